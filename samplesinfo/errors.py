@@ -1,0 +1,63 @@
+"""The one family of errors, and the wording that their messages share."""
+
+from collections.abc import Iterable
+
+
+class SamplesInfoError(ValueError):
+    """Input that samplesinfo cannot use, with its place as far as that is known."""
+
+    def __init__(
+        self,
+        message: str,
+        path: str | None = None,
+        line: int | None = None,
+        column: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.path = path
+        self.line = line
+        self.column = column
+
+    def __str__(self) -> str:
+        if self.path is None:
+            return f"line {self.line}: {self.message}" if self.line else self.message
+        place = f"{self.path}:{self.line}" if self.line else self.path
+        return f"{place}: {self.message}"
+
+
+class ParseError(SamplesInfoError):
+    """The bytes are not a document that can be read."""
+
+
+class ValidationError(SamplesInfoError):
+    """The document, or a value meant for it, does not fit the format."""
+
+
+def file_error(error: OSError | SamplesInfoError, path: str) -> SamplesInfoError:
+    """Restate any failure to handle one file as an error that names the file."""
+    if isinstance(error, SamplesInfoError):
+        error.path = error.path or path
+        return error.with_traceback(None)  # A kept error should not keep the file in memory.
+    return SamplesInfoError(error.strerror or str(error), path)
+
+
+def quoted(value: object) -> str:
+    """Show a user's value on one short line."""
+    text = repr(value)
+    return text if len(text) <= 100 else f"{text[:96]}...{text[-1]}"
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` is most likely a misspelling of."""
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(word[:100].lower(), list(choices), n=1)), None)
+
+
+def unknown(what: str, word: object, choices: Iterable[str], guess: str | None = None) -> str:
+    """The message for a name that is not among `choices`."""
+    names = list(choices)
+    guess = guess or closest(str(word), names)
+    advice = f"did you mean {guess!r}?" if guess else f"choose from {', '.join(names)}"
+    return f"unknown {what} {quoted(word)}; {advice}"

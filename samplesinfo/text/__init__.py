@@ -1,0 +1,1 @@
+"""Changing and comparing text, with no knowledge of XML or CUDA."""
