@@ -1,0 +1,1 @@
+"""XML as bytes, spans and splices. No CUDA here."""

@@ -1,0 +1,191 @@
+"""Collect edits to a document and splice them into its source."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+from xml.etree.ElementTree import Element
+
+from samplesinfo.document import spacing
+from samplesinfo.document.content import Content
+from samplesinfo.document.document import Document, must_match
+from samplesinfo.document.removal import Removal, removal_splices
+from samplesinfo.document.syntax import (
+    CDATA_CLOSE,
+    CDATA_OPEN,
+    escape_attribute,
+    escape_cdata,
+    escape_value,
+)
+from samplesinfo.errors import ValidationError
+from samplesinfo.limits import MAX_BYTES
+from samplesinfo.text.splice import Splice, apply_splices, skip_back
+
+
+class NewElement(NamedTuple):
+    tag: str
+    text: str = ""
+    attributes: Sequence[tuple[str, str]] = ()
+    children: "Sequence[Node]" = ()
+    cdata: bool = False
+
+
+Node: TypeAlias = NewElement | str
+"""An element to write, or source that was cut from elsewhere in the document."""
+
+
+class _Style(NamedTuple):
+    """How to lay out new elements. With no newline, they go on one line."""
+
+    indent: str = ""
+    newline: str = ""
+
+
+class Editor:
+    """Every edit refers to the document as it was parsed; `result` applies them all."""
+
+    def __init__(self, document: Document, *, keep_comments: bool = False) -> None:
+        self.document = document
+        self._text = document.text
+        self._keep_comments = keep_comments
+        self._splices: list[Splice] = []
+        self._removals: list[Removal] = []
+        self._filled: dict[Element, list[Node]] = {}
+
+    def result(self) -> bytes:
+        for parent, nodes in self._filled.items():
+            self._fill(parent, nodes)
+        splices = [*self._splices, *removal_splices(self.document, self._removals)]
+        data = apply_splices(self._text, splices).encode(self.document.encoding)
+        if len(data) > MAX_BYTES:
+            raise ValidationError(
+                "the edit would take the file over the limit of 4 MiB; shorten it"
+            )
+        return data
+
+    def splice(self, *splices: Splice) -> None:
+        self._splices += splices
+
+    def set_text(self, element: Element, value: str) -> None:
+        span = self.document.span(element)
+        if span.self_closing:
+            self._open(element, self._escape(value, span.start))
+        else:
+            content = Content(self.document, element)
+            self.splice(content.replace(0, len(content.value), value))
+
+    def set_attribute(self, element: Element, name: str, value: str | None) -> None:
+        """Change or add an attribute, or remove it if `value` is None."""
+        position, quote = self.document.start(element) + len(f"<{element.tag}"), '"'
+        for match in self.document.attributes(element):
+            position, quote = match.end(), match[2][0]
+            if match[1] == name:
+                quoted = "" if value is None else self._quote(value, quote)
+                self.splice((*match.span(2 if quoted else 0), quoted))
+                return
+        if value is not None:
+            self.splice((position, position, f" {name}={self._quote(value, quote)}"))
+
+    def insert_after(self, anchor: Element, nodes: Sequence[Node]) -> None:
+        span = self.document.span(anchor)
+        position = spacing.after_comments(self._text, span.end)
+        if end := spacing.line_end(self._text, position):
+            style = _Style(spacing.indent_of_line(self._text, span.start), end.newline)
+            self.splice((end.next_line, end.next_line, self._lines(nodes, style)))
+        else:
+            gap = self._gap(span.start, span.end)
+            text = "".join(gap + self._render(node, _Style()) for node in nodes)
+            self.splice((position, position, text))
+
+    def insert_before(self, anchor: Element, nodes: Sequence[Node]) -> None:
+        span = self.document.span(anchor)
+        if (start := spacing.line_start(self._text, span.start)) is not None:
+            newline = self.document.newline_near(span.start)
+            style = _Style(spacing.blanks_at(self._text, start), newline)
+            self.splice((start, start, self._lines(nodes, style)))
+        else:
+            gap = self._gap(span.start, span.end)
+            text = "".join(self._render(node, _Style()) + gap for node in nodes)
+            self.splice((span.start, span.start, text))
+
+    def append(self, parent: Element, nodes: Sequence[Node]) -> None:
+        if len(parent):
+            self.insert_after(parent[-1], nodes)
+        else:
+            self._filled.setdefault(parent, []).extend(nodes)
+
+    def remove(self, element: Element) -> None:
+        """Remove an element, and its line if no other element is left on it."""
+        span = self.document.span(element)
+        self._removals.append(Removal(span.start, span.end, self._keep_comments))
+
+    def cut(self, element: Element) -> str:
+        """Remove an element and the comments beside it, and return them for insertion."""
+        start, _, _, end = self.document.span(element)
+        line = spacing.line_start(self._text, start)
+        if line is not None and spacing.line_end(self._text, end):
+            start = line + len(spacing.blanks_at(self._text, line))
+        end = must_match(spacing.SHORT_COMMENTS, self._text, end).end()
+        self._removals.append(Removal(start, end, keep_comments=False))
+        return self._text[start:end]
+
+    def _fill(self, parent: Element, nodes: list[Node]) -> None:
+        """Give children to an element that has none."""
+        text, span = self._text, self.document.span(parent)
+        newline = self.document.newline_near(span.start)
+        if not span.self_closing and spacing.opens_line(text, span.content_end):
+            line = skip_back(text, span.content_end)
+            style = _Style(text[line : span.content_end] + self._indent_step, newline)
+            self.splice((line, line, self._lines(nodes, style)))
+            return
+        line_start = spacing.line_start(text, span.start)
+        indent = "" if line_start is None else spacing.blanks_at(text, line_start)
+        content = self._children(nodes, _Style() if line_start is None else _Style(indent, newline))
+        if span.self_closing:
+            self._open(parent, content)
+        else:
+            self.splice((span.content_end, span.content_end, content))
+
+    def _open(self, element: Element, content: str) -> None:
+        end = self.document.span(element).end
+        self.splice((end - len("/>"), end, f">{content}</{element.tag}>"))
+
+    def _gap(self, start: int, end: int) -> str:
+        """The blanks that part an element from its neighbours on the same line."""
+        if spacing.opens_line(self._text, start):
+            return spacing.blanks_at(self._text, end)
+        return self._text[skip_back(self._text, start) : start]
+
+    @cached_property
+    def _indent_step(self) -> str:
+        root = self.document.root
+        if len(root) and spacing.opens_line(self._text, start := self.document.span(root[0]).start):
+            outer = spacing.indent_of_line(self._text, self.document.span(root).start)
+            return spacing.indent_of_line(self._text, start).removeprefix(outer)
+        return "  "
+
+    def _lines(self, nodes: Sequence[Node], style: _Style) -> str:
+        return "".join(style.indent + self._render(node, style) + style.newline for node in nodes)
+
+    def _children(self, nodes: Sequence[Node], style: _Style) -> str:
+        inner = _Style(style.indent + self._indent_step, style.newline) if style.newline else style
+        return style.newline + self._lines(nodes, inner) + style.indent
+
+    def _render(self, node: Node, style: _Style) -> str:
+        if isinstance(node, str):
+            return node
+        newline = style.newline or self.document.newline_near(0)
+        if node.children:
+            content = self._children(node.children, style)
+        elif node.cdata:
+            content = escape_cdata(node.text, self.document.encoding, newline)
+            content = CDATA_OPEN + content + CDATA_CLOSE
+        else:
+            content = escape_value(node.text, self.document.encoding, newline)
+        attributes = "".join(f" {name}={self._quote(value)}" for name, value in node.attributes)
+        return f"<{node.tag}{attributes}>{content}</{node.tag}>"
+
+    def _escape(self, value: str, near: int) -> str:
+        return escape_value(value, self.document.encoding, self.document.newline_near(near))
+
+    def _quote(self, value: str, quote: str = '"') -> str:
+        return quote + escape_attribute(value, self.document.encoding, quote) + quote

@@ -1,0 +1,171 @@
+"""Check that bytes are XML within our limits, and build their tree."""
+
+import codecs
+import pyexpat
+import re
+from typing import NoReturn
+from xml.etree.ElementTree import Element, TreeBuilder
+
+from samplesinfo.document.document import Document
+from samplesinfo.document.syntax import DECLARATION, OPAQUE
+from samplesinfo.errors import ParseError, quoted
+from samplesinfo.limits import MAX_DEPTH, check_size
+from samplesinfo.text.lines import LineIndex
+from samplesinfo.text.splice import UTF16_BY_PREFIX
+
+_FIRST_CHUNK = 64 * 1024
+_NATIVE_ENCODINGS = {"UTF-8", "UTF-16", "UTF-16LE", "UTF-16BE", "ISO-8859-1", "US-ASCII"}
+_DECLARED_ENCODING = re.compile(r"""\ufeff?<\?xml[^>]*?\sencoding\s*=\s*["']([\w.-]+)""", re.ASCII)
+_CONFLICT_MARKER = re.compile(r"^<{7}(?:\s|$)", re.MULTILINE)
+_UNDEFINED_ENTITY = re.compile(
+    rf"{OPAQUE}|{DECLARATION}|&(?!#|(?:amp|lt|gt|quot|apos);)([^;]*);", re.DOTALL
+)
+_SAVE_AS_UTF8 = 'save the file as UTF-8 and declare encoding="UTF-8"'
+_REMEDIES = {
+    pyexpat.errors.XML_ERROR_INVALID_TOKEN: (
+        "a character that cannot stand here; in text, write & as &amp; and < as &lt;"
+    ),
+    pyexpat.errors.XML_ERROR_TAG_MISMATCH: (
+        "this end tag does not match the open element; check both for a typo or a missing tag"
+    ),
+    pyexpat.errors.XML_ERROR_NO_ELEMENTS: "the file ends too early; add the missing tags",
+    pyexpat.errors.XML_ERROR_MISPLACED_XML_PI: (
+        "the XML declaration must come first; remove what stands before it"
+    ),
+    pyexpat.errors.XML_ERROR_INCORRECT_ENCODING: (
+        f"the bytes contradict the declared encoding; {_SAVE_AS_UTF8}"
+    ),
+}
+
+
+def parse(data: bytes, path: str | None = None) -> Document:
+    """Read a document. Nothing that it refers to is ever fetched or expanded."""
+    return _Parser(check_size(data, path), path).parse()
+
+
+def encode_as_declared(text: str) -> bytes:
+    """The bytes of a document that was handed over as text."""
+    declared = _DECLARED_ENCODING.match(text)
+    encoding = declared[1] if declared else "UTF-8"
+    try:
+        return (text.removeprefix("\ufeff") if encoding.upper() == "UTF-16" else text).encode(
+            encoding
+        )
+    except (LookupError, UnicodeError) as error:
+        message = f"the text cannot be saved as {encoding} ({error}); {_SAVE_AS_UTF8}"
+        raise ParseError(message, None, 1) from None
+
+
+class _Parser:
+    def __init__(self, data: bytes, path: str | None) -> None:
+        self.data = data
+        self.path = path
+        self.encoding = UTF16_BY_PREFIX.get(data[:2], "utf-8")
+        self.expat = pyexpat.ParserCreate(intern=None)
+
+    def parse(self) -> Document:
+        # The builder's methods are C, so that no Python runs for each element.
+        builder = TreeBuilder()
+        holder = builder.start("", {})
+        expat = self.expat
+        expat.buffer_text = expat.specified_attributes = True
+        expat.StartElementHandler = builder.start
+        expat.EndElementHandler = builder.end
+        expat.CharacterDataHandler = builder.data
+        expat.XmlDeclHandler = self._declare
+        expat.EntityDeclHandler = self._refuse_entity
+        try:
+            self._feed(holder)
+        except pyexpat.ExpatError as error:
+            raise self._explain(error) from None
+        finally:
+            del self.expat  # Its handlers refer back to us, and the cycle would keep the tree.
+        document = self._document(holder)
+        if b"&" in self.data:
+            _refuse_undefined_entities(document)
+        return document
+
+    def _feed(self, holder: Element) -> None:
+        """Parse in doubling chunks, so that runaway nesting is stopped early."""
+        start, end = 0, _FIRST_CHUNK
+        while start <= len(self.data):
+            self.expat.Parse(self.data[start:end], end > len(self.data))
+            if (parent := _parent_past_limit(holder)) is not None:
+                message = f"elements nest over the limit of {MAX_DEPTH} deep; flatten them"
+                line, column = self._document(holder).position(parent[0])
+                raise ParseError(message, self.path, line, column)
+            start, end = end, end * 2
+
+    def _document(self, holder: Element) -> Document:
+        return Document(self.data, self.encoding, holder[0], self.path)
+
+    def _declare(self, _version: str, encoding: str | None, _standalone: int) -> None:
+        if encoding is None or encoding.upper() == "UTF-8":
+            return
+        if encoding.upper() not in _NATIVE_ENCODINGS and not _is_single_byte(encoding):
+            self._refuse(f"the encoding {quoted(encoding)} is not supported; {_SAVE_AS_UTF8}")
+        if encoding.upper().startswith("UTF-16"):
+            return
+        if self.encoding != "utf-8" or self.data.startswith(codecs.BOM_UTF8):
+            self._refuse(_REMEDIES[pyexpat.errors.XML_ERROR_INCORRECT_ENCODING])
+        self.encoding = encoding
+
+    def _refuse_entity(self, name: str, *_details: object) -> None:
+        self._refuse(
+            f"the doctype declares the entity {quoted(name)}, and entities are never expanded; "
+            "write its text in place"
+        )
+
+    def _refuse(self, message: str) -> NoReturn:
+        raise ParseError(message, self.path, self.expat.CurrentLineNumber)
+
+    def _explain(self, error: pyexpat.ExpatError) -> ParseError:
+        """Name the cause behind expat's complaint, which is often only its symptom."""
+        try:
+            text = self.data.decode(self.encoding)
+        except UnicodeDecodeError as bad:
+            before = self.data[: bad.start].decode(self.encoding)
+            message = (
+                f"the byte 0x{self.data[bad.start]:02X} is not valid in the file's encoding, "
+                f"{self.encoding.upper()}; {_SAVE_AS_UTF8}"
+            )
+            return ParseError(message, self.path, *LineIndex(before).position(len(before)))
+        if not text.strip("\ufeff \t\r\n"):
+            return ParseError("the file is empty; restore it or delete it", self.path, 1)
+        if marker := _CONFLICT_MARKER.search(text):
+            message = "a merge conflict marker is in the file; resolve the conflict"
+            return ParseError(message, self.path, *LineIndex(text).position(marker.start()))
+        cause = pyexpat.ErrorString(error.code)
+        remedy = _REMEDIES.get(cause, f"{cause}; correct the markup here")
+        return ParseError(f"malformed XML: {remedy}", self.path, error.lineno, error.offset + 1)
+
+
+def _parent_past_limit(holder: Element) -> Element | None:
+    parents = [holder]
+    for _ in range(MAX_DEPTH):
+        parents = [child for parent in parents for child in filter(len, parent)]
+        if not parents:
+            return None
+    return parents[0]
+
+
+def _is_single_byte(encoding: str) -> bool:
+    """Whether bytes and characters map one to one, as expat and a lossless edit both need."""
+    try:
+        characters = bytes(range(256)).decode(encoding, "ignore")
+        return (
+            len(set(characters)) == len(characters) and len("é字".encode(encoding, "replace")) == 2
+        )
+    except (LookupError, ValueError):
+        return False
+
+
+def _refuse_undefined_entities(document: Document) -> None:
+    # Under an external doctype expat drops them in silence, in attributes even without a hook.
+    for match in _UNDEFINED_ENTITY.finditer(document.text):
+        if match[1]:
+            message = (
+                f"malformed XML: the entity {quoted(match[0])} is not defined; "
+                "write the character itself, or a reference such as &#160;"
+            )
+            raise ParseError(message, document.path, *document.lines.position(match.start()))

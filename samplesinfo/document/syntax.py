@@ -1,0 +1,58 @@
+"""Patterns for XML that expat has already found well-formed, and escaping for new text."""
+
+import re
+
+WHITESPACE = " \t\r\n"
+CDATA_OPEN, CDATA_CLOSE = "<![CDATA[", "]]>"
+ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
+
+COMMENT = r"<!--.*?-->"
+OPAQUE = rf"{COMMENT}|<!\[CDATA\[.*?]]>|<\?.*?\?>"
+"""Stretches in which `<` and `&` mean nothing."""
+
+DECLARATION = r"""<![A-Z](?:[^"'>\[]++|"[^"]*+"|'[^']*+')*+"""
+START_TAG = re.compile(r"""<(?:[^"'>]++|"[^"]*+"|'[^']*+')*+>""")
+ATTRIBUTE = re.compile(r"""[ \t\r\n]++([^ \t\r\n=]++)[ \t\r\n]*=[ \t\r\n]*("[^"]*"|'[^']*')""")
+FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+"""Characters that XML cannot hold in any spelling."""
+
+_TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
+_QUOTE_ESCAPES = {'"': "&quot;", "'": "&apos;"}
+
+
+def escape_text(value: str, encoding: str, newline: str) -> str:
+    return _encodable(value.translate(_TEXT_ESCAPES), encoding).replace("\n", newline)
+
+
+def escape_value(value: str, encoding: str, newline: str) -> str:
+    """Spell a whole value. White space at its ends becomes references, or it would be padding."""
+    rest = value.lstrip(WHITESPACE)
+    core = rest.rstrip(WHITESPACE)
+    escaped = escape_text(core, encoding, newline)
+    if core == value:
+        return escaped
+    return _references(value[: len(value) - len(rest)]) + escaped + _references(rest[len(core) :])
+
+
+def escape_cdata(value: str, encoding: str, newline: str) -> str:
+    """Spell a value inside an open CDATA section, stepping out for what it cannot hold."""
+
+    def step_out(match: re.Match[str]) -> str:
+        spelled = _encodable(match[0].replace("\r", "&#13;"), encoding)
+        return spelled if spelled == match[0] else CDATA_CLOSE + spelled + CDATA_OPEN
+
+    value = value.replace(CDATA_CLOSE, f"]]{CDATA_CLOSE}{CDATA_OPEN}>")
+    return re.sub(r"[^\n\t -~]", step_out, value).replace("\n", newline)
+
+
+def escape_attribute(value: str, encoding: str, quote: str) -> str:
+    escaped = escape_text(value, encoding, "&#10;")
+    return escaped.replace("\t", "&#9;").replace(quote, _QUOTE_ESCAPES[quote])
+
+
+def _references(characters: str) -> str:
+    return "".join(f"&#{ord(character)};" for character in characters)
+
+
+def _encodable(text: str, encoding: str) -> str:
+    return text.encode(encoding, "xmlcharrefreplace").decode(encoding)
