@@ -1,0 +1,1 @@
+"""The DTDs, their translation to XSD, and what the XSDs declare."""
