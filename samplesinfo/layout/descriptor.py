@@ -1,0 +1,115 @@
+"""A document seen as fields, in whichever layout it has."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from samplesinfo.arch.policy import Policy
+from samplesinfo.arch.sm import SmArch
+from samplesinfo.arch.toolkit import KNOWN
+from samplesinfo.document.document import Document
+from samplesinfo.document.editor import Editor, NewElement, Node
+from samplesinfo.errors import ValidationError
+from samplesinfo.layout.order import insert_in_order
+from samplesinfo.layout.place import Item, Place
+from samplesinfo.layout.shape import Value, invalid, rivals, second
+from samplesinfo.layout.tables import EXCLUDE, INCLUDE, LOWEST, NESTED, SM_ARCHS, layout_of
+
+_KNOWN_BY_NAME: dict[Value, SmArch] = {arch: arch for arch in KNOWN}
+
+
+def as_arch(value: Value) -> SmArch:
+    return _KNOWN_BY_NAME.get(value) or SmArch(str(value))
+
+
+class Descriptor:
+    def __init__(self, document: Document) -> None:
+        root = document.root
+        if root.tag != "entry":
+            message = f"the root element is <{root.tag}>, not <entry>; is this a sample descriptor?"
+            raise invalid(document, root, message)
+        self.document = document
+        self._children: dict[str, list[Element]] = {}
+        for child in root:
+            self._children.setdefault(child.tag, []).append(child)
+        self.layout = layout_of(self._children)
+
+    def locate(self, field: str) -> tuple[Place, list[Element]]:
+        """The field's place and its elements. It is an error if they leave its value in doubt."""
+        places = self.layout.places[field]
+        if len(places) == 1:
+            return places[0], self._elements(places[0])
+        found = [(place, elements) for place in places if (elements := self._elements(place))]
+        if len(found) > 1:
+            (first, _), (other, elements) = found
+            raise invalid(self.document, elements[0], rivals(other.tag, first.tag))
+        if found:
+            return found[0]
+        return next(p for p in places if p.container is None or p.container in self._children), []
+
+    def _elements(self, place: Place) -> list[Element]:
+        elements = self._children.get(place.container or place.tag, [])
+        if place.container and elements:
+            if len(elements) > 1:
+                raise invalid(self.document, elements[1], second(elements[1]))
+            elements = elements[0].findall(place.tag)
+        if len(elements) > 1 and not place.repeats:
+            raise invalid(self.document, elements[1], second(elements[1]))
+        return elements
+
+    def values(self, field: str) -> list[Any]:
+        """The field's values; a single field has none or one."""
+        place, elements = self.locate(field)
+        return list(filter(None, place.read(self.document, elements))) if elements else []
+
+    def fields(self) -> list[str]:
+        """The fields that the document has an element for."""
+        under = self.layout.fields_under
+        return [field for tag in self._children for field in under.get(tag, ())]
+
+    def items(self, field: str) -> list[Item]:
+        place, elements = self.locate(field)
+        return place.items(self.document, elements)
+
+    def archs(self) -> list[SmArch]:
+        return list(map(as_arch, self.values(SM_ARCHS)))
+
+    def policy(self) -> Policy:
+        lowest = next(iter(self.values(LOWEST)), None)
+        return Policy.of(lowest, self.values(EXCLUDE), self.values(INCLUDE))
+
+    def edited(self, changes: Mapping[str, Sequence[Value]]) -> bytes:
+        """The document's bytes with these fields given these values."""
+        editor = Editor(self.document)
+        self.write(editor, changes)
+        return editor.result()
+
+    def write(self, editor: Editor, changes: Mapping[str, Sequence[Value]]) -> None:
+        """Give fields new values. The fields must come in the schema's order."""
+        root = self.document.root
+        outline = self.layout.outline
+        new_children: dict[tuple[str, bool], list[Node]] = {}
+        for field, values in changes.items():
+            if field not in self.layout.places:
+                if values:
+                    raise ValidationError(f"{field}: the flat layout has no place for this field")
+                continue
+            place, elements = self.locate(field)
+            nodes = place.write(editor, elements, self.items(field), values)
+            if not nodes:
+                continue
+            if place.container in self._children:
+                order = list(outline.children[place.container].children)
+                insert_in_order(editor, self._children[place.container][0], order, place.tag, nodes)
+            else:
+                key = (place.container or place.tag, place.container is not None)
+                new_children.setdefault(key, []).extend(nodes)
+
+        for (tag, is_container), nodes in new_children.items():
+            children = [NewElement(tag, children=nodes)] if is_container else nodes
+            if self.layout is NESTED or tag in self._children:
+                insert_in_order(editor, root, list(outline.children), tag, children)
+            elif "type" in self._children:
+                editor.insert_before(self._children["type"][0], children)
+            else:
+                editor.append(root, children)
