@@ -1,0 +1,1 @@
+"""Documents to entries and back, with values decoded and encoded through xmlschema."""

@@ -1,0 +1,1 @@
+"""The typed values of a descriptor. They know nothing about bytes."""

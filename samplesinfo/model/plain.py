@@ -1,0 +1,69 @@
+"""Dataclasses to and from the values that JSON has."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from samplesinfo.arch.sm import SmArch
+from samplesinfo.errors import ValidationError, quoted, unknown
+from samplesinfo.model.fields import Field, fields_of
+
+_Record = TypeVar("_Record")
+
+_NAMES = {str: "text", int: "a whole number", bool: "true or false"}
+
+
+def to_plain(record: object) -> dict[str, Any]:
+    cls: type = type(record)
+    plain = {}
+    for name, field in fields_of(cls).items():
+        value = getattr(record, name)
+        if field.item_type is SmArch:
+            plain[name] = list(map(str, value)) if field.many else value and str(value)
+        elif field.is_record:
+            plain[name] = list(map(to_plain, value)) if field.many else value and to_plain(value)
+        else:
+            plain[name] = list(value) if field.many else value
+    return plain
+
+
+def from_plain(cls: type[_Record], data: object, path: str = "") -> _Record:
+    """Build a dataclass, with errors that name the field by its `path`."""
+    if not isinstance(data, Mapping):
+        raise ValidationError(f"{path or 'entry'}: expected an object, not {quoted(data)}")
+    key: type = cls
+    fields = fields_of(key)
+    prefix = path and f"{path}."
+    values = {}
+    for name, value in data.items():
+        if name not in fields:
+            raise ValidationError((path and f"{path}: ") + unknown("field", name, fields))
+        field = fields[name]
+        if not field.many:
+            values[name] = item_from_plain(field, value, prefix + name)
+        elif isinstance(value, list | tuple):
+            paths = (f"{prefix}{name}[{index}]" for index in range(len(value)))
+            values[name] = [
+                item_from_plain(field, *pair) for pair in zip(value, paths, strict=True)
+            ]
+        else:
+            raise ValidationError(f"{prefix}{name}: expected a list, not {quoted(value)}")
+    for name, field in fields.items():
+        if field.required and name not in values:
+            raise ValidationError(f"{prefix}{name}: a value is required")
+    return cls(**values)
+
+
+def item_from_plain(field: Field, value: object, path: str) -> Any:
+    if (value is None and field.optional) or value in field.words:
+        return value
+    if field.is_record:
+        return from_plain(field.item_type, value, path)
+    if field.item_type is SmArch:
+        try:
+            return SmArch(str(value))
+        except ValidationError as error:
+            raise ValidationError(f"{path}: {error.message}") from None
+    if type(value) is not field.item_type:
+        expected = _NAMES.get(field.item_type) or " or ".join(map(repr, field.words))
+        raise ValidationError(f"{path}: expected {expected}, not {quoted(value)}")
+    return value
