@@ -1,0 +1,1 @@
+"""`lint`: rules that find true faults, and fixes that change nothing else."""

@@ -1,0 +1,55 @@
+"""Comments that silence rules, for one element or for the file."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from samplesinfo.document.document import Document, Span
+from samplesinfo.document.spacing import after_comments
+from samplesinfo.tree.settings import split_names
+
+_DIRECTIVE = re.compile(r"<!--\s*samplesinfo\s*:\s*([\w-]*)(.*)-->", re.DOTALL | re.IGNORECASE)
+
+
+class Directive(NamedTuple):
+    offset: int
+    verb: str
+    rules: tuple[str, ...]
+    span: Span | None
+    """What it covers, if anything."""
+
+
+class Silence:
+    """A comment follows its element's tag on the same line, so that edits keep them together."""
+
+    def __init__(self, document: Document) -> None:
+        might_have_any = "<!--" in document.text and "samplesinfo" in document.text.lower()
+        self.directives = list(_directives(document)) if might_have_any else []
+        self._covered: dict[str, list[tuple[int, int]]] = {}
+        spans = [(d.span, rule) for d in self.directives if d.span for rule in d.rules]
+        for span, rule in sorted(spans):
+            covered = self._covered.setdefault(rule, [])
+            if not covered or span.start >= covered[-1][1]:  # Spans nest, and never overlap.
+                covered.append((span.start, span.end))
+
+    def covers(self, rule: str, offset: int) -> bool:
+        for covered in (self._covered.get(rule, []), self._covered.get("all", [])):
+            at = bisect_right(covered, offset, key=lambda span: span[0])
+            if at and offset < covered[at - 1][1]:
+                return True
+        return False
+
+
+def _directives(document: Document) -> Iterator[Directive]:
+    text = document.text
+    owners = {}
+    for span in map(document.span, document.root.iter()):
+        for tag_end in {span.content_start, span.end}:
+            for comment in document.comments(tag_end, after_comments(text, tag_end)):
+                owners[comment.start()] = span
+    for comment in document.comments():
+        if match := _DIRECTIVE.fullmatch(comment[0]):
+            verb = match[1].lower()
+            spans = {"ignore": owners.get(comment.start()), "ignore-file": Span(0, 0, 0, len(text))}
+            yield Directive(comment.start(), verb, split_names(match[2]), spans.get(verb))
