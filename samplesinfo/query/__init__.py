@@ -1,0 +1,1 @@
+"""`list`, `edit` and `new`: whole entries across a tree, by the model's own field names."""
