@@ -1,0 +1,3 @@
+from samplesinfo.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,19 @@
+"""The filters that `list` and `edit` share."""
+
+from argparse import Namespace
+
+from samplesinfo.query.filters import Test, matching
+from samplesinfo.query.values import split_assignment
+
+
+def filter_of(arguments: Namespace) -> Test:
+    return matching(
+        arch=arguments.arch,
+        lacks_arch=arguments.lacks_arch,
+        api=arguments.api,
+        library=arguments.library,
+        dependency=arguments.dependency,
+        keyword=arguments.keyword,
+        platform=arguments.platform,
+        fields=map(split_assignment, arguments.where),
+    )
