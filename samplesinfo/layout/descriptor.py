@@ -69,7 +69,7 @@ class Descriptor:
 
     def items(self, field: str) -> list[Item]:
         place, elements = self.locate(field)
-        return place.items(self.document, elements)
+        return place.items(self.document, elements) if elements else []
 
     def archs(self) -> list[SmArch]:
         return list(map(as_arch, self.values(SM_ARCHS)))

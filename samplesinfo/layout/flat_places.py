@@ -35,11 +35,11 @@ class CommaList(Place):
         return Datatype("CommaList", check, any_spelling=True)
 
     def read(self, document: Document, elements: list[Element]) -> Sequence[Value | None]:
-        return [item.value for item in self.items(document, elements)]
+        return [value for value, _ in self.items(document, elements)]
 
     def items(self, document: Document, elements: list[Element]) -> list[Item]:
         return [
-            Item(self.parse(clean(document, element, word, self.parts[0].datatype) or ""), element)
+            (self.parse(clean(document, element, word, self.parts[0].datatype) or ""), element)
             for element in elements
             for word in _WORD.findall(text_of(document, element))
         ]
@@ -60,7 +60,7 @@ class CommaList(Place):
         separator = self.separator
         if len(spans) > 1 and (gap := content.value[spans[-2][1] : spans[-1][0]]).count(",") == 1:
             separator = gap
-        for removed, added in differences([item.value for item in old], new):
+        for removed, added in differences([value for value, _ in old], new):
             if len(removed) == len(added):
                 for source, target in zip(removed, added, strict=True):
                     editor.splice(content.replace(*spans[source], words[target]))

@@ -1,7 +1,7 @@
 """A field's place in a document: one element for each value."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TypeAlias
 from xml.etree.ElementTree import Element
 
 from samplesinfo.document.document import Document
@@ -10,10 +10,7 @@ from samplesinfo.layout.lists import edit_list
 from samplesinfo.layout.order import insert_in_order
 from samplesinfo.layout.shape import Part, Value, read_records, read_texts
 
-
-class Item(NamedTuple):
-    value: Value
-    element: Element
+Item: TypeAlias = tuple[Value, Element]
 
 
 class Place:
@@ -39,7 +36,7 @@ class Place:
 
     def items(self, document: Document, elements: list[Element]) -> list[Item]:
         values = self.read(document, elements)
-        return [Item(v, element) for v, element in zip(values, elements, strict=True) if v]
+        return [(value, element) for value, element in zip(values, elements, strict=True) if value]
 
     def write(
         self, editor: Editor, elements: list[Element], old: list[Item], new: Sequence[Value]

@@ -136,7 +136,7 @@ def _repeats(subject: Subject, place: Place, items: list[Item]) -> Iterator[Prob
         if (earlier := first.setdefault(key, index)) == index:
             continue
         shown = value if isinstance(value, str) else " ".join(filter(None, value))
-        line, _ = subject.document.position(items[earlier].element)
+        line, _ = subject.document.position(items[earlier][1])
         fix: Fix = partial(Editor.remove, element=element) if place.repeats else rewrite_comma_list
         message = f"{quoted(shown)} in <{element.tag}> is already on line {line}; remove the repeat"
         yield Problem(element, message, fix)

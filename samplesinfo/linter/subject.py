@@ -43,9 +43,10 @@ class Subject:
         """The items that can be read. The `schema` rule speaks for the others."""
         if field not in self.descriptor.layout.places:
             return []
-        with suppress(ValidationError):
+        try:
             return self.descriptor.items(field)
-        self.unreadable.add(field)
+        except ValidationError:
+            self.unreadable.add(field)
         items = []
         with suppress(ValidationError):
             place, elements = self.descriptor.locate(field)

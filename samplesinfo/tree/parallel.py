@@ -13,7 +13,8 @@ from typing import Generic, TypeVar
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
-_SLICE = 256
+_SMALLEST_SHARE = 64  # Fewer files are done before a fork would pay.
+_LARGEST_SHARE = 512
 _MOST_WORKERS = 8
 
 
@@ -29,10 +30,10 @@ def ordered_map(
     function: Callable[[_Item], _Result], items: Iterable[_Item], workers: int
 ) -> Iterator[_Result]:
     remaining = iter(items)
-    # A short run is over before a fork would pay.
-    yield from map(function, islice(remaining, _SLICE if workers > 1 else None))
-    while block := list(islice(remaining, _SLICE * workers)):
-        size = max(-(-len(block) // workers), _SLICE // 4)
+    # The first item alone, so that helpers inherit what it imported and looked up.
+    yield from map(function, islice(remaining, 1 if workers > 1 else None))
+    while block := list(islice(remaining, _LARGEST_SHARE * workers)):
+        size = max(-(-len(block) // workers), _SMALLEST_SHARE)
         helpers: list[_Helper[_Item, _Result]] = []
         try:
             for start in range(size, len(block), size):
