@@ -1,0 +1,74 @@
+"""Time samplesinfo beside its peers, in one run. Needs a POSIX system."""
+
+import argparse
+import compileall
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import samplesinfo
+from benchmarks import commands, trees
+from benchmarks.report import print_header
+
+_ROOT = Path(__file__).parent.parent
+_JOBS = ["library", *commands.jobs(Path(), []), "build-files", "growth"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("dev.py bench", description=__doc__)
+    parser.add_argument("--tree", type=Path, help="time on a copy of this tree of nested samples")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1, 174, 17_400])
+    parser.add_argument("--seed", type=int, default=0, help="for the generated trees")
+    parser.add_argument("--only", nargs="+", choices=_JOBS, default=[], metavar="JOB")
+    parser.add_argument("--rounds", type=int, help="default: 15, or 3 above 1,000 files")
+    parser.add_argument(
+        "--scratch",
+        default="/dev/shm" if os.path.isdir("/dev/shm") else None,
+        help="where the trees go (default: tmpfs); name a folder on disk to time that",
+    )
+    arguments = parser.parse_args()
+
+    os.environ["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
+    with tempfile.TemporaryDirectory(dir=arguments.scratch) as name:
+        scratch = Path(name).resolve()
+        _run_module("peers.xsdata_models", str(scratch))
+        for package in (scratch / "models", Path(samplesinfo.__file__).parent):
+            compileall.compile_dir(package, quiet=1)  # As pip does for the peers.
+        print_header()
+        for size in [0] if arguments.tree else arguments.sizes:
+            _time_tree(scratch, size, arguments)
+    if "growth" in (arguments.only or _JOBS):
+        print(flush=True)
+        _run_module("growth")
+
+
+def _time_tree(scratch: Path, size: int, arguments: argparse.Namespace) -> None:
+    pristine, tree = scratch / "pristine", scratch / "tree"
+    if arguments.tree:
+        trees.copy_skeleton(arguments.tree, pristine)
+    else:
+        trees.generate(pristine, size, arguments.seed)
+    shutil.copytree(pristine, tree)
+    only = arguments.only or _JOBS
+    rounds = arguments.rounds or (15 if size <= 1000 else 3)
+    if "library" in only:
+        _run_module("library", str(scratch), str(pristine), str(rounds))
+    with contextlib.chdir(tree):
+        commands.time_commands(pristine, tree, scratch, only, rounds)
+        if arguments.tree and "build-files" in only:
+            commands.time_build_files(pristine, tree, rounds)
+    for folder in (pristine, tree):
+        shutil.rmtree(folder)
+
+
+def _run_module(name: str, *arguments: str) -> None:
+    """Apart, as a child's peak memory starts from its parent's."""
+    sys.stdout.flush()
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], cwd=_ROOT, check=True)
+
+
+main()
