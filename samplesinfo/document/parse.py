@@ -16,6 +16,8 @@ from samplesinfo.text.splice import UTF16_BY_PREFIX
 _FIRST_CHUNK = 64 * 1024
 _NATIVE_ENCODINGS = {"UTF-8", "UTF-16", "UTF-16LE", "UTF-16BE", "ISO-8859-1", "US-ASCII"}
 _DECLARED_ENCODING = re.compile(r"""\ufeff?<\?xml[^>]*?\sencoding\s*=\s*["']([\w.-]+)""", re.ASCII)
+# ElementTree writes encoding='utf8' when asked to, and expat does not know that name.
+_DECLARES_UTF8_ALIAS = re.compile(rb"""(?i).{0,3}<\?xml[^>]{0,80}["']utf_?8["']""")
 _CONFLICT_MARKER = re.compile(r"^<{7}(?:\s|$)", re.MULTILINE)
 _UNDEFINED_ENTITY = re.compile(
     rf"{OPAQUE}|{DECLARATION}|&(?!#|(?:amp|lt|gt|quot|apos);)([^;]*);", re.DOTALL
@@ -61,7 +63,8 @@ class _Parser:
         self.data = data
         self.path = path
         self.encoding = UTF16_BY_PREFIX.get(data[:2], "utf-8")
-        self.expat = pyexpat.ParserCreate(intern=None)
+        self.is_utf8_alias = bool(_DECLARES_UTF8_ALIAS.match(data))
+        self.expat = pyexpat.ParserCreate("UTF-8" if self.is_utf8_alias else None, intern=None)
 
     def parse(self) -> Document:
         # The builder's methods are C, so that no Python runs for each element.
@@ -100,7 +103,7 @@ class _Parser:
         return Document(self.data, self.encoding, holder[0], self.path)
 
     def _declare(self, _version: str, encoding: str | None, _standalone: int) -> None:
-        if encoding is None or encoding.upper() == "UTF-8":
+        if encoding is None or encoding.upper() == "UTF-8" or self.is_utf8_alias:
             return
         if encoding.upper() not in _NATIVE_ENCODINGS and not _is_single_byte(encoding):
             self._refuse(f"the encoding {quoted(encoding)} is not supported; {_SAVE_AS_UTF8}")
