@@ -1,4 +1,4 @@
-"""Which file is which, by its name in any letter case."""
+"""Which file or folder is which, by names in any letter case."""
 
 import os
 
@@ -21,6 +21,16 @@ def build_kind(name: str) -> str | None:
     """The kind of build file that has this name, if any."""
     stem, _, ending = (name := name.lower()).rpartition(".")
     return _KINDS_BY_NAME.get(name) or (_KINDS_BY_ENDING.get(ending) if stem else None)
+
+
+def is_cmake_output(folder: str) -> bool:
+    """A folder that was built in place has its sources too, and so is not one."""
+
+    def has(name: str) -> bool:
+        return os.access(os.path.join(folder, name), os.F_OK)
+
+    is_build_folder = has("CMakeCache.txt") and not has("CMakeLists.txt")
+    return is_build_folder or os.path.basename(folder) == "CMakeFiles"
 
 
 def beside(path: str) -> list[str]:

@@ -28,6 +28,9 @@ class Settings(NamedTuple):
         return bool(self.exclude.match(relative.replace(os.sep, "/").lstrip("/")))
 
 
+NO_SETTINGS = Settings()
+
+
 def read_settings(folder: str) -> Settings | None:
     """The settings that stand in this very folder."""
     for name in ("samplesinfo.toml", "pyproject.toml"):

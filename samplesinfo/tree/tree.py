@@ -10,7 +10,7 @@ from samplesinfo.errors import SamplesInfoError, file_error
 from samplesinfo.files.walk import walk
 from samplesinfo.tree import names
 from samplesinfo.tree.parallel import ordered_map
-from samplesinfo.tree.settings import Settings, read_settings
+from samplesinfo.tree.settings import NO_SETTINGS, Settings, read_settings
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -38,8 +38,9 @@ class Tree:
         self._tops = set(map(self._absolute, self.paths))
         self._excluded_any = False
         # Bounded, so that memory does not grow with the tree. A walk keeps its parents fresh.
-        self.settings = lru_cache(1024)(self._settings)
-        self._is_generated = lru_cache(1024)(self._is_cmake_output)
+        self.settings = lru_cache(1024)(self._nearest_settings)
+        self._settings_in = lru_cache(4096)(read_settings)
+        self._is_cmake_output = lru_cache(4096)(names.is_cmake_output)
 
     def files(self) -> Iterator[str | SamplesInfoError]:
         return walk([path for named in self.paths for path in self._with_siblings(named)], self)
@@ -85,20 +86,23 @@ class Tree:
     def _absolute(self, path: str) -> str:
         return os.path.normpath(os.path.join(self._here, path))
 
-    def _settings(self, folder: str) -> Settings:
-        folder = self._absolute(folder)
-        parent = os.path.dirname(folder)
-        return read_settings(folder) or (Settings() if parent == folder else self.settings(parent))
+    def _upwards(self, folder: str) -> Iterator[str]:
+        """The folder and each one above it."""
+        folder, name = self._absolute(folder), "."
+        while name:
+            yield folder
+            folder, name = os.path.split(folder)
 
-    def _is_cmake_output(self, folder: str) -> bool:
-        folder = self._absolute(folder)
-        parent, name = os.path.split(folder)
-        if name == "CMakeFiles" or (
-            os.access(os.path.join(folder, "CMakeCache.txt"), os.F_OK)
-            and not os.access(os.path.join(folder, "CMakeLists.txt"), os.F_OK)
-        ):
-            return True
-        return bool(name) and folder not in self._tops and self._is_generated(parent)
+    def _nearest_settings(self, folder: str) -> Settings:
+        return next(filter(None, map(self._settings_in, self._upwards(folder))), NO_SETTINGS)
+
+    def _is_generated(self, folder: str) -> bool:
+        for above in self._upwards(folder):
+            if self._is_cmake_output(above):
+                return True
+            if above in self._tops:
+                break
+        return False
 
     def _with_siblings(self, path: str) -> list[str]:
         """A descriptor that is named outright brings the build files beside it."""
