@@ -132,7 +132,7 @@ def _repeats(subject: Subject, place: Place, items: list[Item]) -> Iterator[Prob
 
     first: dict[Hashable, int] = {}
     for index, (value, element) in enumerate(items):
-        key = (value, _beyond(place, element)) if place.repeats else value
+        key = (value, _markup(place, element)) if place.repeats else value
         if (earlier := first.setdefault(key, index)) == index:
             continue
         shown = value if isinstance(value, str) else " ".join(filter(None, value))
@@ -142,21 +142,16 @@ def _repeats(subject: Subject, place: Place, items: list[Item]) -> Iterator[Prob
         yield Problem(element, message, fix)
 
 
-def _beyond(place: Place, element: Element) -> Hashable:
-    """What an item holds besides its value. Two that differ there are not equal."""
-    known = {(part.kind, part.name) for part in place.parts}
-    return (
-        frozenset(pair for pair in element.items() if ("attribute", pair[0]) not in known),
-        None if place.parts[0].kind == "text" else (element.text or "").strip(),
-        frozenset(
-            (
-                node.tag,
-                frozenset(node.items()),
-                "" if is_known else (node.text or "").strip(),
-                (node.tail or "").strip(),
-            )
-            for child in element
-            for node in child.iter()
-            if not (is_known := node is child and ("child", child.tag) in known) or node.attrib
-        ),
+def _markup(place: Place, item: Element) -> Hashable:
+    """All that an item holds besides its value's text, so that a fix loses nothing unknown."""
+    stray = None if place.parts[0].kind == "text" else _stripped(item.text)
+    inner = sorted(
+        (node.tag, tuple(sorted(node.items())), _stripped(node.text), _stripped(node.tail))
+        for child in item
+        for node in child.iter()
     )
+    return frozenset(item.items()), stray, tuple(inner)
+
+
+def _stripped(text: str | None) -> str:
+    return (text or "").strip()

@@ -31,7 +31,7 @@ def missing_file(subject: Subject) -> Iterator[Problem]:
     lookalikes = Lookalikes(subject.folder)
     for field in _FILE_FIELDS:
         for value, element in subject.items(field):
-            name = str(value).replace("\\", "/")
+            name = os.fsdecode(str(value).replace("\\", "/").encode())  # Also in an ASCII locale.
             # On Windows, to look for //host/share is to reach the network.
             if "$" in name or name.startswith("//") or _exists(subject.folder, name):
                 continue
