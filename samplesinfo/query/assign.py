@@ -17,6 +17,7 @@ from samplesinfo.query.values import (
     parse_value,
     split_assignment,
 )
+from samplesinfo.tree.outcome import Status
 
 
 class Assignments:
@@ -42,7 +43,8 @@ class Assignments:
             if not field.many:
                 raise ValidationError(f"{field.name} holds a single value; use --set or --unset")
 
-    def apply(self, entry: Entry) -> None:
+    def apply(self, entry: Entry) -> Status:
+        status = Status.UNCHANGED
         for field, values in self._new_values.items():
             group, _, name = field.name.rpartition(".")
             value = list(map(copy, values)) if field.many else values[-1] if values else None
@@ -53,9 +55,11 @@ class Assignments:
         for field, pattern in self._additions:
             items = attrgetter(field.name)(entry)
             if field.name == SM_ARCHS:
-                entry.add_arch(pattern.value)
+                if not entry.add_arch(pattern.value) and pattern.value not in items:
+                    status = Status.RULED_OUT
             elif not any(map(pattern.matches, items)):
                 items.append(copy(pattern.value))
+        return status
 
 
 def _parsed(texts: Iterable[str]) -> list[tuple[Field, Pattern]]:

@@ -30,21 +30,28 @@ def edit(
     It is called again on a file that somebody else changed meanwhile. Without `write`, nothing
     changes and each outcome carries its patch.
     """
-    return list(edit_tree(Tree(paths), change, where, Mode.WRITE if write else Mode.DIFF))
+
+    def apply(entry: Entry) -> Status:
+        change(entry)
+        return Status.UNCHANGED
+
+    return list(edit_tree(Tree(paths), apply, where, Mode.WRITE if write else Mode.DIFF))
 
 
 def edit_tree(
-    tree: Tree, change: Callable[[Entry], object], where: Test | None, mode: Mode
+    tree: Tree, change: Callable[[Entry], Status], where: Test | None, mode: Mode
 ) -> Iterable[Outcome]:
+    """`change` returns the status for the case that the bytes stay the same."""
+
     def edit_one(path: str) -> Outcome:
         def change_bytes(data: bytes) -> tuple[bytes, Outcome]:
             entry = decode(data, path)
             if where and not where(entry):
                 return data, Outcome(path, Status.NOT_SELECTED)
             had_archs = bool(entry.sm_archs)
-            change(entry)
+            status = change(entry)
             emptied = had_archs and not entry.sm_archs
-            return encode(entry), Outcome(path, Status.UNCHANGED, emptied=emptied)
+            return encode(entry), Outcome(path, status, emptied=emptied)
 
         return edit_file(path, change_bytes, mode)
 
