@@ -2,7 +2,7 @@
 
 import sys
 
-from samplesinfo.cli.console import Console, printable
+from samplesinfo.cli.console import Console, has_colour, printable
 
 _MOST_RICH_ROWS = 1000  # rich takes about a millisecond for each.
 
@@ -33,4 +33,4 @@ def _print_rich(headers: list[str], rows: list[list[str]], styles: dict[str, str
         table.add_column(header, overflow="fold")
     for row in rows:
         table.add_row(*(Text(cell, styles.get(cell, "")) for cell in row))
-    RichConsole().print(table)
+    RichConsole(color_system="standard" if has_colour(sys.stdout) else None).print(table)
