@@ -1,0 +1,204 @@
+"""SMs, policies, toolkits and the change to a list."""
+
+import contextlib
+import os
+import shutil
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from samplesinfo import SamplesInfoError, SmArch, ValidationError
+from samplesinfo.arch.change import Change
+from samplesinfo.arch.nvcc import choose_toolkit
+from samplesinfo.arch.policy import Policy
+from samplesinfo.arch.sm import parse_archs
+from samplesinfo.arch.toolkit import NEWEST, Host, Toolkit
+from samplesinfo.schema.datatypes import MINSPEC, SCOPE
+from tests import strategies
+from tests.support import needs_posix, put
+
+
+def archs(text):
+    return list(map(SmArch, text.split()))
+
+
+@pytest.mark.parametrize("spelling", ["sm90", "sm_90", "SM90", "compute_90", "90", "9.0", " sm 90"])
+def test_spellings(spelling):
+    assert SmArch(spelling) == "sm90"
+
+
+@pytest.mark.parametrize(
+    "spelling", ["", "sm", "sm9", "sm090", "sm1000", "sm90b", "9.", "sm\u0669\u0660"]
+)
+def test_malformed_sms(spelling):
+    with pytest.raises(ValidationError, match="not an SM architecture"):
+        SmArch(spelling)
+
+
+def test_sms_order_by_number_also_against_plain_strings():
+    ordered = archs("75 90 90a 100 100a 100f 120")
+    assert sorted(ordered[::-1]) == ordered
+    low, high = SmArch("sm90"), "sm100"
+    assert [low < high, low <= high, low > high, low >= high] == [True, True, False, False]
+    assert [low < "9.0", low <= "9.0", low > "9.0", low >= "9.0"] == [False, True, False, True]
+
+
+def test_the_parts_of_an_sm():
+    arch = SmArch("SM_120F")
+    assert (arch.number, arch.suffix, arch.base, arch.version) == (120, "f", "sm120", "12.0f")
+
+
+def test_comma_lists_of_sms():
+    assert parse_archs(["sm90, 80,", "9.0"]) == ("sm90", "sm80")
+
+
+@given(st.text("smSMcompute_ -.0123456789af:\n,é", max_size=12))
+def test_a_parsed_value_is_clean_or_our_error(text):
+    for clean in (SmArch, SCOPE.clean, MINSPEC.clean):
+        with contextlib.suppress(ValidationError):
+            value = str(clean(text.strip()))
+            assert clean(value) == value
+
+
+@pytest.mark.parametrize(
+    ("policy", "admitted"),
+    [
+        (Policy(), "50 80 90 90a"),
+        (Policy.of("8.0", [], []), "80 90 90a"),
+        (Policy.of(None, ["9.0"], ["all"]), "50 80"),
+        (Policy.of(None, [], ["9.0"]), "90 90a"),
+        (Policy.of(None, [], ["9.0", "ALL"]), "50 80 90 90a"),
+    ],
+)
+def test_policies(policy, admitted):
+    assert list(filter(policy.admits, archs("50 80 90 90a"))) == archs(admitted)
+
+
+@pytest.mark.parametrize(
+    ("version", "expected"),
+    [
+        ("5.0", "10 11 12 13 20 21 30 35"),
+        ("6.0", "10 11 12 13 20 21 30 32 35 50"),
+        ("6.5", "11 12 13 20 21 30 32 35 37 50 52"),
+        ("7", "20 21 30 32 35 37 50 52 53"),
+        ("8.0", "20 21 30 32 35 37 50 52 53 60 61 62"),
+        ("9.0", "30 32 35 37 50 52 53 60 61 62 70 72"),
+        ("10.2", "30 32 35 37 50 52 53 60 61 62 70 72 75"),
+        ("11.0", "35 37 50 52 53 60 61 62 70 72 75 80"),
+        ("v11.8", "35 37 50 52 53 60 61 62 70 72 75 80 86 87 89 90"),
+        ("12.0.1", "50 52 53 60 61 62 70 72 75 80 86 87 89 90 90a"),
+        ("12.8", "50 52 53 60 61 62 70 72 75 80 86 87 89 90 90a 100 100a 101 101a 120 120a"),
+        (
+            "13.0",
+            "75 80 86 87 88 89 90 90a "
+            + " ".join(f"{n} {n}a {n}f" for n in (100, 103, 110, 120, 121)),
+        ),
+    ],
+)
+def test_what_a_toolkit_compiles(version, expected):
+    assert sorted(Toolkit.from_version(version).archs) == archs(expected)
+
+
+@pytest.mark.parametrize(
+    ("version", "message"),
+    [
+        ("14.0", "--toolkit auto"),
+        ("11.9", "no known toolkit 11.9"),
+        ("4.2", "no known"),
+        ("x", "like 12.4"),
+    ],
+)
+def test_unknown_toolkits(version, message):
+    with pytest.raises(SamplesInfoError, match=message):
+        Toolkit.from_version(version)
+
+
+@pytest.mark.parametrize(
+    ("before", "version", "options", "after"),
+    [
+        ("35 50 80", "12.0", {}, "50 80"),
+        ("80 90 100", "11.4", {}, "80"),
+        ("80 101a 120", "13.0", {}, "80 110a 120"),
+        ("110 120", "12.8", {}, "101 120"),
+        ("101 110", "13.0", {}, "110"),
+        ("80 110f", "12.8", {}, "80"),
+        ("80 101", "13.0", {"remove": "101"}, "80"),
+        ("80 101", "13.0", {"remove": "110"}, "80"),
+        ("80 101", "13.0", {"policy": Policy.of(None, ["11.0"], [])}, "80"),
+        ("30 35", "12.0", {}, "50"),
+        ("30 35", "12.0", {"add": "90"}, "50 90"),
+        ("30 35", "12.0", {"remove": "50"}, "52"),
+        ("30 35", "12.0", {"policy": Policy.of("6.0", [], [])}, "60"),
+        ("30 35", "12.0", {"host": Host.ARM}, "53"),
+        ("53 72", "13.0", {"host": Host.TEGRA}, "87"),
+        ("25", "12.0", {}, "50"),
+        ("", "12.0", {}, ""),
+        ("80", None, {"add": "87 89 130", "host": Host.X86}, "80 89 130"),
+        ("80", None, {"add": "87 89 90a", "host": Host.ARM}, "80 87 90a"),
+    ],
+)
+def test_a_change_removes_then_fits_then_adds(before, version, options, after):
+    add, remove = (tuple(archs(options.get(key, ""))) for key in ("add", "remove"))
+    change = Change(add, remove, version and Toolkit.from_version(version))
+    limits = options.get("policy", Policy()), options.get("host", Host.ANY)
+    assert change.apply(archs(before), *limits) == (archs(after), False, False)
+
+
+@pytest.mark.parametrize(("before", "lowest"), [("90 100", None), ("130", None), ("", "9.0")])
+def test_a_list_that_needs_a_newer_toolkit_is_left_alone(before, lowest):
+    change = Change((SmArch("80"),), (SmArch("100"),), Toolkit.from_version("11.4"))
+    assert change.apply(archs(before), Policy.of(lowest, [], [])) == (archs(before), False, True)
+
+
+@given(st.lists(strategies.archs), strategies.changes(), st.sampled_from(Host))
+def test_nothing_that_a_change_drops_is_left(before, change, host):
+    result = change.apply(before, Policy(), host)
+    assert result.needs_newer or not any(map(change.drops, result.archs))
+
+
+def test_an_sm_that_the_toolkit_lacks_is_refused_with_advice():
+    with pytest.raises(SamplesInfoError, match=r"13\.0 cannot compile sm101; it calls that sm110"):
+        Toolkit.from_version("13.0").require(archs("90 101"))
+    with pytest.raises(SamplesInfoError, match="cannot compile sm50; it has sm75, sm80"):
+        Toolkit.from_version("13.0").require(archs("50"))
+
+
+@pytest.fixture
+def fake_nvcc(monkeypatch, tmp_path):
+    def install(version, codes):
+        answer = f"print({version!r} if sys.argv[1] == '--version' else {codes!r})"
+        put("nvcc", f"#!{sys.executable}\nimport sys\n{answer}").chmod(0o755)
+
+    monkeypatch.setenv("PATH", os.fspath(tmp_path))
+    return install
+
+
+@needs_posix
+def test_auto_serves_a_release_newer_than_the_table(fake_nvcc):
+    fake_nvcc("Cuda compilation tools, release 15.1, V15.1.2", "sm_140\nsm_86")
+    assert choose_toolkit(" Auto") == ((15, 1), frozenset(archs("86 140 140a 140f")))
+
+
+@needs_posix
+def test_auto_falls_back_on_the_table_for_an_old_nvcc(fake_nvcc):
+    fake_nvcc("Cuda compilation tools, release 10.2, V10.2.89", "")
+    assert choose_toolkit("auto") == Toolkit.from_version("10.2")
+
+
+@needs_posix
+def test_auto_says_what_to_do_without_a_working_nvcc(fake_nvcc):
+    with pytest.raises(SamplesInfoError, match="put it on PATH"):
+        choose_toolkit("auto")
+    fake_nvcc("something else", "")
+    with pytest.raises(SamplesInfoError, match="names no release"):
+        choose_toolkit("auto")
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is absent")
+def test_the_table_agrees_with_the_installed_nvcc():
+    installed = choose_toolkit("auto")
+    if installed.release > NEWEST:
+        pytest.skip("the installed nvcc is newer than the table")
+    assert installed.archs <= Toolkit.from_release(installed.release).archs
