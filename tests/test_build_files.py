@@ -1,0 +1,227 @@
+"""`bump-arch --build-files`."""
+
+import contextlib
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import samplesinfo as si
+from samplesinfo.arch.nvcc import choose_toolkit
+from samplesinfo.buildfiles.highest_sm import MENDED
+from tests import strategies
+from tests.support import FIXTURES, NAME, must_run, policy, put, sample, sms, snapshot
+
+FORMS = sorted((FIXTURES / "builds").glob("*/*.after"))
+SORTED = "HIGHEST_SM := $(lastword $(sort $(SMS)))\n"
+CMAKE = "set(CMAKE_CUDA_ARCHITECTURES {})\n".format
+
+
+@pytest.mark.parametrize("after", FORMS, ids=lambda path: path.parent.name)
+def test_each_form(after, cli):
+    path = put(after.stem, after.with_suffix("").read_bytes())
+    command = f"bump-arch --build-files {(after.parent / 'args').read_text()}"
+    for _ in range(2):
+        assert cli(command).status == 0
+        assert path.read_bytes() == after.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "flags", "after"),
+    [
+        ("Makefile", "SMS ?= 70 80\n", "--add sm60,sm75", "SMS ?= 70 75 80\n"),
+        ("Makefile", "SMS ?=\n", "--add sm90", "SMS ?=\n"),
+        ("Makefile", "SMS=50 60", "--remove sm50", "SMS=60"),
+        ("Makefile", "SMS ?= 50 \\\n  60\n", "--remove sm60", "SMS ?= 50\n"),
+        ("Makefile", "SMS ?= 50 \\\n  60 70\n", "--remove sm60", "SMS ?= 50 \\\n  70\n"),
+        ("Makefile", "SMS ?= \\\n\t50 \\\n\t60\n", "--remove sm50", "SMS ?= \\\n\t60\n"),
+        ("Makefile", "SMS ?= 50 60# 50\r\n", "--remove sm60", "SMS ?= 50# 50\r\n"),
+        ("Makefile", "# old \\\nSMS ?= 50\n", "--add sm90", "# old \\\nSMS ?= 50\n"),
+        ("makefile", "export SMS := 50 $(MORE)\n", "--add sm90", "export SMS := 50 90 $(MORE)\n"),
+        ("common.mk", "\ufeffSMS ?= 50 # \udce9\n", "--add sm90", "\ufeffSMS ?= 50 90 # \udce9\n"),
+        ("Makefile", f"SMS ?= 80\n{SORTED}", "--add sm90", f"SMS ?= 80 90\n{SORTED}"),
+        (
+            "Makefile",
+            f"SMS ?= 90\n{SORTED}",
+            "--add 90a",
+            f"SMS ?= 90 90a\nHIGHEST_SM := {MENDED}\n",
+        ),
+        ("CMakeLists.txt", CMAKE("50;60 70"), "--remove sm60", CMAKE("50;70")),
+        ("CMakeLists.txt", CMAKE('"50" "60"'), "--add sm70", CMAKE('"50" "60" "70"')),
+        ("CMakeLists.txt", CMAKE("\n 50 # a\n 60\n"), "--remove 50", CMAKE("\n # a\n 60\n")),
+        ("CMakeLists.txt", CMAKE("50 # a\n 60"), "--remove 60", CMAKE("50 # a\n ")),
+        ("CMakeLists.txt", f"#[[\n{CMAKE(50)}]]", "--add sm90", f"#[[\n{CMAKE(50)}]]"),
+        ("CMakeLists.txt", CMAKE("80 90 90-virtual"), "--remove 90", CMAKE("80 80-virtual")),
+        ("CMakeLists.txt", CMAKE("60-real 70-real"), "--add 80", CMAKE("60-real 70-real 80-real")),
+        ("CMakeLists.txt", CMAKE("60-real 70"), "--add 65", CMAKE("60-real 65-real 70")),
+        ("CMakeLists.txt", CMAKE("60-real 70"), "--remove 70 --add 80", CMAKE("60-real 80")),
+    ],
+)
+def test_a_list_changes_and_its_spacing_stays(name, before, flags, after, cli):
+    path = put(name, before.encode(errors="surrogateescape"))
+    cli(f"bump-arch --build-files {flags}")
+    assert path.read_bytes().decode(errors="surrogateescape") == after
+
+
+def test_the_descriptors_policy_holds_for_the_files_beside_it(cli):
+    sample("a", *sms(80), policy(from_="6.0", exclude="9.0"))
+    makefile = put("a/Makefile", "SMS ?= 80\n")
+    cli("bump-arch --build-files --add sm50,sm60,sm90 " + str(Path("a", NAME)))
+    assert makefile.read_text() == "SMS ?= 60 80\n"
+
+
+def test_a_sample_that_needs_a_newer_toolkit_keeps_all_its_files(cli):
+    sample("a", *sms(90))
+    put("a/Makefile", "SMS ?= 80 90\n")
+    put("b/CMakeLists.txt", CMAKE(90))
+    before = snapshot()
+    status, _, err = cli("bump-arch --build-files --toolkit 11.4")
+    assert (status, snapshot()) == (0, before)
+    assert err.count("needs a newer toolkit") == 3
+
+
+def test_files_beside_an_unreadable_descriptor_are_left_alone(cli):
+    put(NAME, "<entry>")
+    makefile = put("Makefile", "SMS ?= 80\n")
+    status, _, err = cli("bump-arch --build-files --add sm90")
+    assert (status, makefile.read_text()) == (2, "SMS ?= 80\n")
+    assert "Makefile: left alone" in err
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("Makefile", "SMS ?= 50"),
+        ("Makefile", "FLAGS += -arch=sm_50"),
+        ("Makefile", "FLAGS += -gencode arch=compute_50,code=sm_50"),
+        ("Makefile", "SMS ?= $(if $(OLD),50,80)"),
+        ("Makefile", "CUDA_ARCHS := 50 80"),
+        ("CMakeLists.txt", 'set_target_properties(a PROPERTIES CUDA_ARCHITECTURES "50;80")'),
+        ("CMakeLists.txt", "list(APPEND CMAKE_CUDA_ARCHITECTURES 50)"),
+        ("a.vcxproj", "<AdditionalOptions>-arch=sm_50</AdditionalOptions>"),
+        ("a.vcxproj", "<CodeGeneration>compute_50,sm_52</CodeGeneration>"),
+    ],
+)
+def test_a_dropped_sm_that_stays_is_reported(name, line, cli):
+    path = put(name, f"\n{line}\n")
+    status, _, err = cli("bump-arch --build-files --remove sm50")
+    assert (status, path.read_text()) == (1, f"\n{line}\n")
+    assert f"{name}:2: sm50 still stands here" in err
+
+
+def test_numbers_that_are_no_sms_are_not_reported(cli):
+    put("Makefile", "SMS ?= 80\nifeq ($(GCCVERSION),50)\nendif\n# -arch=sm_50\nWIDTH = 50\n")
+    put("CMakeLists.txt", "cmake_minimum_required(VERSION 3.5)\n")
+    assert cli("bump-arch --build-files --toolkit 13.0").status == 0
+
+
+def test_cmake_build_folders_are_left_alone(cli):
+    for folder in (".", "build/deps", "CMakeFiles"):
+        put(f"{folder}/Makefile", "SMS ?= 80\n")
+    put("build/CMakeCache.txt", "")
+    assert cli("bump-arch --build-files --add sm90 --check").out == "would change: Makefile\n"
+
+
+def test_the_setting_turns_it_on_and_the_flag_off_again(samples, cli):
+    put("samplesinfo.toml", "build-files = true")
+    assert cli("bump-arch --add sm90 --check boxBlur").err.startswith("4 files would change")
+    err = cli("bump-arch --add sm90 --check boxBlur --no-build-files").err
+    assert err == "1 file would change, 0 already right, 0 skipped by policy.\n"
+
+
+_TEMPLATES = {
+    "Makefile": ("{}", [" ", "\t", "  ", " \\\n\t"], "# 50 60\nSMS ?= {} # 70\nall:\n"),
+    "CMakeLists.txt": ("{}", [" ", ";", "\n  ", " # 50\n  "], f"# 60\n{CMAKE('{}')}project(a)\n"),
+    "a.vcxproj": (
+        "compute_{0},sm_{0}",
+        [";", ";\n  "],
+        "\ufeff<CodeGeneration>{};</CodeGeneration>",
+    ),
+}
+
+
+def _bump(change):
+    toolkit = change.toolkit and ".".join(map(str, change.toolkit.release))
+    return si.bump_arch(add=change.add, remove=change.remove, toolkit=toolkit, build_files=True)
+
+
+@given(st.sampled_from(list(_TEMPLATES)), strategies.changes(), st.data())
+def test_only_the_list_changes_and_a_second_run_changes_nothing(name, change, data):
+    token, gaps, template = _TEMPLATES[name]
+    archs = data.draw(st.lists(strategies.archs, min_size=1, max_size=6))
+    pieces = [p for a in archs for p in (data.draw(st.sampled_from(gaps)), token.format(a[2:]))]
+    newline = data.draw(st.sampled_from(["\n", "\r\n"]))
+    head, tail = template.replace("\n", newline).split("{}")
+    before = "".join(pieces[1:]).replace("\n", newline)
+    path = put(name, head + before + tail)
+
+    [outcome] = _bump(change)
+
+    text = path.read_bytes().decode()
+    path.unlink()
+    tail = tail.lstrip("; ")  # The last item may take a separator along.
+    assert text.startswith(head)
+    assert text.endswith(tail)
+    after = text[len(head) : -len(tail)]
+    assert after.count("# 50") == before.count("# 50")
+    words = re.split(r"[\s;\\]+", after.replace("# 50", ""))
+    listed = [si.SmArch(word.rpartition("_")[2]) for word in words if word]
+    assert listed
+    assert [a for a in listed if a in archs and not change.drops(a)] == [
+        a for a in archs if not change.drops(a)
+    ]
+    stays = outcome.leftovers or outcome.status is si.Status.NEEDS_NEWER
+    assert bool(stays) == any(map(change.drops, listed))
+
+    put(name, text)
+    assert _bump(change)[0].status is not si.Status.CHANGED
+    path.unlink()
+
+
+_SCRAPS = [b"", b"#", b'"', b"\\", b"\n", b"(", b")", b";", b" 50", b"<!--", b"[[", b"\0", b"else"]
+
+
+@given(st.sampled_from(FORMS), strategies.changes(), st.data())
+def test_a_damaged_build_file_never_raises(form, change, data):
+    original = st.just(form.with_suffix("").read_bytes())
+    path = put(form.stem, data.draw(strategies.damaged(original, _SCRAPS)))
+    try:
+        _bump(change)
+        assert _bump(change)[0].status is not si.Status.CHANGED
+        with contextlib.suppress(si.SamplesInfoError):
+            si.lint(select="build-drift")
+    finally:
+        path.unlink()
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="make is absent")
+@pytest.mark.parametrize(("archs", "highest"), [("90 120 100", "120"), ("80 90 90a 100f", "90")])
+def test_make_picks_the_highest_plain_sm_after_the_mend(archs, highest):
+    put("Makefile", f"SMS := {archs}\nHIGHEST_SM := {MENDED}\nall:\n\t@echo $(HIGHEST_SM)\n")
+    assert must_run("make", "-s").strip() == highest
+
+
+@pytest.mark.skipif(
+    not all(map(shutil.which, ["nvcc", "make", "cmake"])), reason="nvcc, make or cmake is absent"
+)
+def test_a_stale_sample_builds_again_after_one_command(samples, cli):
+    if choose_toolkit("auto").release < (12, 8):
+        pytest.skip("the installed nvcc does not know sm120")
+    make, configure = ["make", "-C", "boxBlur"], ["cmake", "-S", "boxBlur", "-B"]
+    for command in (make, [*configure, "stale"]):
+        failed = subprocess.run(command, capture_output=True, text=True)
+        assert "Unsupported gpu architecture" in " ".join(failed.stderr.split())
+
+    assert cli("bump-arch --toolkit auto --add sm120 --build-files").status == 0
+
+    asked = must_run(*make)
+    assert "arch=compute_120,code=sm_120" in asked
+    assert re.findall(r"code=compute_(\w+)", asked) == ["120"]
+    must_run(*configure, "fresh")
+    assert "code=[compute_120,sm_120]" in must_run("cmake", "--build", "fresh", "--verbose")
+    assert Path("boxBlur/boxBlur").is_file()
+    assert Path("fresh/boxBlur").is_file()

@@ -1,0 +1,82 @@
+"""What all commands share: usage, the terminal, and what they import."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+import samplesinfo as si
+from tests.support import must_run, needs_posix, sample
+
+
+def test_help_and_version(cli):
+    assert cli("--version").out == f"samplesinfo {si.__version__}\n"
+    for command in ("bump-arch", "lint", "list", "edit", "new", "dtd2xsd"):
+        assert command in cli("--help").out
+        assert cli(f"{command} --help").out.startswith(f"usage: samplesinfo {command}")
+
+
+@pytest.mark.parametrize("line", ["", "bump", "lint --fi", "list --matrix --output-format json"])
+def test_wrong_usage_exits_with_2(line, samples, cli):
+    assert cli(line)[:2] == (2, "")
+
+
+def test_every_public_name_exists():
+    assert all(getattr(si, name).__name__ == name for name in si.__all__)
+    assert set(si.__all__) <= set(dir(si))
+    assert not hasattr(si, "Place")
+
+
+@pytest.mark.parametrize(
+    ("line", "unwanted"),
+    [
+        ("--help", {"xmlschema", "lxml", "rich"}),
+        ("bump-arch --add sm90 --build-files", {"xmlschema", "lxml", "rich"}),
+        ("lint", {"xmlschema", "lxml", "rich"}),
+        ("list", {"rich"}),
+    ],
+)
+def test_slow_imports_are_put_off(line, unwanted, samples):
+    report = "import atexit, sys; atexit.register(lambda: print(*sys.modules))"
+    script = f"{report}; from samplesinfo.cli import main; main()"
+    modules = set(must_run(sys.executable, "-c", script, *line.split()).split())
+    assert "samplesinfo.cli" in modules
+    assert not modules & unwanted
+
+
+def on_terminal(line, prelude="pass", **variables):
+    import pty
+
+    master, terminal = pty.openpty()
+    script = f"from samplesinfo.cli import console, main; {prelude}; main()"
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "80", "NO_COLOR": ""} | variables
+    command = [sys.executable, "-c", script, *line.split()]
+    with subprocess.Popen(command, stdout=terminal, stderr=terminal, env=environment):
+        os.close(terminal)
+        output = b""
+        try:
+            while chunk := os.read(master, 4096):
+                output += chunk
+        except OSError:  # How Linux says that the other side has closed.
+            pass
+    os.close(master)
+    return output.decode()
+
+
+@needs_posix
+@pytest.mark.parametrize("line", ["lint", "list", "list --matrix --lacks-arch sm90"])
+def test_colour_appears_only_on_a_terminal_that_wants_it(line, cli):
+    sample("[red]a")
+    assert "\x1b[1;31m" in on_terminal(line)
+    plain = on_terminal(line, NO_COLOR="1")
+    assert "[red]a" in plain
+    assert "\x1b" not in plain + cli(line).out
+
+
+@needs_posix
+def test_the_progress_bar_appears_only_on_a_long_run(samples):
+    assert "Files" not in on_terminal("lint", "console._SECONDS_BEFORE_BAR = 3600")
+    output = on_terminal("lint", "console._SECONDS_BEFORE_BAR = 0")
+    assert "Files" in output
+    assert output.endswith("no findings.\r\n")

@@ -1,0 +1,287 @@
+"""Each rule: where it reports, when it keeps quiet, and what its fix writes."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import samplesinfo as si
+from tests import strategies
+from tests.support import FIXTURES, NAME, policy, put, sample, sms, xml
+
+FLAT = "<minspec>SM 3.5</minspec>"
+ENV = "<env><arch>arm</arch>{}</env>".format
+
+
+def found(data, rule):
+    findings = si.lint_bytes(data, select=rule)[1]
+    return [f"{f.line}:{f.column} {f.rule} {f.message}" for f in findings]
+
+
+def box(tag, *items):
+    return [f"<{tag}>", *items, f"</{tag}>"]
+
+
+def test_schema_reports_every_fault_at_its_own_place():
+    data = xml(
+        "<titel>a</titel>",
+        "<type>app</type>",
+        "<type>exe</type>",
+        '<libraries><library oss="x" framework="yes">m</library> oops</libraries>',
+        "<title>a<b/></title>",
+    )
+    assert found(data, "schema") == [
+        "3:3 schema unknown element <titel> in <entry>; did you mean <title>?",
+        "4:3 schema <type>: 'app' is not allowed here; write 'exe' or 'dll' or 'lib'",
+        "5:3 schema a second <type>, where only one may stand; merge them or remove one",
+        "6:23 schema unknown attribute 'oss' in <library>; did you mean 'os'?",
+        "6:31 schema framework: 'yes' is not allowed here; write 'true' or 'false'",
+        "6:59 schema stray text 'oops' in <libraries>; remove it",
+        "7:11 schema unknown element <b> in <title>; remove it",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("data", "finding"),
+    [
+        (b"<entry/>", "1:1 schema <name> is missing"),
+        (xml(name=""), "2:3 schema <name> is empty"),
+        (b"<entry><minspec>SM 2.0</minspec></entry>", "1:1 schema <name> is missing"),
+        (xml(FLAT, "<cudapi>a</cudapi>"), "4:3 schema unknown element <cudapi>"),
+        (xml(FLAT, "<scope>1:a,b</scope>"), "4:3 schema <scope>: 'b' is not a scope"),
+        (xml(FLAT, FLAT), "4:3 schema a second <minspec>"),
+        (xml(FLAT, policy(from_="2.0")), "3:3 schema <minspec> and <from> set the same thing"),
+        (xml("<title>&</title>"), "3:11 xml-syntax malformed XML"),
+        (b"\xef\xbb\xbf<other/>", "1:1 schema the root element is <other>"),
+    ],
+)
+def test_faults_of_structure(data, finding):
+    [only] = found(data, "schema")
+    assert only.startswith(finding)
+
+
+@pytest.mark.parametrize(
+    ("rule", "settings", "before", "places", "after"),
+    [
+        ("spelling", "", ["<sm-arch>SM_90</sm-arch>"], [3], sms(90)),
+        ("spelling", "", ["<sm-arch>", "sm90 </sm-arch>"], [3], sms(90)),
+        ("spelling", "", ["<sm-arch/> <!-- a -->", *sms(90)], [3], ["<!-- a -->", *sms(90)]),
+        (
+            "spelling",
+            "",
+            [policy(include="ALL", from_="sm75")],
+            [3, 3],
+            [policy(include="all", from_="7.5")],
+        ),
+        (
+            "spelling",
+            "",
+            box("libraries", "<library framework='True'>m</library>"),
+            [4],
+            box("libraries", "<library framework='true'>m</library>"),
+        ),
+        (
+            "duplicate",
+            "",
+            [*sms(80, 90), f"{sms(80)[0]} <!-- a -->"],
+            [5],
+            [*sms(80, 90), "<!-- a -->"],
+        ),
+        ("duplicate", "", ["<keywords>a, b, a</keywords>"], [3], ["<keywords>a, b</keywords>"]),
+        (
+            "duplicate",
+            "",
+            box("supported_envs", ENV(""), ENV(" ")),
+            [5],
+            box("supported_envs", ENV("")),
+        ),
+        (
+            "arch-order",
+            "",
+            [f"{sms(100)[0]}<!--a-->", *sms(90)],
+            [4],
+            [*sms(90), f"{sms(100)[0]}<!--a-->"],
+        ),
+        ("arch-empty", "", [], [1], []),
+        (
+            "arch-empty",
+            'archs = "80, 50"',
+            [policy(from_="6.0")],
+            [1],
+            [*sms(80), policy(from_="6.0")],
+        ),
+        ("arch-missing", 'archs = ["sm50", "sm90"]', sms(80), [3, 3], sms(50, 80, 90)),
+        ("arch-toolkit", 'toolkit = "13.0"', sms(50, 80, 101), [3, 5], sms(80, 110)),
+        ("arch-toolkit", 'toolkit = "11.0"', sms(90), [3], sms(90)),
+        ("arch-policy", "", [*sms(50, "90a"), policy(exclude="9.0", from_="6.0")], [3, 4], None),
+        ("arch-policy", "", [policy(from_="9.0", include="8.0")], [3], None),
+        ("arch-unknown", "", sms(90, 98, "80a"), [4, 5], None),
+        (
+            "double-escaped",
+            "",
+            ["<title>a &amp;amp;amp; &amp;lt;</title>"],
+            [3],
+            ["<title>a &amp; &lt;</title>"],
+        ),
+        (
+            "double-escaped",
+            "",
+            ["<title><![CDATA[&amp;amp;]]></title>"],
+            [3],
+            ["<title><![CDATA[&]]></title>"],
+        ),
+        ("double-escaped", "", ["<title>&amp;#233;</title>"], [3], ["<title>é</title>"]),
+    ],
+)
+def test_a_rule_finds_and_mends(rule, settings, before, places, after):
+    put("samplesinfo.toml", settings)
+    findings = si.lint_bytes(xml(*before), select=rule)[1]
+    assert [(f.line, f.rule) for f in findings] == [(line, rule) for line in places]
+
+    fixed, left = si.lint_bytes(xml(*before), select=rule, fix=True)
+    assert fixed == xml(*(before if after is None else after))
+    assert left == [finding for finding in findings if not finding.fixable]
+
+
+@pytest.mark.parametrize(
+    ("settings", "lines"),
+    [
+        ("", ["<type>exe</type>", *sms(90), "<keywords/>", "<nsight_eclipse>1</nsight_eclipse>"]),
+        ("", [*sms(90), *box("cflags", "<flag>-x</flag>", "<flag>-x</flag>")]),
+        ("", [*sms(90), *box("libraries", "<library>m</library>", "<library>m</library>")]),
+        ("", [*sms(90), *box("includepaths", "<path>a</path>", '<path os="linux">a</path>')]),
+        ("", [*sms(90), "<title>R&amp;D; AT&amp;T</title>"]),
+        ("", [FLAT, *sms(50, 20)]),
+        ("", [FLAT]),
+        ("", [FLAT, '<cudaapi level="driver">a</cudaapi>', "<cudaapi>a</cudaapi>"]),
+        ("", [*sms(130), policy(from_="13.0"), "<!-- samplesinfo: ignore-file arch-unknown -->"]),
+        ('archs = ["sm130"]', sms(130)),
+        ('archs = ["sm50", "sm90"]', [*sms(90), policy(from_="6.0")]),
+        ('archs = ["sm20", "sm50"]', [FLAT, *sms(50)]),
+        ('archs = ["sm90", "sm120"]\ntoolkit = "12.0"', sms(90)),
+    ],
+)
+def test_no_finding_where_there_is_no_fault(settings, lines):
+    put("samplesinfo.toml", settings)
+    assert si.lint_bytes(xml(*lines)) == (xml(*lines), [])
+
+
+@pytest.mark.parametrize("extra", ['<arch x="1">a</arch>', "<arch>a</arch><x/>", "<arch>a</arch>x"])
+def test_items_that_differ_in_unknown_content_are_no_duplicates(extra):
+    lines = box("supported_envs", "<env><arch>a</arch></env>", f"<env>{extra}</env>")
+    assert found(xml(*lines), "duplicate") == []
+
+
+def test_one_bad_sm_hides_no_other_finding_and_blocks_fixes_to_the_list():
+    data = xml(*sms("x", 98, 90))
+    fixed, findings = si.lint_bytes(data, fix=True)
+    assert fixed == data
+    assert [(f.line, f.rule) for f in findings] == [
+        (3, "schema"),
+        (4, "arch-unknown"),
+        (5, "arch-order"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("<primary_file>src\\Main.cu</primary_file>", None),
+        ("<files><file>src</file><file>src/*.cu</file><file>$(OUT)/a</file></files>", None),
+        ("<sources><ignore>gone.cu</ignore></sources>", None),
+        ("<includepaths><path>gone</path></includepaths>", None),
+        ("<primary_file>Main.cu</primary_file>", "another folder, so write 'src/Main.cu'"),
+        ("<whitepaper>..\\..\\doc\\a.pdf</whitepaper>", "another folder, so write '../doc/a.pdf'"),
+        ("<files><file>SRC\\main.cu</file></files>", "letter case differs, so write 'src/Main.cu'"),
+        ("<sources><extraheader>gone.h</extraheader></sources>", "add the file"),
+        ("<primary-file>gone.cu</primary-file>", "add the file"),
+    ],
+)
+def test_missing_file(line, advice):
+    put("demo/src/Main.cu", "")
+    put("doc/a.pdf", "")
+    findings = si.lint(sample("demo", line), select="missing-file")
+    assert [advice in finding.message for finding in findings] == ([True] if advice else [])
+
+
+def test_folder_name():
+    put(f"blur/{NAME}", xml(name="Blur"))
+    put(f"flat/{NAME}", xml(FLAT, name="A Title"))
+    put(f"cafe\u0301/{NAME}", xml(name="café"))
+    [finding] = si.lint(select="folder-name")
+    assert finding.message.startswith("the name is 'Blur' but the folder is 'blur'")
+
+
+def test_build_drift_is_off_by_default_and_names_each_kind(samples):
+    put("samplesinfo.toml", 'toolkit = "12.8"\nignore = ["arch-toolkit"]')
+    assert si.lint() == []
+    si.bump_arch(add="sm90")
+    put("alone/Makefile", "SMS ?= 90 100\nHIGHEST_SM := $(lastword $(sort $(SMS)))\n")
+    findings = [(f.line, f.column, f.message.split(";")[0]) for f in si.lint(select="build-drift")]
+    assert findings == [
+        (2, 15, "HIGHEST_SM picks sm90, not sm100"),
+        (2, 30, "CUDA 12.8 cannot compile sm35"),
+        (1, 8, "CUDA 12.8 cannot compile sm35"),
+        (5, 1, "beside the descriptor, this list lacks sm90"),
+    ]
+
+
+def test_a_comment_silences_one_element_with_its_children():
+    data = xml(
+        "<sm-arch>SM80</sm-arch> <!-- samplesinfo: ignore spelling, arch-order -->",
+        "<sm-arch>SM90</sm-arch>",
+        "<files> <!-- samplesinfo: ignore all -->",
+        "<other/></files>",
+    )
+    assert [finding.line for finding in si.lint_bytes(data)[1]] == [4]
+    assert si.lint_bytes(data, fix=True) == (data.replace(b"SM90", b"sm90"), [])
+
+
+def test_a_fix_spares_a_silenced_sm():
+    put("samplesinfo.toml", 'toolkit = "12.0"')
+    kept = f"{sms(35)[0]} <!-- samplesinfo: ignore arch-toolkit -->"
+    assert si.lint_bytes(xml(kept, *sms(37, 80)), fix=True) == (xml(kept, *sms(80)), [])
+
+
+@pytest.mark.parametrize(
+    ("comment", "advice"),
+    [
+        ("ignore-file speling", "did you mean 'spelling'?"),
+        ("ignore spelling", "put it after the element's tag"),
+        ("disable spelling", "write 'samplesinfo: ignore RULE'"),
+    ],
+)
+def test_a_comment_that_silences_nothing_is_reported(comment, advice):
+    [finding] = found(xml(f"<!-- samplesinfo: {comment} -->"), "schema")
+    assert advice in finding
+
+
+def test_the_fixtures_with_every_element_are_clean():
+    for path in (FIXTURES / "valid").glob("*every*"):
+        assert si.lint_bytes(path.read_bytes())[1] == []
+
+
+_SETTINGS = st.sampled_from(["", 'archs = "80,120"', 'toolkit = "13.0"\narchs = "50,90"'])
+
+
+@given(strategies.documents_with_archs | strategies.documents(), _SETTINGS)
+def test_fix_is_idempotent_and_leaves_no_fixable_finding(messy, settings):
+    put("samplesinfo.toml", settings)
+    findings = si.lint_bytes(messy.data)[1]
+    fixed, left = si.lint_bytes(messy.data, fix=True)
+    assert (fixed != messy.data) == any(finding.fixable for finding in findings)
+    assert not any(finding.fixable for finding in left)
+    assert si.lint_bytes(fixed, fix=True) == (fixed, left)
+    assert fixed.decode(messy.codec).count("<!-- ") == messy.data.decode(messy.codec).count("<!-- ")
+
+
+@given(strategies.documents())
+def test_the_spelling_fix_changes_no_value(messy):
+    assert si.loads(si.lint_bytes(messy.data, select="spelling", fix=True)[0]) == messy.entry
+
+
+@given(strategies.damaged_documents, _SETTINGS)
+def test_lint_never_raises_and_passes_nothing_that_load_refuses(data, settings):
+    put("samplesinfo.toml", settings)
+    fixed, findings = si.lint_bytes(data, NAME, fix=True, ignore="folder-name,missing-file")
+    if not findings:
+        si.loads(fixed, strict=True)
