@@ -1,0 +1,150 @@
+"""Rule 8: a write is atomic, keeps the file's metadata, and loses nobody's edit."""
+
+import errno
+import os
+import stat
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import samplesinfo as si
+from tests.support import FIXTURES, NAME, needs_posix, put, sms, snapshot, xml
+
+OLD, NEW = xml(*sms(80)), xml(*sms(80, 90))
+
+
+@pytest.fixture(params=["dump", "bump_arch"])
+def save(request):
+    """Add sm90 to a file, by each of the two ways to the disk."""
+
+    def by_command(path):
+        [outcome] = si.bump_arch(path, add="sm90")
+        if outcome.error:
+            raise OSError(str(outcome.error))
+
+    return by_command if request.param == "bump_arch" else lambda p: si.dump(si.loads(NEW), p)
+
+
+def test_the_data_is_synced_before_the_rename(save, monkeypatch):
+    path, seen, sync = put(NAME, OLD), [], os.fsync
+    monkeypatch.setattr(os, "fsync", lambda fd: (sync(fd), seen.append(snapshot())))
+    save(path)
+    assert [(files[NAME], NEW in files.values()) for files in seen] == [(OLD, True)]
+    assert snapshot() == {NAME: NEW}
+
+
+def test_an_unchanged_file_is_not_touched(save):
+    path = put(NAME, NEW)
+    os.utime(path, (1, 1))
+    path.chmod(0o444)
+    save(path)
+    assert path.stat().st_mtime == 1
+
+
+@needs_posix
+def test_mode_and_owner_are_kept(save):
+    path = put(NAME, OLD)
+    path.chmod(0o751)
+    owner = (1234, 5678) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    os.chown(path, *owner)
+    save(path)
+    status = path.stat()
+    assert (stat.S_IMODE(status.st_mode), status.st_uid, status.st_gid) == (0o751, *owner)
+
+
+def test_extended_attributes_are_kept(save):
+    path = put(NAME, OLD)
+    try:
+        os.setxattr(path, "user.note", b"kept")
+    except (AttributeError, OSError):
+        pytest.skip("the file system has no extended attributes")
+    save(path)
+    assert os.getxattr(path, "user.note") == b"kept"
+
+
+@needs_posix
+def test_a_write_goes_through_a_symbolic_link(save):
+    target = put("elsewhere/real.xml", OLD)
+    os.symlink(target, NAME)
+    save(NAME)
+    assert (os.path.islink(NAME), target.read_bytes()) == (True, NEW)
+
+
+def test_a_read_only_file_is_refused(save):
+    put(NAME, OLD).chmod(0o444)
+    with pytest.raises(OSError, match="read-only"):
+        save(NAME)
+    assert snapshot() == {NAME: OLD}
+
+
+@pytest.mark.parametrize("step", ["fsync", "replace"])
+@pytest.mark.parametrize("failure", [OSError(errno.EIO, "I/O error"), KeyboardInterrupt()])
+def test_a_failure_at_any_step_leaves_the_old_file_alone(step, failure, save, monkeypatch):
+    def fail(*_):
+        raise failure
+
+    put(NAME, OLD)
+    monkeypatch.setattr(os, step, fail)
+    with pytest.raises(type(failure)):
+        save(NAME)
+    assert snapshot() == {NAME: OLD}
+
+
+def test_dump_into_an_absent_folder_is_an_os_error():
+    with pytest.raises(FileNotFoundError):
+        si.dump(si.loads(OLD), f"absent/{NAME}")
+
+
+def test_a_file_that_changes_between_read_and_write_keeps_both_edits():
+    path = put(NAME, OLD)
+
+    def change(entry):
+        path.write_bytes(NEW)
+        entry.title = "t"
+
+    [outcome] = si.edit(change)
+    assert outcome.status is si.Status.CHANGED
+    assert snapshot() == {NAME: xml(*sms(80, 90), "<title>t</title>")}
+
+
+def test_a_file_that_keeps_changing_is_left_to_the_other_writer():
+    path = put(NAME, OLD)
+
+    def change(entry):
+        path.write_bytes(path.read_bytes() + b"\n")
+        entry.title = "t"
+
+    [outcome] = si.edit(change)
+    assert "keeps changing" in str(outcome.error)
+    assert list(snapshot()) == [NAME]
+    assert path.read_bytes().rstrip() == OLD.rstrip()
+
+
+def test_a_file_that_is_deleted_meanwhile_is_not_brought_back():
+    path = put(NAME, OLD)
+    [outcome] = si.edit(lambda entry: (path.unlink(), entry.add_arch("sm90")))
+    assert (outcome.status, snapshot()) == (si.Status.FAILED, {})
+
+
+def test_load_and_dump_from_many_threads():
+    data = (FIXTURES / "valid/every-element.xml").read_bytes()
+    shared = put("shared.xml", data)
+
+    def work(number):
+        entry = si.load(shared)
+        entry.scopes[0].level = number
+        si.dump(entry, shared)
+        si.dump(entry, f"{number}.xml")
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(work, range(100)))
+    finally:
+        sys.setswitchinterval(interval)
+    expected = {f"{n}.xml": data.replace(b"3:Linear", b"%d:Linear" % n) for n in range(100)}
+    files = snapshot()
+    assert files.pop("shared.xml") in expected.values()
+    assert files == expected
