@@ -1,0 +1,87 @@
+"""The package as users get it: a wheel, a git URL, a pre-commit hook."""
+
+import os
+import shutil
+import subprocess
+import sys
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.support import FIXTURES, NAME, ROOT, must_run, put, sample, sms, xml
+
+pytestmark = [
+    pytest.mark.installs,
+    pytest.mark.skipif(not shutil.which("git"), reason="git is absent"),
+]
+
+GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+
+
+@pytest.fixture(autouse=True)
+def _apart_from_any_repository(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("GIT_") and not name.startswith("GIT_SSL"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """The working tree as a repository, so that what is not yet committed is tested too."""
+    folder = tmp_path / "repository"
+    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+    shutil.copy(ROOT / ".pre-commit-hooks.yaml", folder)
+    for step in (["init"], ["add", "."], ["commit", "-m", "all"], ["tag", "v0"]):
+        must_run(*GIT, *step, cwd=folder)
+    return folder
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_it_works_when_installed_elsewhere(source, repository):
+    requirement = f"git+{repository.as_uri()}"
+    if source == "wheel":
+        must_run(sys.executable, "-m", "build", "--outdir", "dist", repository)
+        [requirement] = Path("dist").glob("*.whl")
+        with zipfile.ZipFile(requirement) as wheel:
+            shipped = {f"samplesinfo/schemas/{path.name}" for path in (ROOT / "schemas").iterdir()}
+            assert {"samplesinfo/py.typed", *shipped} <= set(wheel.namelist())
+    venv.create("env", with_pip=True)
+    scripts = Path("env", "Scripts" if sys.platform == "win32" else "bin").absolute()
+    must_run(scripts / "python", "-m", "pip", "install", requirement)
+
+    shutil.copytree(FIXTURES / "samples", "tree")
+    must_run(scripts / "samplesinfo", "bump-arch", "--add", "sm90", "tree")
+    code = f"from samplesinfo import load; print(load('tree/boxBlur/{NAME}').sm_archs[-1])"
+    assert must_run(scripts / "python", "-c", code) == "sm90\n"
+
+
+def test_the_hook_under_the_real_pre_commit(repository, tmp_path, monkeypatch):
+    monkeypatch.setenv("PRE_COMMIT_HOME", os.fspath(tmp_path / "hooks"))
+    os.mkdir("user")
+    monkeypatch.chdir("user")
+
+    def commit(arguments=""):
+        hook = f"{{id: samplesinfo-lint, args: [{arguments}]}}"
+        config = f"repos:\n- {{repo: '{repository}', rev: v0, hooks: [{hook}]}}\n"
+        put(".pre-commit-config.yaml", config)
+        must_run(*GIT, "add", ".")
+        return subprocess.run([*GIT, "commit", "-m", "change"], capture_output=True, text=True)
+
+    must_run(*GIT, "init")
+    must_run(sys.executable, "-m", "pre_commit", "install")
+    others = [put(name, "<not XML") for name in ("other.xml", f"Old{NAME}", f"{NAME}.orig")]
+    sample("good", *sms(90))
+    assert commit().returncode == 0
+
+    bad = put("bad/nsighteclipse.XML", xml("<sm-arch>SM_90</sm-arch>", name="bad"))
+    blocked = commit()
+    assert blocked.returncode == 1
+    assert "bad/nsighteclipse.XML:3:3: spelling" in blocked.stderr
+
+    assert "files were modified" in commit("--fix").stderr
+    assert bad.read_bytes() == xml(*sms(90), name="bad")
+    assert commit("--fix").returncode == 0
+    assert {path.read_text() for path in others} == {"<not XML"}
