@@ -44,6 +44,14 @@ def test_an_entry_made_in_code_is_valid_and_reads_back(entry):
     assert si.loads(data, strict=True) == entry
 
 
+@given(entries(having=["sm_archs"]), entries(having=["sm_archs", "scopes", "sources"]))
+def test_many_edits_at_once_keep_nvidias_order(first, second):
+    entry = si.loads(si.dumps(first))
+    for field in FIELDS:
+        setattr(entry, field, getattr(second, field))
+    XSD.assertValid(etree.fromstring(si.dumps(entry)))
+
+
 @given(entries())
 def test_an_entry_survives_json(entry):
     assert si.Entry.from_dict(json.loads(json.dumps(entry.to_dict()))) == entry

@@ -1,6 +1,7 @@
 """A document seen as fields, in whichever layout it has."""
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -85,31 +86,41 @@ class Descriptor:
         return editor.result()
 
     def write(self, editor: Editor, changes: Mapping[str, Sequence[Value]]) -> None:
-        """Give fields new values. The fields must come in the schema's order."""
-        root = self.document.root
-        outline = self.layout.outline
-        new_children: dict[tuple[str, bool], list[Node]] = {}
-        for field, values in changes.items():
-            if field not in self.layout.places:
-                if values:
-                    raise ValidationError(f"{field}: the flat layout has no place for this field")
-                continue
-            place, elements = self.locate(field)
-            nodes = place.write(editor, elements, self.items(field), values)
-            if not nodes:
-                continue
-            if place.container in self._children:
-                order = list(outline.children[place.container].children)
-                insert_in_order(editor, self._children[place.container][0], order, place.tag, nodes)
-            else:
-                key = (place.container or place.tag, place.container is not None)
-                new_children.setdefault(key, []).extend(nodes)
+        """Give fields new values.
 
-        for (tag, is_container), nodes in new_children.items():
-            children = [NewElement(tag, children=nodes)] if is_container else nodes
-            if self.layout is NESTED or tag in self._children:
-                insert_in_order(editor, root, list(outline.children), tag, children)
-            elif "type" in self._children:
-                editor.insert_before(self._children["type"][0], children)
-            else:
-                editor.append(root, children)
+        The fields must come in the schema's order, as insertions at one offset keep theirs.
+        """
+        for _, fields in groupby(changes, lambda field: field.partition(".")[0]):
+            homeless: dict[str, list[Node]] = {}
+            for field in fields:
+                self._write_field(editor, field, changes[field], homeless)
+            for container, nodes in homeless.items():
+                self._insert(editor, container, [NewElement(container, children=nodes)])
+
+    def _write_field(
+        self, editor: Editor, field: str, values: Sequence[Value], homeless: dict[str, list[Node]]
+    ) -> None:
+        """New elements whose container is yet to be made are left in `homeless`."""
+        if field not in self.layout.places:
+            if values:
+                raise ValidationError(f"{field}: the flat layout has no place for this field")
+            return
+        place, elements = self.locate(field)
+        if not (nodes := place.write(editor, elements, self.items(field), values)):
+            return
+        if place.container is None:
+            self._insert(editor, place.tag, nodes)
+        elif place.container in self._children:
+            order = list(self.layout.outline.children[place.container].children)
+            insert_in_order(editor, self._children[place.container][0], order, place.tag, nodes)
+        else:
+            homeless.setdefault(place.container, []).extend(nodes)
+
+    def _insert(self, editor: Editor, tag: str, nodes: Sequence[Node]) -> None:
+        root = self.document.root
+        if self.layout is NESTED or tag in self._children:
+            insert_in_order(editor, root, list(self.layout.outline.children), tag, nodes)
+        elif "type" in self._children:
+            editor.insert_before(self._children["type"][0], nodes)
+        else:
+            editor.append(root, nodes)
