@@ -81,12 +81,14 @@ class Speller:
             tags = self.random.sample([node.tag for node in nodes], len(nodes))
             queues = {tag: iter([node for node in nodes if node.tag == tag]) for tag in tags}
             nodes = [next(queues[tag]) for tag in tags]
+        # Text in these two containers is what marks the flat layout.
+        strays = [] if nodes[0].tag in ("keyword", "concept") else ["stray"]
         lines = []
         for node in nodes:
             if self.does("comments", 0.15):
                 lines.append(self.random.choice(["<!-- <title>no</title> -->", "<?fold > ?>"]))
             if self.does("unknown", 0.1):
-                lines.append(self.random.choice(["<x-own><name>no</name></x-own>", "stray"]))
+                lines.append(self.random.choice(["<x-own><name>no</name></x-own>", *strays]))
             lines.append(self.element(node, depth + 1) + " <!-- beside -->" * self.does("comments"))
         indent = self.style.indent if any(self.style.newlines) else ""
         body = "".join(self.newline() + indent * (depth + 1) + line for line in lines)

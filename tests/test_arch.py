@@ -39,7 +39,7 @@ def test_malformed_sms(spelling):
 
 def test_sms_order_by_number_also_against_plain_strings():
     ordered = archs("75 90 90a 100 100a 100f 120")
-    assert sorted(ordered[::-1]) == ordered
+    assert sorted(archs("120 100f 90a 100 75 100a 90")) == ordered
     low, high = SmArch("sm90"), "sm100"
     assert [low < high, low <= high, low > high, low >= high] == [True, True, False, False]
     assert [low < "9.0", low <= "9.0", low > "9.0", low >= "9.0"] == [False, True, False, True]

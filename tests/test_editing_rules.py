@@ -169,6 +169,13 @@ def test_a_comma_list_changes_word_by_word(before, values, after):
     assert edited(xml(line.format(before)), keywords=values) == xml(line.format(after))
 
 
+def test_a_word_that_stepped_out_of_cdata_leaves_no_trace():
+    data = b'<?xml version="1.0" encoding="US-ASCII"?>' + xml(
+        "<keywords><![CDATA[a,b]]></keywords>"
+    )
+    assert edited(edited(data, keywords=["a", "é", "b"]), keywords=["a", "b"]) == data
+
+
 def test_a_flat_policy_is_written_where_the_file_has_it():
     limits = si.SupportedSmArchitectures(from_="sm35")
     minspec = "<minspec>{}</minspec>".format

@@ -108,12 +108,14 @@ class Content:
         text = escape(new, document.encoding, document.newline_near(source_start))
         inside = slice(*(bisect_left(self._markup, (at, 0)) for at in (source_start, source_end)))
         markup = "".join(document.text[begin:stop] for begin, stop in self._markup[inside])
-        if markup or in_cdata != self._runs[last].in_cdata:
-            text += CDATA_CLOSE * in_cdata + markup
-            if document.text.startswith(CDATA_CLOSE, source_end):
-                source_end += len(CDATA_CLOSE)
-            elif self._runs[last].in_cdata:
-                text += CDATA_OPEN
+        ends_in_cdata = self._runs[last].in_cdata
+        # A section's edge right after the range is taken along, so that none is left empty.
+        if document.text.startswith(CDATA_CLOSE, source_end) and (markup or not in_cdata):
+            source_end, ends_in_cdata = source_end + len(CDATA_CLOSE), False
+        elif in_cdata and not ends_in_cdata and document.text.startswith(CDATA_OPEN, source_end):
+            source_end, ends_in_cdata = source_end + len(CDATA_OPEN), True
+        if markup or in_cdata != ends_in_cdata:
+            text += CDATA_CLOSE * in_cdata + markup + CDATA_OPEN * ends_in_cdata
         return source_start, source_end, text
 
     def _source(self, index: int, offset: int) -> int:
