@@ -128,6 +128,11 @@ def test_a_dtd_and_its_translation_accept_the_same_documents(generated, seed):
             '<r id="a"><r id="a"/></r>',
         ),
         ('<!ENTITY % p "a, a"><!ELEMENT r (%p;)><!ELEMENT a EMPTY>', "<r><a/><a/></r>", "<r/>"),
+        (
+            "<!ELEMENT r ((a? | r), b)><!ELEMENT a EMPTY><!ELEMENT b EMPTY>",
+            "<r><b/></r>",
+            "<r><a/><a/><b/></r>",
+        ),
         ("<!ELEMENT r (ghost?)>", "<r/>", "<r><ghost/></r>"),
         ('<!ELEMENT r EMPTY><!ATTLIST r a CDATA #FIXED "1 2">', '<r a="1 2"/>', '<r a="1"/>'),
         (

@@ -129,16 +129,20 @@ class _Translator:
             holder = _add(node, "complexType")
             if content := element.content:
                 is_group = content.type in _GROUPS
-                self._particle(holder if is_group else _add(holder, "sequence"), content)
+                parent = holder if is_group else _add(holder, "sequence")
+                self._particle(parent, content, _occurrence(content))
         self._attributes(holder, attributes)
 
-    def _particle(self, parent: _Node, content: _Declared) -> None:
+    def _particle(self, parent: _Node, content: _Declared, occur: str) -> None:
         if content.type not in _GROUPS:
-            self._reference(parent, content.name, content.occur)
+            self._reference(parent, content.name, occur)
             return
-        group = _add(parent, _GROUPS[content.type], **_OCCURS[content.occur])
+        group = _add(parent, _GROUPS[content.type], **_OCCURS[occur])
         for member in _members(content):
-            self._particle(group, member)
+            inner = _occurrence(member)
+            self._particle(
+                group, member, "once" if (content.type, inner) == ("or", "opt") else inner
+            )
 
     def _reference(self, parent: _Node, name: str, occur: str) -> None:
         if name not in self.elements:
@@ -170,6 +174,14 @@ class _Translator:
         elif attribute.default_value is not None:
             value = attribute.default_value.replace("&#38;", "&")  # As libxml2 stores it.
             node.set("fixed" if attribute.default == "fixed" else "default", value)
+
+
+def _occurrence(content: _Declared) -> str:
+    """`(a? | b)` is written as its equal `(a | b)?`: xmlschema lets the first take two `a`."""
+    occur: str = content.occur
+    if content.type == "or" and "opt" in map(_occurrence, _members(content)):
+        return {"once": "opt", "plus": "mult"}.get(occur, occur)
+    return occur
 
 
 def _members(group: _Declared) -> Iterator[_Declared]:
