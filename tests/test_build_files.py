@@ -50,6 +50,12 @@ def test_each_form(after, cli):
             "--add 90a",
             f"SMS ?= 90 90a\nHIGHEST_SM := {MENDED}\n",
         ),
+        (
+            "README.md",
+            "# 2. Supported SM architectures:\r[SM 5.0](u)\r# Next",
+            "--add 90",
+            "# 2. Supported SM architectures:\r[SM 5.0](u)  [SM 9.0](u)\r# Next",
+        ),
         ("CMakeLists.txt", CMAKE("50;60 70"), "--remove sm60", CMAKE("50;70")),
         ("CMakeLists.txt", CMAKE('"50" "60"'), "--add sm70", CMAKE('"50" "60" "70"')),
         ("CMakeLists.txt", CMAKE("\n 50 # a\n 60\n"), "--remove 50", CMAKE("\n # a\n 60\n")),
@@ -102,6 +108,8 @@ def test_files_beside_an_unreadable_descriptor_are_left_alone(cli):
         ("Makefile", "CUDA_ARCHS := 50 80"),
         ("CMakeLists.txt", 'set_target_properties(a PROPERTIES CUDA_ARCHITECTURES "50;80")'),
         ("CMakeLists.txt", "list(APPEND CMAKE_CUDA_ARCHITECTURES 50)"),
+        ("README.md", "Under another heading: [SM 5.0 ](url)"),
+        ("README.md", "## Supported SM Architectures: SM 5.0, SM 8.0"),
         ("a.vcxproj", "<AdditionalOptions>-arch=sm_50</AdditionalOptions>"),
         ("a.vcxproj", "<CodeGeneration>compute_50,sm_52</CodeGeneration>"),
     ],
@@ -163,7 +171,7 @@ def test_only_the_list_changes_and_a_second_run_changes_nothing(name, change, da
 
     text = path.read_bytes().decode()
     path.unlink()
-    tail = tail.lstrip("; ")  # The last item may take a separator along.
+    head, tail = head.rstrip(" "), tail.lstrip("; ")  # An item may take a separator along.
     assert text.startswith(head)
     assert text.endswith(tail)
     after = text[len(head) : -len(tail)]

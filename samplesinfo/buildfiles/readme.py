@@ -11,8 +11,9 @@ from samplesinfo.buildfiles.kind import BuildList, Kind, Token
 _VERSION = r"[1-9][0-9]?\.[0-9][af]?"
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _SECTION = re.compile(
-    r"^[\ufeff #*]*+Supported SM Architectures[ \t\r#*:]*+$((?:\n(?! {0,3}#)[^\n]*+)*+)",
-    re.IGNORECASE | re.MULTILINE,
+    r"(?<![^\r\n])[\ufeff *]*+(?:#[^\r\n]*?)?Supported\sSM\sArchitectures"
+    r"([^\r\n]*+(?:[\r\n](?! {0,3}#)[^\r\n]*+)*+)",
+    re.IGNORECASE,
 )
 _LINK = re.compile(rf"\[ *+SM *+(?P<sm>{_VERSION}) *+]\([^\s()]*+\)", re.IGNORECASE)
 _MENTION = re.compile(r"\bSM[ _]?(?P<sm>[1-9][0-9]?\.?[0-9][af]?)\b", re.IGNORECASE)
@@ -34,7 +35,8 @@ def _respell(model: str, arch: SmArch) -> str:
 
 
 def _mentions(code: str) -> Iterator[Token]:
-    """The rest of a README is prose, whose examples may name any SM."""
+    """Outside the section only links count: the rest is prose, which may name any SM."""
+    yield from map(kind.token, _LINK.finditer(code))
     for section in sections(code):
         yield from map(kind.token, _MENTION.finditer(code, *section.span(1)))
 
