@@ -33,4 +33,5 @@ def _print_rich(headers: list[str], rows: list[list[str]], styles: dict[str, str
         table.add_column(header, overflow="fold")
     for row in rows:
         table.add_row(*(Text(cell, styles.get(cell, "")) for cell in row))
-    RichConsole(color_system="standard" if has_colour(sys.stdout) else None).print(table)
+    colours = has_colour(sys.stdout)
+    RichConsole(color_system="standard" if colours else None, no_color=not colours).print(table)
