@@ -34,7 +34,7 @@ class ValidationError(SamplesInfoError):
     """The document, or a value meant for it, does not fit the format."""
 
 
-def file_error(error: OSError | SamplesInfoError, path: str) -> SamplesInfoError:
+def file_error(error: OSError | SamplesInfoError, path: str | None) -> SamplesInfoError:
     """Restate any failure to handle one file as an error that names the file."""
     if isinstance(error, SamplesInfoError):
         error.path = error.path or path

@@ -14,7 +14,7 @@ import samplesinfo as si
 from samplesinfo.arch.nvcc import choose_toolkit
 from samplesinfo.buildfiles.highest_sm import MENDED
 from tests import strategies
-from tests.support import FIXTURES, NAME, must_run, policy, put, sample, sms, snapshot
+from tests.support import FIXTURES, NAME, must_run, policy, put, sample, sms, snapshot, xml
 
 FORMS = sorted((FIXTURES / "builds").glob("*/*.after"))
 SORTED = "HIGHEST_SM := $(lastword $(sort $(SMS)))\n"
@@ -59,7 +59,7 @@ def test_each_form(after, cli):
         ("CMakeLists.txt", CMAKE("50;60 70"), "--remove sm60", CMAKE("50;70")),
         ("CMakeLists.txt", CMAKE('"50" "60"'), "--add sm70", CMAKE('"50" "60" "70"')),
         ("CMakeLists.txt", CMAKE("\n 50 # a\n 60\n"), "--remove 50", CMAKE("\n # a\n 60\n")),
-        ("CMakeLists.txt", CMAKE("50 # a\n 60"), "--remove 60", CMAKE("50 # a\n ")),
+        ("CMakeLists.txt", CMAKE("50 # a\n 60"), "--remove 60", CMAKE("50 # a\n")),
         ("CMakeLists.txt", f"#[[\n{CMAKE(50)}]]", "--add sm90", f"#[[\n{CMAKE(50)}]]"),
         ("CMakeLists.txt", CMAKE("80 90 90-virtual"), "--remove 90", CMAKE("80 80-virtual")),
         ("CMakeLists.txt", CMAKE("60-real 70-real"), "--add 80", CMAKE("60-real 70-real 80-real")),
@@ -73,11 +73,95 @@ def test_a_list_changes_and_its_spacing_stays(name, before, flags, after, cli):
     assert path.read_bytes().decode(errors="surrogateescape") == after
 
 
+ARM = "ifeq ($(TARGET_ARCH),aarch64)\n{}\nendif\n".format
+SECTION = "## Supported SM Architectures\n\n{}\n".format
+APPEND = "list(APPEND CMAKE_CUDA_ARCHITECTURES {})\n".format
+
+
+@pytest.mark.parametrize(
+    ("name", "template", "before", "after"),
+    [
+        ("Makefile", "SMS :=\nSMS +={}\nSMS +={}\n", [" 50", " 60 75"], ["", " 75 90"]),
+        ("Makefile", "SMS := {}\nSMS := $(SMS) {}\n", ["75", "80"], ["75", "80 90"]),
+        ("Makefile", "SMS := {}\nifdef A\nSMS +={}\nendif\n", ["75", " 60"], ["75 90", ""]),
+        ("Makefile", "SMS := {}\nifdef A\nSMS += {}\nendif\n", ["75", "90"], ["75", "90"]),
+        ("Makefile", "SMS := {}\n" + ARM("SMS += {}"), ["75", "72"], ["75 90", "87 110"]),
+        ("Makefile", ARM("SMS += {}\nelse\nSMS += {}"), ["80", "80"], ["80 90 110", "80 90"]),
+        ("Makefile.common", "SMS ?= {} $(if $(A), 80 )\n", ["50 75"], ["75 90"]),
+        ("CMakeLists.txt", CMAKE("{}") + APPEND("{}"), ["50 75", "80"], ["75", "80 90 110"]),
+        (
+            "CMakeLists.txt",
+            f"if(A)\n{APPEND('{}')}else()\n{APPEND('{}')}endif()",
+            ["87", "75"],
+            ["87 110", "75 90 110"],
+        ),
+        ("CMakeLists.txt", CMAKE("{}"), ["50-virtual 60-virtual"], ["75-virtual"]),
+        ("CMakeLists.txt", CMAKE("{}"), ["60-real 70"], ["75 90 110"]),
+        ("CMakeLists.txt", CMAKE("{}"), ["52 80-real"], ["75-virtual 80-real 90-real 110-real"]),
+        ("CMakeLists.txt", CMAKE("\n {}\n"), ["60 # a\n 80 # b"], ["# a\n 80 # b\n 90\n 110"]),
+        ("CMakeLists.txt", CMAKE("\n {}\n"), ["60 # a"], ["75\n 90\n 110\n # a"]),
+        (
+            "README.md",
+            SECTION("- {}"),
+            ["[SM 5.0](u)\n- [SM 9.0](u)"],
+            ["[SM 9.0](u)\n- [SM 11.0](u)"],
+        ),
+        (
+            "README.md",
+            SECTION("{}\nSee [SM 8.0](u) too."),
+            ["[SM 9.0](u)"],
+            ["[SM 9.0](u)  [SM 11.0](u)"],
+        ),
+        ("Makefile", "HIGHEST_SM := {}\n" + ARM("SMS = {}"), ["90", "90"], ["110", "90 110"]),
+        (
+            "Makefile",
+            "include a.mk\nPTX = compute_{}",
+            ["${lastword $(sort $(strip $(SMS)))}"],
+            [MENDED],
+        ),
+    ],
+)
+def test_lists_as_people_write_them(name, template, before, after, cli):
+    path = put(name, template.format(*before))
+    for _ in range(2):
+        cli("bump-arch --build-files --toolkit 13.0 --add sm90,sm110")
+        assert path.read_text() == template.format(*after)
+
+
+def test_highest_sm_stays_where_no_plain_sm_could_be_picked(cli):
+    path = put("Makefile", f"SMS ?= 90\n{SORTED}")
+    cli("bump-arch --build-files --remove sm90 --add sm90a")
+    assert path.read_text() == f"SMS ?= 90a\n{SORTED}"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Makefile", "CUDA_ARCHS ?= 75 80"),
+        ("README.md", SECTION("SM 7.5, SM 8.0")),
+        ("README.md", SECTION("")),
+    ],
+)
+def test_a_file_that_cannot_be_added_to_is_named(name, text, cli):
+    put(NAME, xml(*sms(80)))
+    put(name, text)
+    status, _, err = cli("bump-arch --build-files --add sm90")
+    assert status == 0
+    assert f"warning: {name}: it has no list" in err
+
+
+def test_a_build_file_named_without_the_flag_gets_advice(samples, cli):
+    assert "add --build-files" in cli("bump-arch --add sm90 boxBlur/Makefile").err
+
+
 def test_the_descriptors_policy_holds_for_the_files_beside_it(cli):
     sample("a", *sms(80), policy(from_="6.0", exclude="9.0"))
     makefile = put("a/Makefile", "SMS ?= 80\n")
     cli("bump-arch --build-files --add sm50,sm60,sm90 " + str(Path("a", NAME)))
     assert makefile.read_text() == "SMS ?= 60 80\n"
+    below = put("a/src/Makefile", "SMS ?= 80\n")
+    cli("bump-arch --build-files --add sm50,sm60,sm90")
+    assert below.read_text() == "SMS ?= 60 80\n"
 
 
 def test_a_sample_that_needs_a_newer_toolkit_keeps_all_its_files(cli):
@@ -107,7 +191,14 @@ def test_files_beside_an_unreadable_descriptor_are_left_alone(cli):
         ("Makefile", "SMS ?= $(if $(OLD),50,80)"),
         ("Makefile", "CUDA_ARCHS := 50 80"),
         ("CMakeLists.txt", 'set_target_properties(a PROPERTIES CUDA_ARCHITECTURES "50;80")'),
-        ("CMakeLists.txt", "list(APPEND CMAKE_CUDA_ARCHITECTURES 50)"),
+        ("CMakeLists.txt", "set(GPUS 50 80) " + CMAKE("${GPUS}").strip()),
+        ("CMakeLists.txt", 'set(ENV{CUDAARCHS} "50;80")'),
+        ("CMakeLists.txt", "foreach(n 50 80) add_compile_options(-arch=sm_${n}) endforeach()"),
+        ("Makefile", "ARCH ?= 50\nFLAGS = -arch=sm_$(ARCH)"),
+        ("Makefile", "GPUS = 50 80\nFLAGS = $(foreach n,$(GPUS),-arch=sm_$(n))"),
+        ("Makefile", "\t$(MAKE) A=1 SMS='50 80'"),
+        ("Makefile", "HIGHEST_SM := 50"),
+        ("README.md", "## Supported SM Architectures | [SM 5.0](u) | Maxwell |"),
         ("README.md", "Under another heading: [SM 5.0 ](url)"),
         ("README.md", "## Supported SM Architectures: SM 5.0, SM 8.0"),
         ("a.vcxproj", "<AdditionalOptions>-arch=sm_50</AdditionalOptions>"),
@@ -118,12 +209,19 @@ def test_a_dropped_sm_that_stays_is_reported(name, line, cli):
     path = put(name, f"\n{line}\n")
     status, _, err = cli("bump-arch --build-files --remove sm50")
     assert (status, path.read_text()) == (1, f"\n{line}\n")
-    assert f"{name}:2: sm50 still stands here" in err
+    assert f"{name}:2: this still names sm50" in err
 
 
 def test_numbers_that_are_no_sms_are_not_reported(cli):
     put("Makefile", "SMS ?= 80\nifeq ($(GCCVERSION),50)\nendif\n# -arch=sm_50\nWIDTH = 50\n")
-    put("CMakeLists.txt", "cmake_minimum_required(VERSION 3.5)\n")
+    put("a.mk", "FLAGS = -arch=sm_80 -maxrregcount=32\nSMS := $(filter-out 50,$(SMS))\n")
+    put(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.5)\n"
+        'set_target_properties(a PROPERTIES CUDA_ARCHITECTURES "75;80" CXX_STANDARD 20)\n'
+        'set(CMAKE_CUDA_ARCHITECTURES native CACHE STRING "Such as 52;60")\n'
+        "list(REMOVE_ITEM CMAKE_CUDA_ARCHITECTURES 50)\n",
+    )
     assert cli("bump-arch --build-files --toolkit 13.0").status == 0
 
 

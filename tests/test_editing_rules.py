@@ -176,6 +176,12 @@ def test_a_word_that_stepped_out_of_cdata_leaves_no_trace():
     assert edited(edited(data, keywords=["a", "é", "b"]), keywords=["a", "b"]) == data
 
 
+def test_an_edit_that_would_tip_a_mixed_file_into_the_other_layout_is_an_error():
+    data = xml("<keywords>a</keywords>", "<keyconcepts>b</keyconcepts>", "<libraries/>")
+    with pytest.raises(si.ValidationError, match="mixes both layouts"):
+        edited(data, keywords=[])
+
+
 def test_a_flat_policy_is_written_where_the_file_has_it():
     limits = si.SupportedSmArchitectures(from_="sm35")
     minspec = "<minspec>{}</minspec>".format

@@ -3,7 +3,7 @@
 import pytest
 
 import samplesinfo as si
-from tests.support import NAME, process, put, xml
+from tests.support import NAME, process, put, sms, xml
 
 resource = pytest.importorskip("resource", reason="needs a POSIX system")
 
@@ -47,6 +47,18 @@ def test_a_huge_file_is_refused_without_being_read(name, line):
     done = capped(*line.split())
     assert done.returncode in (1, 2)
     assert b"size limit of 4 MiB" in done.stdout + done.stderr
+
+
+def test_no_edit_takes_a_file_past_the_limit():
+    makefile = put("Makefile", b"SMS = 80\n".ljust(LIMIT))
+    assert b"4 MiB" in capped("bump-arch", "--add", "sm90", "--build-files").stderr
+    assert makefile.stat().st_size == LIMIT
+
+    # Sorting would copy the long indent for each of the many SMs.
+    unsorted = xml(" " * 200_000 + sms(50)[0], *sms(90) * 20_000, *sms(80) * 10_000)
+    path = put(NAME, unsorted)
+    assert capped("lint", "--fix", "--select", "arch-order").returncode == 1
+    assert path.read_bytes() == unsorted
 
 
 def test_endless_input_is_refused():

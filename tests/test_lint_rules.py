@@ -150,6 +150,9 @@ def test_a_rule_finds_and_mends(rule, settings, before, places, after):
         ("", [*sms(90), *box("libraries", "<library>m</library>", "<library>m</library>")]),
         ("", [*sms(90), *box("includepaths", "<path>a</path>", '<path os="linux">a</path>')]),
         ("", [*sms(90), "<title>R&amp;D; AT&amp;T</title>"]),
+        ("", [*sms(90), "<description><![CDATA[<code>a &lt; b</code>]]></description>"]),
+        ("", [*sms(90), "<qatests><qatest>sed 's/&amp;lt;/x/'</qatest></qatests>"]),
+        ("", [f"{sms(98)[0]} <!-- samplesinfo: ignore arch-unknown (a prototype) -->"]),
         ("", [FLAT, *sms(50, 20)]),
         ("", [FLAT]),
         ("", [FLAT, '<cudaapi level="driver">a</cudaapi>', "<cudaapi>a</cudaapi>"]),
@@ -171,6 +174,17 @@ def test_items_that_differ_in_unknown_content_are_no_duplicates(extra):
     assert found(xml(*lines), "duplicate") == []
 
 
+def test_a_fix_that_would_break_the_file_is_not_made():
+    data = xml(*sms(80), "]]<sm-arch/>>")
+    fixed, findings = si.lint_bytes(data, select="spelling", fix=True)
+    assert (fixed, len(findings)) == (data, 1)
+
+
+def test_another_root_is_reported_unless_its_rule_is_ignored():
+    assert len(si.lint_bytes(b"<a/>", select="spelling", ignore="xml-syntax")[1]) == 1
+    assert si.lint_bytes(b"<a/>", ignore="schema")[1] == []
+
+
 def test_one_bad_sm_hides_no_other_finding_and_blocks_fixes_to_the_list():
     data = xml(*sms("x", 98, 90))
     fixed, findings = si.lint_bytes(data, fix=True)
@@ -187,6 +201,9 @@ def test_one_bad_sm_hides_no_other_finding_and_blocks_fixes_to_the_list():
     [
         ("<primary_file>src\\Main.cu</primary_file>", None),
         ("<files><file>src</file><file>src/*.cu</file><file>$(OUT)/a</file></files>", None),
+        ("<whitepaper>https://example.com/a.pdf</whitepaper>", None),
+        (f"<primary_file>{'*/../' * 100}a</primary_file>", None),
+        ("<files><file>src/*.h</file></files>", "add the file"),
         ("<sources><ignore>gone.cu</ignore></sources>", None),
         ("<includepaths><path>gone</path></includepaths>", None),
         ("<primary_file>Main.cu</primary_file>", "another folder, so write 'src/Main.cu'"),
@@ -216,9 +233,11 @@ def test_build_drift_is_off_by_default_and_names_each_kind(samples):
     assert si.lint() == []
     si.bump_arch(add="sm90")
     put("alone/Makefile", "SMS ?= 90 100\nHIGHEST_SM := $(lastword $(sort $(SMS)))\n")
+    put("alone/a.mk", "A = arch=compute_30,code=sm_30\n")
     findings = [(f.line, f.column, f.message.split(";")[0]) for f in si.lint(select="build-drift")]
     assert findings == [
         (2, 15, "HIGHEST_SM picks sm90, not sm100"),
+        (1, 26, "CUDA 12.8 cannot compile sm30"),
         (2, 30, "CUDA 12.8 cannot compile sm35"),
         (1, 8, "CUDA 12.8 cannot compile sm35"),
         (5, 1, "beside the descriptor, this list lacks sm90"),

@@ -227,6 +227,15 @@ def test_other_names_for_utf_8_are_understood(spelling):
     assert si.loads(data).title == "é"
 
 
+@pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be"])
+def test_utf_16_is_told_without_a_bom_and_checked_in_full(codec):
+    entry = si.loads(f"\n{xml().decode()}".encode(codec))
+    entry.add_arch("sm90")
+    assert si.dumps(entry) == f"\n{xml(*sms(90)).decode()}".encode(codec)
+    with pytest.raises(si.ParseError, match="not valid in the file's encoding"):
+        si.loads("<entry><name>\ud83dab</name></entry>".encode(codec, "surrogatepass"))
+
+
 def test_the_doctype_is_never_fetched():
     put("local.dtd", "not a DTD, so that reading it would fail")
     with socket.create_server(("127.0.0.1", 0)) as server:

@@ -72,6 +72,7 @@ def test_the_matrix_groups_rows_and_tells_missing_from_ruled_out(cli):
         ("--add sm-arch=sm_120,sm90 --remove sm_archs=90a", "sm_archs", ["sm90", "sm100", "sm120"]),
         ("--remove libraries=Metal --add libraries=m", "libraries", [si.Library(name="m")]),
         ("--set 'scopes=1: Basics'", "scopes", [si.Scope(level=1, topic="Basics")]),
+        ("--remove supported_envs.env=linux", "supported_envs", si.SupportedEnvs(safe=True)),
         ("--unset sources", "sources", si.Sources()),
         ("--unset type", "type", None),
         (
@@ -148,6 +149,12 @@ def test_edit_takes_filters_and_names_a_file_that_cannot_hold_the_value(samples,
 
 def test_edit_says_when_the_policy_keeps_an_sm_out(samples, cli):
     assert "1 skipped by policy" in cli("edit --add sm_archs=sm90").err
+
+
+def test_an_sm_is_added_under_the_policy_that_the_same_edit_gives(cli):
+    path = put(NAME, xml(policy(include="8.0")))
+    cli("edit --add sm_archs=sm90 --add supported_sm_architectures.include=9.0")
+    assert si.load(path).sm_archs == ["sm90"]
 
 
 def test_the_edit_function(samples):

@@ -95,6 +95,19 @@ def test_exclude_holds_for_every_command_and_for_a_named_file(command, cli):
     assert cli(f"{command} {path.as_posix()}").status == 0
 
 
+def test_excluded_folders_do_not_hide_that_nothing_was_found(cli):
+    put("samplesinfo.toml", 'exclude = ["build"]')
+    os.mkdir("build")
+    assert cli("lint").status == 2
+
+
+@needs_posix
+def test_a_link_to_an_excluded_file_is_taken():
+    put("samplesinfo.toml", 'exclude = ["vendor"]')
+    os.symlink(sample("vendor"), NAME)
+    assert found() == [NAME]
+
+
 def test_the_nearest_settings_hold():
     put("samplesinfo.toml", '\ufeffarchs = ["sm90"]\r\n')
     put("pyproject.toml", '[tool.samplesinfo]\narchs = ["sm50"]')
@@ -114,6 +127,7 @@ def test_the_nearest_settings_hold():
         ('toolkit = "99.0"', "toolkit: toolkit 99.0 is newer"),
         ('build-files = "yes"', "build-files: expected true or false"),
         ("archs = [", "not valid TOML"),
+        pytest.param("archs = " + "9" * 5000, "not valid TOML", id="long number"),
     ],
 )
 def test_bad_settings_stop_every_edit(text, message, cli):

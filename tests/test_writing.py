@@ -121,6 +121,12 @@ def test_a_file_that_keeps_changing_is_left_to_the_other_writer():
     assert path.read_bytes().rstrip() == OLD.rstrip()
 
 
+def test_a_change_may_itself_dump_while_the_folder_is_locked():
+    path = put(NAME, OLD)
+    [outcome] = si.edit(lambda entry: (si.dump(si.loads(NEW), path), entry.remove_arch("sm80")))
+    assert (outcome.status, path.read_bytes()) == (si.Status.CHANGED, xml(*sms(90)))
+
+
 def test_a_file_that_is_deleted_meanwhile_is_not_brought_back():
     path = put(NAME, OLD)
     [outcome] = si.edit(lambda entry: (path.unlink(), entry.add_arch("sm90")))

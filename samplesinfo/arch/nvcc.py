@@ -8,7 +8,11 @@ from samplesinfo.errors import SamplesInfoError
 
 
 def choose_toolkit(name: str) -> Toolkit:
-    return _installed() if name.strip().lower() == "auto" else Toolkit.from_version(name)
+    return _installed() if is_auto(name) else Toolkit.from_version(name)
+
+
+def is_auto(name: str) -> bool:
+    return name.strip().lower() == "auto"
 
 
 def _installed() -> Toolkit:

@@ -56,6 +56,7 @@ class Host(Enum):
     X86 = ("x86", "both")
     ARM = ("tegra", "both")
     TEGRA = ("tegra",)
+    NONE = ()
 
     def takes(self, arch: SmArch) -> bool:
         return _MACHINES.get(arch.base, "both") in self.value
@@ -145,3 +146,10 @@ ALL_TOOLKITS = Toolkit.from_plain(NEWEST, _RELEASES)
 """Every SM that any release in the table has."""
 
 KNOWN = ALL_TOOLKITS.archs
+
+_PREBUILT: dict[object, SmArch] = {name: arch for arch in KNOWN for name in (arch, arch[2:])}
+
+
+def as_arch(spelling: object) -> SmArch:
+    """`SmArch(spelling)`, but quick for the usual spellings of known SMs."""
+    return _PREBUILT.get(spelling) or SmArch(str(spelling))

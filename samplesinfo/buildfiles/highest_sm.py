@@ -1,46 +1,70 @@
 """A Makefile's `HIGHEST_SM`, which picks the SM whose PTX serves later GPUs."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from samplesinfo.arch.sm import SmArch
+from samplesinfo.arch.sm import SmArch, rank
 from samplesinfo.buildfiles.kind import NUMBER
 from samplesinfo.buildfiles.makefile import assignments
 
 # make's own sort compares text, and PTX from a suffixed SM runs on no later GPU.
 MENDED = r"$(lastword $(shell printf '%s\n' $(filter-out %a %f,$(SMS)) | sort -n))"
 
+_OPEN, _CLOSE = r"\$[({]", r"\s*+[)}]"
+_SMS = rf"(?:{_OPEN}SMS{_CLOSE}|{_OPEN}strip\s++{_OPEN}SMS{_CLOSE}{_CLOSE})"
+_LAST = rf"{_OPEN}(?:lastword\s|word\s++{_OPEN}words\s++{_SMS}{_CLOSE},)\s*+"
+_LAST_AS_TEXT = re.compile(rf"{_LAST}{_OPEN}sort\s++{_SMS}{_CLOSE}{_CLOSE}")
+_OTHER = re.compile(rf"\s*+({_LAST}{_SMS}{_CLOSE}|(?P<sm>{NUMBER}))\s*+")
 
-class HighestSm(NamedTuple):
+
+class Ends(NamedTuple):
+    """What each way of picking gives for one list."""
+
+    as_text: SmArch
+    last: SmArch
+    highest_plain: SmArch
+
+
+class Pick(NamedTuple):
     start: int
     end: int
-    form: str
-    """The expression, without spaces and in round brackets."""
+    sorts_as_text: bool = False
+    literal: SmArch | None = None
 
-    def picks(self, archs: Sequence[SmArch]) -> SmArch | None:
-        """What make gives for a list; None for a form that we cannot work out."""
-        if self.form in ("$(lastword$(sort$(SMS)))", "$(word$(words$(SMS)),$(sort$(SMS)))"):
-            return max(archs, key=str)
-        if self.form == "$(lastword$(SMS))":
-            return archs[-1]
-        return SmArch(self.form) if re.fullmatch(NUMBER, self.form) else None
+    def gives(self, ends: Ends) -> SmArch:
+        return self.literal or (ends.as_text if self.sorts_as_text else ends.last)
 
-    def is_wrong_for(self, archs: Sequence[SmArch]) -> bool:
-        return bool(archs) and self.picks(archs) not in (None, highest_plain(archs))
-
-    @property
-    def sorts_as_text(self) -> bool:
-        return "$(sort$(SMS))" in self.form and self.picks([SmArch("90")]) is not None
+    def mended(self, highest: SmArch | None) -> str:
+        # A number may stand before SMS is set, where an expression would be empty.
+        return highest[2:] if highest and self.literal else MENDED
 
 
-def highest_plain(archs: Sequence[SmArch]) -> SmArch | None:
-    return max((arch for arch in archs if not arch.suffix), default=None)
+def highest_plain(archs: Iterable[SmArch]) -> SmArch | None:
+    return max((arch for arch in archs if not arch.suffix), key=rank, default=None)
 
 
-def find_highest_sm(code: str) -> Iterator[HighestSm]:
-    for match in assignments(code, "HIGHEST_SM"):
-        value = match["value"].rstrip()
-        end = match.start("value") + len(value)
-        form = re.sub(r"[\s\\]", "", value).replace("{", "(").replace("}", ")")
-        yield HighestSm(end - len(value.lstrip()), end, form)
+def ends_of(lists: Iterable[Sequence[SmArch]]) -> list[Ends]:
+    """A list with no plain SM is left out: there is no right pick for it."""
+    tops = ((archs, highest_plain(archs)) for archs in lists)
+    return list(dict.fromkeys(Ends(max(a, key=str), a[-1], top) for a, top in tops if top))
+
+
+def picks(code: str) -> Iterator[Pick]:
+    """make's sort wherever it stands, and the other forms of `HIGHEST_SM` that we can work out."""
+    for match in _LAST_AS_TEXT.finditer(code):
+        yield Pick(*match.span(), sorts_as_text=True)
+    for assignment in assignments(code, "HIGHEST_SM"):
+        if value := _OTHER.fullmatch(code, *assignment.span("value")):
+            yield Pick(*value.span(1), literal=SmArch(value["sm"]) if value["sm"] else None)
+
+
+def wrong_picks(code: str, lists: Sequence[Ends]) -> Iterator[tuple[Pick, Ends]]:
+    """Each pick that misses a list's highest plain SM, with the first such list."""
+    verdicts: dict[tuple[bool, SmArch | None], Ends | None] = {}
+    for pick in picks(code):
+        way = pick.sorts_as_text, pick.literal
+        if way not in verdicts:
+            verdicts[way] = next((e for e in lists if pick.gives(e) != e.highest_plain), None)
+        if ends := verdicts[way]:
+            yield pick, ends

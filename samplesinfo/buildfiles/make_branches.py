@@ -1,10 +1,10 @@
 """Tell from a Makefile's conditions on `TARGET_ARCH` which host a line is for."""
 
 import re
+from itertools import count
 
 from samplesinfo.arch.toolkit import Host
-from samplesinfo.errors import ParseError
-from samplesinfo.limits import MAX_DEPTH
+from samplesinfo.buildfiles.statements import Scope, check_nesting
 
 _ARM = frozenset({"armv7l", "aarch64", "sbsa"})
 _ALL = _ARM | {"x86_64", "ppc64le"}
@@ -21,7 +21,9 @@ _AGAINST_NOTHING = re.compile(r"""^if\w+\s*+(?:\(\s*+,|""|'')|(?:,\s*+\)|""|'')$
 class _Conditional:
     """Most have closed before any list comes, so conditions are read only when asked for."""
 
-    def __init__(self, condition: str) -> None:
+    def __init__(self, number: int, condition: str) -> None:
+        self.number = number
+        self.branch = 0
         self.unread = [condition]
         self._left = self._targets = _ALL
 
@@ -39,27 +41,29 @@ class Branches:
     """Ask about offsets in rising order: the text is read once."""
 
     def __init__(self, code: str) -> None:
+        self._text = code
         self._code = "\n" + code
         self._position = 0
+        self._numbers = count()
         self._open: list[_Conditional] = []
 
-    def host_at(self, offset: int) -> Host | None:
+    def at(self, offset: int) -> tuple[Host | None, Scope]:
         for word, rest in _DIRECTIVE.findall(self._code, self._position, offset + 1):
             if word == "endif":
                 del self._open[-1:]
             elif word != "else":
-                self._open.append(_Conditional(word + rest))
+                self._open.append(_Conditional(next(self._numbers), word + rest))
             elif self._open:
+                self._open[-1].branch += 1
                 self._open[-1].unread.append(rest)
         self._position = offset
-        if len(self._open) > MAX_DEPTH:
-            message = f"conditionals nest over the limit of {MAX_DEPTH} deep; is an endif missing?"
-            raise ParseError(message, None, self._code.count("\n", 0, offset + 1))
+        check_nesting(len(self._open), self._text, offset)
 
+        scope = tuple((each.number, each.branch) for each in self._open)
         targets = _ALL.intersection(*(conditional.targets() for conditional in self._open))
         if targets == _ALL:
-            return None
-        return Host.ARM if targets & _ARM and "x86_64" not in targets else Host.X86
+            return None, scope
+        return Host.ARM if targets & _ARM and "x86_64" not in targets else Host.X86, scope
 
 
 def _true_for(condition: str) -> frozenset[str] | None:

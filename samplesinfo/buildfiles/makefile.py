@@ -5,24 +5,27 @@ from collections.abc import Iterator
 
 from samplesinfo.arch.toolkit import Host
 from samplesinfo.buildfiles import kind
-from samplesinfo.buildfiles.kind import NUMBER, BuildList, Kind, Token
+from samplesinfo.buildfiles.kind import NUMBER, BuildList, Form, Kind, Token
 from samplesinfo.buildfiles.make_branches import Branches
+from samplesinfo.buildfiles.mentions import Binding, bare_mentions, named_mentions
+from samplesinfo.buildfiles.statements import Statement, combined
 from samplesinfo.text.splice import skip_back
 
 _COMMENT = re.compile(r"#(?<!\\#)(?:[^\r\n\\]++|\\\r\n|\\.?)*+", re.DOTALL)
-_GAP = r"(?:[ \t]|\\\r?\n)*+"
-_REST_OF_LINE = r"(?:[^\r\n\\\0]++|\\\r\n|\\.?)*+"
+_REST_OF_LINE = r"(?:[^\r\n\\\0]++|\\\r\n|\\[\s\S]?)*+"
 _MODIFIERS = ("export", "override")
-_WORDS = re.compile(rf"(?:{_GAP}(?:{NUMBER}(?![^\s\\])|\$[({{]\w++[)}}]))*+{_GAP}")
-_WORD = re.compile(rf"\$[({{]\w+[)}}]|(?P<sm>{NUMBER})")
+_WORD_OR_BRACKET = re.compile(rf"(?<![^\s=])(?P<sm>{NUMBER})(?![^\s\\])|[(){{}}]")
 _PTX = re.compile(rf"arch=compute_(?P<sm>{NUMBER}),code=compute_(?P=sm)(?![\w,])")
-_STATEMENT = re.compile(_REST_OF_LINE.replace(r"\0", "") + r"\r?\n?", re.DOTALL)
-_MAY_BE_BARE = re.compile(r"[ \t=(,\"';m][1-9][0-9]?\.?[0-9]")
+_SELF = re.compile(r"\$[({]SMS[)}]")
+# A later NAME= on the line, as in a recipe, starts a binding of its own.
+_BINDING = re.compile(r"(?<![\w-])(\w++)[ \t]*+[?:+!]*+=|foreach[ \t]++(\w++),")
+_VALUE = re.compile(_REST_OF_LINE)
+_FILTERED_OUT = re.compile(r"filter-out [^,\n$]*+")
 
 
 def assignments(code: str, variable: str) -> Iterator[re.Match[str]]:
     """Statements that set a variable, with the groups `operator` and `value`."""
-    pattern = rf"(?s){variable}[ \t]*+(?P<operator>[?:+]{{0,3}})=(?P<value>{_REST_OF_LINE})"
+    pattern = rf"{variable}[ \t]*+(?P<operator>[?:+]{{0,3}})=(?P<value>{_REST_OF_LINE})"
     for match in re.finditer(pattern, code):
         start = skip_back(code, match.start())
         for modifier in _MODIFIERS:
@@ -37,39 +40,51 @@ def assignments(code: str, variable: str) -> Iterator[re.Match[str]]:
 
 def _lists(code: str) -> Iterator[BuildList]:
     branches = Branches(code)
+    statements = []
+    for match in sorted([*assignments(code, "SMS"), *_PTX.finditer(code)], key=re.Match.start):
+        host, scope = branches.at(match.start())
+        is_ptx = match.re is _PTX
+        tokens = [kind.token(match, Form.PTX)] if is_ptx else list(_words(match))
+        found = BuildList(tokens, host or Host.X86, may_be_tegra=host is None)
+        if is_ptx:
+            yield found
+        else:
+            appends = match["operator"] == "+" or bool(_SELF.search(match["value"]))
+            statements.append(Statement(found, scope, appends))
+    yield from combined(statements)
 
-    def found(offset: int, tokens: list[Token], ptx: list[Token]) -> BuildList:
-        host = branches.host_at(offset)
-        return BuildList(tokens, host or Host.X86, ptx=ptx, may_be_tegra=host is None)
 
-    statements = list(assignments(code, "SMS"))
-    # Beside a whole list, `+=` holds extras: an SM added there as well would come twice.
-    whole = [match for match in statements if match["operator"] != "+"]
-    for match in sorted([*(whole or statements), *_PTX.finditer(code)], key=re.Match.start):
-        if match.re is _PTX:
-            yield found(match.start(), [], [kind.token(match)])
-        elif _WORDS.fullmatch(code, *match.span("value")):
-            words = _WORD.finditer(code, *match.span("value"))
-            yield found(match.start(), [kind.token(word) for word in words if word["sm"]], [])
+def _words(assignment: re.Match[str]) -> Iterator[Token]:
+    """The SMs of a value that stand outside any function call."""
+    depth = 0
+    for match in _WORD_OR_BRACKET.finditer(assignment.string, *assignment.span("value")):
+        if not match["sm"]:
+            depth += 1 if match[0] in "({" else -1
+        elif depth == 0:
+            yield kind.token(match)
 
 
 def _mentions(code: str) -> Iterator[Token]:
-    yield from kind.named_mentions(code)
-    end = 0
-    for number in _MAY_BE_BARE.finditer(code):
-        if number.start() >= end:
-            start = code.rfind("\n", 0, number.start()) + 1
-            while code.endswith(("\\\n", "\\\r\n"), 0, start):
-                start = code.rfind("\n", 0, start - 1) + 1
-            statement = _STATEMENT.match(code, max(start, end))
-            end = statement.end() if statement else len(code)
-            yield from kind.bare_mentions(code, start, end)
+    code = _FILTERED_OUT.sub(lambda match: " " * len(match[0]), code)
+    yield from named_mentions(code)
+    yield from bare_mentions(code, _bindings(code))
+
+
+def _bindings(code: str) -> Iterator[Binding]:
+    matches = list(_BINDING.finditer(code))
+    limits = [*(match.start() for match in matches[1:]), len(code)]
+    for match, limit in zip(matches, limits, strict=False):
+        value = _VALUE.match(code, match.end(), limit)
+        end = value.end() if value else limit
+        if match[2] and (comma := code.find(",", match.end(), end)) >= 0:
+            end = comma
+        yield Binding(match[1] or match[2], match.end(), end)
 
 
 KIND = Kind(
     hide_comments=lambda text: _COMMENT.sub(kind.hidden, text),
     lists=_lists,
-    respell=kind.respell_numbers,
-    gap=re.compile(_GAP),
+    spell=lambda model, arch, _form: re.sub(NUMBER, arch[2:], model),
+    gap=re.compile(r"(?:[ \t]|\\\r?\n)*+"),
     mentions=_mentions,
 )

@@ -6,16 +6,24 @@ from collections.abc import Iterator
 from samplesinfo.arch.sm import SmArch
 from samplesinfo.arch.toolkit import Host
 from samplesinfo.buildfiles import kind
-from samplesinfo.buildfiles.kind import BuildList, Kind, Token
+from samplesinfo.buildfiles.kind import BuildList, Form, Kind, Token
 
 _VERSION = r"[1-9][0-9]?\.[0-9][af]?"
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_HEADING = r" {0,3}#|\*\*|\w[^\r\n]*+\r?\n(?:---|===)"
 _SECTION = re.compile(
     r"(?<![^\r\n])[\ufeff *]*+(?:#[^\r\n]*?)?Supported\sSM\sArchitectures"
-    r"([^\r\n]*+(?:[\r\n](?! {0,3}#)[^\r\n]*+)*+)",
+    rf"([^\r\n]*+(?:[\r\n](?!{_HEADING})[^\r\n]*+)*+)",
     re.IGNORECASE,
 )
 _LINK = re.compile(rf"\[ *+SM *+(?P<sm>{_VERSION}) *+]\([^\s()]*+\)", re.IGNORECASE)
+_GAP = r"(?:[\s,]|(?<=\s)[-*+|](?= ))*+"
+_ANY_LINK = _LINK.pattern.replace("?P<sm>", "?:")
+# Lines of nothing but links. One in a sentence or a table is no list.
+_LINES_OF_LINKS = re.compile(
+    rf"(?<=[\r\n:])[ \t]*+(?:[-*+] ++)?{_ANY_LINK}(?:{_GAP}(?:\0++{_GAP})*+{_ANY_LINK})*"
+    r"(?=[ \t.\0]*+(?:[\r\n]|\Z))",
+    re.IGNORECASE,
+)
 _MENTION = re.compile(r"\bSM[ _]?(?P<sm>[1-9][0-9]?\.?[0-9][af]?)\b", re.IGNORECASE)
 
 
@@ -25,12 +33,12 @@ def sections(code: str) -> Iterator[re.Match[str]]:
 
 def _lists(code: str) -> Iterator[BuildList]:
     for section in sections(code):
-        yield BuildList(
-            list(map(kind.token, _LINK.finditer(code, *section.span(1)))), Host.ANY, "  "
-        )
+        lines = _LINES_OF_LINKS.search(code, *section.span(1))
+        links = _LINK.finditer(code, *lines.span()) if lines else ()
+        yield BuildList(list(map(kind.token, links)), Host.ANY, "  ")
 
 
-def _respell(model: str, arch: SmArch) -> str:
+def _spell(model: str, arch: SmArch, _form: Form) -> str:
     return re.sub(_VERSION, arch.version, model, count=1, flags=re.IGNORECASE)
 
 
@@ -42,9 +50,10 @@ def _mentions(code: str) -> Iterator[Token]:
 
 
 KIND = Kind(
-    hide_comments=lambda text: _COMMENT.sub(kind.hidden, text),
+    hide_comments=kind.hide_markup_comments,
     lists=_lists,
-    respell=_respell,
-    gap=re.compile(r"(?:[\s,|]|(?<=[\n ])[-*](?= ))*+"),
+    spell=_spell,
+    gap=re.compile(_GAP),
     mentions=_mentions,
+    line_breaks_separate=True,
 )

@@ -1,34 +1,36 @@
-"""Turn one list of tokens into another, keeping its separators and its line breaks."""
+"""Turn one list of tokens into another, keeping its separators, line breaks and comments."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from samplesinfo.arch.sm import SmArch
 from samplesinfo.buildfiles.buildfile import BuildFile
-from samplesinfo.buildfiles.kind import HIDDEN, BuildList, Token
+from samplesinfo.buildfiles.kind import HIDDEN, BuildList, Target, Token
 from samplesinfo.text.align import differences
 from samplesinfo.text.splice import Splice, skip_back
 
-
-def respelled(file: BuildFile, model: Token, arch: SmArch) -> str:
-    return file.kind.respell(file.text[model.start : model.end], arch)
+_COMMENT_TO_LINE_END = re.compile(rf"[ \t]*+{HIDDEN}++(?=(\r?\n))")
 
 
-def rewrite(file: BuildFile, found: BuildList, new: Sequence[SmArch]) -> Iterator[Splice]:
-    """Splices that make the list's tokens those of `new`, which is not empty."""
+def rewrite(file: BuildFile, found: BuildList, new: Sequence[Target]) -> Iterator[Splice]:
     tokens = found.tokens
-    separator = _separator(file, found)
-    for removed, added in differences([token.arch for token in tokens], new):
-        model = tokens[removed.start if removed else max(removed.start - 1, 0)]
-        text = separator.join(respelled(file, model, new[index]) for index in added)
-        if text and removed:
-            yield model.start, model.end, text
-            removed = removed[1:]
-        elif text and removed.start:
-            yield model.end, model.end, separator + text
-        elif text:
-            yield model.start, model.start, text + separator
-        yield from _removals(file, tokens, removed)
+    usual_separator = _separator(file, found)
+    for removed, added in differences([(token.arch, token.form) for token in tokens], new):
+        if added:
+            goes_after = not removed and removed.start > 0
+            model = tokens[removed.start - goes_after]
+            own_line = _commented_line(file, model)
+            end, separator = own_line or (model.end, usual_separator)
+            spelling = file.text[model.start : model.end]
+            text = separator.join(file.kind.spell(spelling, *new[index]) for index in added)
+            if goes_after:
+                yield end, end, separator + text
+            elif own_line or not removed:
+                yield model.start, model.start, text + separator
+            else:
+                yield model.start, model.end, text
+                removed = removed[1:]
+        yield from ((*span, "") for span in _removals(file, tokens, removed))
 
 
 def _separator(file: BuildFile, found: BuildList) -> str:
@@ -38,40 +40,45 @@ def _separator(file: BuildFile, found: BuildList) -> str:
     return min(reversed(usable), key=lambda gap: "\n" in gap, default=found.separator)
 
 
-def _removals(file: BuildFile, tokens: Sequence[Token], removed: range) -> Iterator[Splice]:
-    """Remove each run of tokens that only separators part, and leave one of its gaps."""
+def _commented_line(file: BuildFile, token: Token) -> tuple[int, str] | None:
+    """For a token with a line and a comment to itself: the comment's end, and a line's start."""
+    comment = file.kind.line_breaks_separate and _COMMENT_TO_LINE_END.match(file.code, token.end)
+    if comment and (start := _line_start(file.code, token.start)) is not None:
+        return comment.end(), comment[1] + file.text[start : token.start]
+    return None
+
+
+def _line_start(code: str, offset: int) -> int | None:
+    """Where the line starts, if only an indent or a bullet stands before `offset`."""
+    start = skip_back(code, offset, " \t-*+")
+    return start if code.endswith(("\n", "\r"), 0, start) else None
+
+
+def _removals(
+    file: BuildFile, tokens: Sequence[Token], removed: range
+) -> Iterator[tuple[int, int]]:
+    """Each token goes with one of the two gaps around it. The other is the next one's left."""
     code = file.code
 
-    def adjoins_previous(index: int) -> bool:
-        return 0 < index < len(tokens) and bool(
-            file.kind.gap.fullmatch(code, tokens[index - 1].end, tokens[index].start)
-        )
+    def gap_after(token: Token) -> tuple[int, int]:
+        match = file.kind.gap.match(code, token.end)
+        return match.span() if match else (token.end, token.end)
 
-    starts = [index for index in removed if index == removed.start or not adjoins_previous(index)]
-    for first, stop in pairwise([*starts, removed.stop]):
-        has_left, has_right = adjoins_previous(first), adjoins_previous(stop)
-        run = tokens[first:stop]
-        start, end = run[0].start, run[-1].end
-        if has_right:
-            # Of the gaps, keep a line break if there is one, so that no two lines are joined.
-            left = tokens[first - 1].end if has_left else skip_back(code, start)
-            gaps = [code[a.end : b.start] for a, b in pairwise(tokens[first : stop + 1])]
-            before = code[left:start]
-            opens_line = not has_left and code[left - 1 : left] == "\n"
-            breaks = [gap for gap in gaps if "\n" in gap and not opens_line]
-            yield left, tokens[stop].start, breaks[-1] if breaks else before
+    left = gap_after(tokens[removed.start - 1]) if removed and removed.start else (0, 0)
+    opens_line = code.find("\n", *left) >= 0
+    reach = left[1]
+    for index in removed:
+        token = tokens[index]
+        if reach != token.start:
+            left = skip_back(code, token.start, " \t;"), token.start
+            opens_line = _line_start(code, token.start) is not None
+        right = gap_after(token)
+        reach, breaks = right[1], code.find("\n", *right) >= 0
+        if index + 1 < len(tokens) and tokens[index + 1].start == reach:
+            drops_left = breaks and not opens_line  # So that no two lines are joined.
         else:
-            yield _last_run(code, start, end, tokens[first - 1].end if has_left else None)
-
-
-def _last_run(code: str, start: int, end: int, left: int | None) -> Splice:
-    """Remove tokens that no token follows directly: at the end, or before a comment."""
-    following = code[end : end + 80].lstrip(" \t")
-    if left is not None and not ("\n" in code[left:start] and following.startswith(HIDDEN)):
-        return left, end, ""
-    if code.startswith(";", end):
-        return start, end + 1, ""
-    before = skip_back(code, start, " \t;")
-    if code[before - 1 : before] == "\n":
-        return start, end + len(code[end : end + 80]) - len(following), ""
-    return before, end, ""
+            drops_left = left[0] < left[1] and not (opens_line and code.startswith(HIDDEN, reach))
+        yield token.start, token.end
+        yield left if drops_left else right
+        if drops_left:
+            left, opens_line = right, breaks

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from samplesinfo.arch.sm import SmArch
 from samplesinfo.arch.toolkit import Host
 from samplesinfo.buildfiles import kind
-from samplesinfo.buildfiles.kind import NUMBER, BuildList, Kind
+from samplesinfo.buildfiles.kind import NUMBER, BuildList, Form, Kind
+from samplesinfo.buildfiles.mentions import named_mentions
 
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _ELEMENT = re.compile(
     r"""<CodeGeneration(?:\s(?:[^<>"'/]++|"[^"<]*+"|'[^'<]*+')*+)?>([^<]*+)</CodeGeneration\s*>"""
 )
@@ -18,19 +19,20 @@ _PAIR = re.compile(
 
 def _lists(code: str) -> Iterator[BuildList]:
     for element in _ELEMENT.finditer(code):
-        pairs = list(_PAIR.finditer(code, *element.span(1)))
-        yield BuildList(
-            [kind.token(pair) for pair in pairs if pair["code"] == "sm"],
-            Host.X86,
-            ";",
-            ptx=[kind.token(pair) for pair in pairs if pair["code"] == "compute"],
-        )
+        pairs = _PAIR.finditer(code, *element.span(1))
+        tokens = [kind.token(p, Form.CODE if p["code"] == "sm" else Form.PTX) for p in pairs]
+        yield BuildList(tokens, Host.X86, ";")
+
+
+def _spell(model: str, arch: SmArch, form: Form) -> str:
+    comma = re.sub(r"\w", "", model)
+    return f"compute_{arch[2:]}{comma}{'sm' if form is Form.CODE else 'compute'}_{arch[2:]}"
 
 
 KIND = Kind(
-    hide_comments=lambda text: _COMMENT.sub(kind.hidden, text),
+    hide_comments=kind.hide_markup_comments,
     lists=_lists,
-    respell=kind.respell_numbers,
+    spell=_spell,
     gap=re.compile(r"[\s;]*+"),
-    mentions=kind.named_mentions,
+    mentions=named_mentions,
 )

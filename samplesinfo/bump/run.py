@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from samplesinfo.arch.change import Change, Result
 from samplesinfo.arch.nvcc import choose_toolkit
-from samplesinfo.arch.policy import Policy
 from samplesinfo.arch.sm import parse_archs
+from samplesinfo.buildfiles.names import FileKind, build_kind
 from samplesinfo.document.parse import parse
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.layout.descriptor import Descriptor
@@ -57,14 +57,21 @@ def tree_to_bump(paths: Iterable[StrPath], build_files: bool | None, workers: in
 
 
 def bump_tree(tree: Tree, change: Change, mode: Mode) -> Iterable[Outcome]:
-    sample = lru_cache(1)(sample_in)  # A folder's files come one after another.
+    described_in = lru_cache(64)(sample_in)
 
     def bump(path: str) -> Outcome | None:
         if kind := tree.build_kind(path):
-            return _bump_build_file(path, kind, sample(os.path.dirname(path)), change, mode)
-        return edit_file(path, lambda data: _change_descriptor(path, data, change), mode)
+            samples = map(described_in, tree.up_to_top(os.path.dirname(path)))
+            return _bump_build_file(path, kind, next(filter(None, samples), None), change, mode)
+        try:
+            return edit_file(path, lambda data: _change_descriptor(path, data, change), mode)
+        except SamplesInfoError as error:
+            if build_kind(os.path.basename(path)):
+                raise SamplesInfoError("this is a build file; add --build-files") from error
+            raise
 
-    return outcomes(tree.run(bump))
+    advice = "name a folder of samples, or use --build-files on one whose build files list SMs"
+    return outcomes(tree.run(bump, advice))
 
 
 def _change_descriptor(path: str, data: bytes, change: Change) -> tuple[bytes, Outcome]:
@@ -84,28 +91,10 @@ def _status(result: Result) -> Status:
 
 
 def _bump_build_file(
-    path: str, kind: str, sample: Sample | None, change: Change, mode: Mode
+    path: str, kind: FileKind, sample: Sample | None, change: Change, mode: Mode
 ) -> Outcome | None:
     """None for a file that has nothing to do with SMs."""
-    from samplesinfo.buildfiles.buildfile import (
-        BuildFile,  # Most runs compile none of its patterns.
-    )
-    from samplesinfo.bump.builds import change_build_file
+    from samplesinfo.bump.builds import change_build_file  # Most runs compile none of its patterns.
 
-    policy: Policy | None = sample.policy if sample else None
-
-    def change_bytes(data: bytes) -> tuple[bytes, Outcome]:
-        file = BuildFile(data, kind)
-        if file.lists and sample and change.apply(sample.archs, sample.policy).needs_newer:
-            return data, Outcome(path, Status.NEEDS_NEWER)
-        splices, outcome = change_build_file(path, file, change, policy)
-        if not splices:
-            is_relevant = file.lists or outcome.leftovers
-            return data, outcome if is_relevant else Outcome(path, Status.NOT_SELECTED)
-        edited = file.spliced(splices)
-        if outcome.leftovers:  # Their lines may have moved.
-            _, outcome = change_build_file(path, BuildFile(edited, kind), change, policy)
-        return edited, outcome
-
-    outcome = edit_file(path, change_bytes, mode)
+    outcome = edit_file(path, lambda old: change_build_file(path, old, kind, change, sample), mode)
     return None if outcome.status is Status.NOT_SELECTED else outcome

@@ -28,8 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         console.error(error)
         return Exit.ERROR
     except OSError as error:
-        console.error(file_error(error, error.filename or "standard output"))
-        if not error.filename:
+        console.error(file_error(error, error.filename))
+        if not error.filename:  # It may be stdout that failed.
             _discard_output()
         return Exit.ERROR
     finally:

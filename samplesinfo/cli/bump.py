@@ -3,6 +3,7 @@
 import os
 from argparse import Namespace
 
+from samplesinfo.arch.change import Change
 from samplesinfo.arch.toolkit import KNOWN
 from samplesinfo.bump.run import bump_tree, plan_change, tree_to_bump
 from samplesinfo.cli.console import Console, Exit
@@ -16,7 +17,7 @@ from samplesinfo.tree.tree import Tree
 
 def run(arguments: Namespace, console: Console) -> Exit:
     change = plan_change(arguments.add, arguments.remove, arguments.toolkit)
-    if not any(change):
+    if change == Change():
         raise SamplesInfoError("nothing to do; give --add, --remove or --toolkit")
     for arch in change.add:
         if arch not in KNOWN and not change.toolkit:
@@ -36,4 +37,4 @@ def run(arguments: Namespace, console: Console) -> Exit:
 def _left_build_files(tree: Tree, path: str) -> bool:
     if tree.settings(os.path.dirname(path)).build_files:
         return False
-    return any(map(names.build_kind, names.beside(path)))
+    return bool(names.build_files_beside(path))

@@ -36,6 +36,10 @@ class Tally:
             console.write(outcome.diff)
         if outcome.status is Status.NEEDS_NEWER:
             console.warning(f"{outcome.path}: left alone: needs a newer toolkit, or a wider policy")
+        if outcome.status is Status.BY_HAND and not outcome.leftovers:
+            console.warning(
+                f"{outcome.path}: it has no list that samplesinfo can add to; add by hand"
+            )
         if outcome.emptied:
             self._emptied += 1
             console.warning(f"{outcome.path}: this leaves its list of SMs empty")
@@ -50,7 +54,7 @@ class Tally:
         if self._emptied:
             parts.append(f"{count(self._emptied, 'list')} left empty")
         if self._leftovers:
-            parts.append(f"{count(self._leftovers, 'line')} to change by hand")
+            parts.append(f"a dropped SM still on {count(self._leftovers, 'line')}")
         self._console.summary(f"{', '.join(parts)}.{hint}")
         failed_check = self._arguments.check and changed
         return self._console.exit(findings=bool(failed_check or self._leftovers))

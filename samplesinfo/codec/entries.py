@@ -7,9 +7,9 @@ from typing import Any, Self
 from samplesinfo.codec.fields import CODECS
 from samplesinfo.document.parse import parse
 from samplesinfo.errors import ValidationError, quoted
-from samplesinfo.layout.check import missing, strict_errors
+from samplesinfo.layout.check import check_strictly
 from samplesinfo.layout.descriptor import Descriptor
-from samplesinfo.layout.shape import invalid
+from samplesinfo.layout.faults import invalid, missing
 from samplesinfo.model.entry import Entry
 from samplesinfo.model.fields import fields_of
 
@@ -63,8 +63,7 @@ def decode(data: bytes, path: str | None, *, strict: bool = False) -> Entry:
         document = source.descriptor.document
         raise invalid(document, document.root, missing("name"))
     if strict:
-        for error in strict_errors(source.descriptor):
-            raise error
+        check_strictly(source.descriptor)
     return source.entry()
 
 

@@ -19,7 +19,7 @@ class FieldCodec:
         self.group, _, self.attribute = field.name.rpartition(".")
         self._is_plain = place.is_plain
         self._scalars = [Scalar(place.tag, part) for part in place.parts]
-        self._members = [] if place.is_plain else _members(field, place)
+        self.members = [] if place.is_plain else _members(field, place)
 
     def decode(self, values: list[Any]) -> Any:
         if self._is_plain:
@@ -33,7 +33,7 @@ class FieldCodec:
         cls = self.field.item_type
         items = [cls.__new__(cls) for _ in records]
         columns = zip(*records, strict=True)
-        for name, scalar, texts in zip(self._members, self._scalars, columns, strict=True):
+        for name, scalar, texts in zip(self.members, self._scalars, columns, strict=True):
             values = texts if scalar.is_text else scalar.decode_all(texts)
             for item, value in zip(items, values, strict=True):
                 setattr(item, name, value)
@@ -57,7 +57,7 @@ class FieldCodec:
             None
             if (value := getattr(item, name)) is None and fields_of(cls)[name].optional
             else _encode_scalar(scalar, value, f"{path}.{name}")
-            for name, scalar in zip(self._members, self._scalars, strict=True)
+            for name, scalar in zip(self.members, self._scalars, strict=True)
         )
 
 

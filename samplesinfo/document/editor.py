@@ -1,6 +1,6 @@
 """Collect edits to a document and splice them into its source."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 from xml.etree.ElementTree import Element
@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 from samplesinfo.document import spacing
 from samplesinfo.document.content import Content
 from samplesinfo.document.document import Document, must_match
+from samplesinfo.document.parse import parse
 from samplesinfo.document.removal import Removal, removal_splices
 from samplesinfo.document.syntax import (
     CDATA_CLOSE,
@@ -16,8 +17,8 @@ from samplesinfo.document.syntax import (
     escape_cdata,
     escape_value,
 )
-from samplesinfo.errors import ValidationError
-from samplesinfo.limits import MAX_BYTES
+from samplesinfo.errors import ParseError, ValidationError
+from samplesinfo.limits import MAX_BYTES, check_edited_size, too_large_to_save
 from samplesinfo.text.splice import Splice, apply_splices, skip_back
 
 
@@ -50,16 +51,16 @@ class Editor:
         self._splices: list[Splice] = []
         self._removals: list[Removal] = []
         self._filled: dict[Element, list[Node]] = {}
+        self._written = 0
 
     def result(self) -> bytes:
         for parent, nodes in self._filled.items():
             self._fill(parent, nodes)
         splices = [*self._splices, *removal_splices(self.document, self._removals)]
-        data = apply_splices(self._text, splices).encode(self.document.encoding)
-        if len(data) > MAX_BYTES:
-            raise ValidationError(
-                "the edit would take the file over the limit of 4 MiB; shorten it"
-            )
+        text = apply_splices(self._text, splices)
+        data = check_edited_size(text.encode(self.document.encoding))
+        if _unopened_cdata(text) > _unopened_cdata(self._text):
+            _check_parses(data)
         return data
 
     def splice(self, *splices: Splice) -> None:
@@ -93,7 +94,7 @@ class Editor:
             self.splice((end.next_line, end.next_line, self._lines(nodes, style)))
         else:
             gap = self._gap(span.start, span.end)
-            text = "".join(gap + self._render(node, _Style()) for node in nodes)
+            text = self._joined(gap + self._render(node, _Style()) for node in nodes)
             self.splice((position, position, text))
 
     def insert_before(self, anchor: Element, nodes: Sequence[Node]) -> None:
@@ -104,7 +105,7 @@ class Editor:
             self.splice((start, start, self._lines(nodes, style)))
         else:
             gap = self._gap(span.start, span.end)
-            text = "".join(self._render(node, _Style()) + gap for node in nodes)
+            text = self._joined(self._render(node, _Style()) + gap for node in nodes)
             self.splice((span.start, span.start, text))
 
     def append(self, parent: Element, nodes: Sequence[Node]) -> None:
@@ -164,7 +165,17 @@ class Editor:
         return "  "
 
     def _lines(self, nodes: Sequence[Node], style: _Style) -> str:
-        return "".join(style.indent + self._render(node, style) + style.newline for node in nodes)
+        return self._joined(style.indent + self._render(n, style) + style.newline for n in nodes)
+
+    def _joined(self, pieces: Iterable[str]) -> str:
+        """Stop early where a long indent, copied for many items, would fill the memory."""
+        kept = []
+        for piece in pieces:
+            kept.append(piece)
+            self._written += len(piece)
+            if self._written > 4 * MAX_BYTES:  # Text counts again in each new element around it.
+                raise too_large_to_save()
+        return "".join(kept)
 
     def _children(self, nodes: Sequence[Node], style: _Style) -> str:
         inner = _Style(style.indent + self._indent_step, style.newline) if style.newline else style
@@ -189,3 +200,16 @@ class Editor:
 
     def _quote(self, value: str, quote: str = '"') -> str:
         return quote + escape_attribute(value, self.document.encoding, quote) + quote
+
+
+def _unopened_cdata(text: str) -> int:
+    return text.count(CDATA_CLOSE) - text.count(CDATA_OPEN)
+
+
+def _check_parses(data: bytes) -> None:
+    """An edit can bring together a `]]` and a `>` that stood apart."""
+    try:
+        parse(data)
+    except ParseError as error:
+        message = "the edit would join text into ']]>'; write that '>' as &gt; first"
+        raise ValidationError(message, None, error.line) from None

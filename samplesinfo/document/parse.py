@@ -11,7 +11,7 @@ from samplesinfo.document.syntax import DECLARATION, OPAQUE
 from samplesinfo.errors import ParseError, quoted
 from samplesinfo.limits import MAX_DEPTH, check_size
 from samplesinfo.text.lines import LineIndex
-from samplesinfo.text.splice import UTF16_BY_PREFIX
+from samplesinfo.text.splice import utf16_codec
 
 _FIRST_CHUNK = 64 * 1024
 _NATIVE_ENCODINGS = {"UTF-8", "UTF-16", "UTF-16LE", "UTF-16BE", "ISO-8859-1", "US-ASCII"}
@@ -62,7 +62,7 @@ class _Parser:
     def __init__(self, data: bytes, path: str | None) -> None:
         self.data = data
         self.path = path
-        self.encoding = UTF16_BY_PREFIX.get(data[:2], "utf-8")
+        self.encoding = utf16_codec(data) or "utf-8"
         self.is_utf8_alias = bool(_DECLARES_UTF8_ALIAS.match(data))
         self.expat = pyexpat.ParserCreate("UTF-8" if self.is_utf8_alias else None, intern=None)
 
@@ -84,6 +84,8 @@ class _Parser:
         finally:
             del self.expat  # Its handlers refer back to us, and the cycle would keep the tree.
         document = self._document(holder)
+        if self.encoding.startswith("utf-16"):
+            self._text()  # expat lets half a surrogate pair through.
         if b"&" in self.data:
             _refuse_undefined_entities(document)
         return document
@@ -122,17 +124,20 @@ class _Parser:
     def _refuse(self, message: str) -> NoReturn:
         raise ParseError(message, self.path, self.expat.CurrentLineNumber)
 
-    def _explain(self, error: pyexpat.ExpatError) -> ParseError:
-        """Name the cause behind expat's complaint, which is often only its symptom."""
+    def _text(self) -> str:
         try:
-            text = self.data.decode(self.encoding)
+            return self.data.decode(self.encoding)
         except UnicodeDecodeError as bad:
             before = self.data[: bad.start].decode(self.encoding)
             message = (
                 f"the byte 0x{self.data[bad.start]:02X} is not valid in the file's encoding, "
                 f"{self.encoding.upper()}; {_SAVE_AS_UTF8}"
             )
-            return ParseError(message, self.path, *LineIndex(before).position(len(before)))
+            raise ParseError(message, self.path, *LineIndex(before).position(len(before))) from None
+
+    def _explain(self, error: pyexpat.ExpatError) -> ParseError:
+        """Name the cause behind expat's complaint, which is often only its symptom."""
+        text = self._text()
         if not text.strip("\ufeff \t\r\n"):
             return ParseError("the file is empty; restore it or delete it", self.path, 1)
         if marker := _CONFLICT_MARKER.search(text):

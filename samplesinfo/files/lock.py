@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from _thread import get_ident
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -34,10 +35,20 @@ else:
         return handle
 
 
+_held: set[tuple[int, str]] = set()
+
+
 @contextmanager
 def locked(folder: str) -> Iterator[None]:
+    """The thread that holds the lock may take it again, as a caller's own edit may write too."""
+    claim = get_ident(), os.path.abspath(folder)
+    if claim in _held:
+        yield
+        return
     handle = _acquire(folder or os.curdir)
     try:
+        _held.add(claim)
         yield
     finally:
+        _held.discard(claim)
         os.close(handle)

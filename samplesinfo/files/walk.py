@@ -90,7 +90,7 @@ class _Walker:
 
     def _is_reached_directly(self, real: str) -> bool:
         folder, name = os.path.split(real)
-        if not self.selector.takes(folder)(name):
+        if not self.selector.takes(folder)(name) or self.selector.excludes(folder, name):
             return False
         while folder not in self.claimed:
             folder, name = os.path.split(folder)

@@ -3,7 +3,6 @@
 A validator would stop at a parent's first fault, and would count child order as one.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -11,7 +10,7 @@ from samplesinfo.document.content import stray_text, text_of
 from samplesinfo.document.document import Document
 from samplesinfo.errors import ValidationError, closest, quoted
 from samplesinfo.layout.descriptor import Descriptor
-from samplesinfo.layout.shape import rivals, second
+from samplesinfo.layout.faults import missing, rivals, second
 from samplesinfo.layout.tables import NESTED, POLICY
 from samplesinfo.schema.datatypes import STRING, Datatype
 from samplesinfo.schema.outline import Declaration
@@ -143,15 +142,10 @@ class Check:
                 self._fault(minspec, rivals("minspec", "from"))
 
 
-def missing(tag: str) -> str:
-    return f"<{tag}> is missing; add it"
-
-
-def strict_errors(descriptor: Descriptor) -> Iterator[ValidationError]:
-    """What the schema does not know, in the file's order. Padding and empty values pass."""
+def check_strictly(descriptor: Descriptor) -> None:
+    """Raise for the first thing that the schema does not know. Padding and empty values pass."""
     check = Check(descriptor)
     wrong: list[Fault | Misspelling] = [m for m in check.misspellings if m.found.strip() != m.clean]
-    wrong += check.faults
-    document = descriptor.document
-    for offset, message in sorted((each.offset, each.message) for each in wrong):
-        yield ValidationError(message, document.path, *document.lines.position(offset))
+    if first := min(wrong + check.faults, key=lambda each: each.offset, default=None):
+        document = descriptor.document
+        raise ValidationError(first.message, document.path, *document.lines.position(first.offset))

@@ -7,20 +7,16 @@ from xml.etree.ElementTree import Element
 
 from samplesinfo.arch.policy import Policy
 from samplesinfo.arch.sm import SmArch
-from samplesinfo.arch.toolkit import KNOWN
+from samplesinfo.arch.toolkit import as_arch
 from samplesinfo.document.document import Document
 from samplesinfo.document.editor import Editor, NewElement, Node
+from samplesinfo.document.parse import parse
 from samplesinfo.errors import ValidationError
+from samplesinfo.layout.faults import invalid, rivals, second
 from samplesinfo.layout.order import insert_in_order
 from samplesinfo.layout.place import Item, Place
-from samplesinfo.layout.shape import Value, invalid, rivals, second
+from samplesinfo.layout.shape import Value
 from samplesinfo.layout.tables import EXCLUDE, INCLUDE, LOWEST, NESTED, SM_ARCHS, layout_of
-
-_KNOWN_BY_NAME: dict[Value, SmArch] = {arch: arch for arch in KNOWN}
-
-
-def as_arch(value: Value) -> SmArch:
-    return _KNOWN_BY_NAME.get(value) or SmArch(str(value))
 
 
 class Descriptor:
@@ -33,7 +29,7 @@ class Descriptor:
         self._children: dict[str, list[Element]] = {}
         for child in root:
             self._children.setdefault(child.tag, []).append(child)
-        self.layout = layout_of(self._children)
+        self.layout, self._is_mixed = layout_of(self._children)
 
     def locate(self, field: str) -> tuple[Place, list[Element]]:
         """The field's place and its elements. It is an error if they leave its value in doubt."""
@@ -83,7 +79,13 @@ class Descriptor:
         """The document's bytes with these fields given these values."""
         editor = Editor(self.document)
         self.write(editor, changes)
-        return editor.result()
+        data = editor.result()
+        if self._is_mixed and Descriptor(parse(data)).layout is not self.layout:
+            raise ValidationError(
+                "the file mixes both layouts, and would be read as the other after this edit; "
+                "first mend what lint finds in it"
+            )
+        return data
 
     def write(self, editor: Editor, changes: Mapping[str, Sequence[Value]]) -> None:
         """Give fields new values.

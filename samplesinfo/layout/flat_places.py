@@ -98,15 +98,20 @@ def _stretch(
     return 0, 0, text
 
 
+def env_halves(word: str) -> dict[str, str]:
+    """The halves that `platform:arch` has."""
+    halves = zip(("platform", "arch"), map(str.strip, word.split(":", 1)), strict=False)
+    return {name: text for name, text in halves if text}
+
+
 class EnvList(CommaList):
     """`platform:arch`, where either half may be absent."""
 
     separator = ", "
 
     def parse(self, word: str) -> Value:
-        platform, _, arch = word.partition(":")
-        halves = {"platform": platform.strip(), "arch": arch.strip()}
-        return tuple(halves.get(part.name) or None for part in self.parts)
+        halves = env_halves(word)
+        return tuple(halves.get(part.name) for part in self.parts)
 
     def _spell(self, value: Value) -> str:
         halves = {part.name: text or "" for part, text in zip(self.parts, value, strict=True)}

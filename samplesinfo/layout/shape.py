@@ -7,12 +7,15 @@ from xml.etree.ElementTree import Element
 from samplesinfo.document.content import text_of
 from samplesinfo.document.document import Document
 from samplesinfo.errors import ValidationError
+from samplesinfo.layout.faults import invalid, second
 from samplesinfo.schema.datatypes import STRING, Datatype
 from samplesinfo.schema.outline import Declaration
 
 Record: TypeAlias = tuple[str | None, ...]
 Value: TypeAlias = str | Record
 """Clean text, or for an element with several parts, that of each part."""
+
+_EMPTY = Element("")
 
 
 class Part(NamedTuple):
@@ -72,20 +75,14 @@ def _read_part(document: Document, elements: Sequence[Element], part: Part) -> l
             else clean(document, element, text, datatype)
             for element in elements
         ]
-    children = [
-        found[0] if len(found := element.findall(name)) == 1 else _absent(document, found)
-        for element in elements
-    ]
-    return read_texts(document, children, datatype)
+    return read_texts(document, [_only_child(document, e, name) for e in elements], datatype)
 
 
-_NOTHING = Element("")
-
-
-def _absent(document: Document, found: list[Element]) -> Element:
-    if found:
+def _only_child(document: Document, parent: Element, tag: str) -> Element:
+    found = parent.findall(tag)
+    if len(found) > 1:
         raise invalid(document, found[1], second(found[1]))
-    return _NOTHING
+    return found[0] if found else _EMPTY
 
 
 def clean(document: Document, element: Element, text: str, datatype: Datatype) -> str | None:
@@ -93,15 +90,3 @@ def clean(document: Document, element: Element, text: str, datatype: Datatype) -
         return datatype.clean(text) if (text := text.strip()) else None
     except ValidationError as error:
         raise invalid(document, element, f"<{element.tag}>: {error.message}") from None
-
-
-def second(element: Element) -> str:
-    return f"a second <{element.tag}>, where only one may stand; merge them or remove one"
-
-
-def rivals(tag: str, other: str) -> str:
-    return f"<{tag}> and <{other}> set the same thing; keep only one"
-
-
-def invalid(document: Document, element: Element, message: str) -> ValidationError:
-    return ValidationError(message, document.path, *document.position(element))

@@ -17,8 +17,7 @@ LOWEST, EXCLUDE, INCLUDE = f"{POLICY}.from_", f"{POLICY}.exclude", f"{POLICY}.in
 
 
 class Layout:
-    def __init__(self, name: str, outline: Declaration, places: Iterable[Place]) -> None:
-        self.name = name
+    def __init__(self, outline: Declaration, places: Iterable[Place]) -> None:
         self.outline = outline
         self.places: dict[str, list[Place]] = {}
         """By field, in the schema's order. A field with two places is in only one at a time."""
@@ -47,7 +46,7 @@ def _places(outline: Declaration) -> Iterator[Place]:
 
 
 _NESTED_OUTLINE = read_outline(NESTED_XSD)
-NESTED = Layout("nested", _NESTED_OUTLINE, _places(_NESTED_OUTLINE))
+NESTED = Layout(_NESTED_OUTLINE, _places(_NESTED_OUTLINE))
 
 
 @cache
@@ -82,7 +81,7 @@ def flat() -> Layout:
         for place in nested.values()
         if (tag := place.container or place.tag) in outline.children and tag not in taken
     ]
-    return Layout("flat", _narrowed(outline, [*shared, *own]), [*shared, *own])
+    return Layout(_narrowed(outline, [*shared, *own]), [*shared, *own])
 
 
 def _narrowed(outline: Declaration, places: list[Place]) -> Declaration:
@@ -100,14 +99,14 @@ def _narrowed(outline: Declaration, places: list[Place]) -> Declaration:
     return outline._replace(children=children)
 
 
-def layout_of(children: dict[str, list[Element]]) -> Layout:
-    """Tell the layout from the root's children, by tag. One stray element does not tip it."""
+def layout_of(children: dict[str, list[Element]]) -> tuple[Layout, bool]:
+    """Tell the layout from the root's children by majority, and whether any speak against it."""
     nested_tags = NESTED.outline.children.keys()
     lists = [e for tag in ("keywords", "keyconcepts") for e in children.get(tag, ())]
     as_text = sum(1 for e in lists if not len(e) and e.text and not e.text.isspace())
     if not as_text and children.keys() <= nested_tags:
-        return NESTED
+        return NESTED, False
     flat_tags = flat().outline.children.keys()
     for_flat = as_text + len(children.keys() & flat_tags - nested_tags)
     for_nested = sum(1 for e in lists if len(e)) + len(children.keys() & nested_tags - flat_tags)
-    return flat() if for_flat > for_nested else NESTED
+    return flat() if for_flat > for_nested else NESTED, bool(for_flat and for_nested)

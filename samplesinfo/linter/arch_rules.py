@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from samplesinfo.arch.change import Change
+from samplesinfo.arch.policy import Policy
 from samplesinfo.arch.sm import SmArch, rank
 from samplesinfo.arch.toolkit import KNOWN
 from samplesinfo.layout.tables import POLICY, SM_ARCHS
@@ -29,9 +30,12 @@ def arch_toolkit(subject: Subject) -> Iterator[Problem]:
     start, covers = subject.document.start, subject.silence.covers
     spared = {arch for arch, element in lost if covers(arch_toolkit.id, start(element))}
     fix = _changing(subject, Change(toolkit=toolkit._replace(archs=toolkit.archs | spared)))
+    remedy = "remove it"
+    if len(lost) == len(subject.listed):
+        remedy = "list a newer SM instead" if fix else "use another toolkit"
     for arch, element in lost:
         renamed = toolkit.name_for(arch)
-        advice = f"write {renamed}" if renamed else "remove it" if fix else "use another toolkit"
+        advice = f"write {renamed}" if renamed else remedy
         fixes_this = None if arch in spared else fix
         yield Problem(element, f"{toolkit} cannot compile {arch}; {advice}", fixes_this)
 
@@ -69,7 +73,8 @@ def arch_missing(subject: Subject) -> Iterator[Problem]:
 
 @Rule
 def arch_order(subject: Subject) -> Iterator[Problem]:
-    """SMs out of numeric order, in the nested layout. The fix sorts them with their comments.
+    """SMs out of numeric order, in the nested layout. The fix sorts them, each with the comment
+    on its line.
 
     Example:
         <sm-arch>sm100</sm-arch>
@@ -100,7 +105,7 @@ def arch_policy(subject: Subject) -> Iterator[Problem]:
         return
     if not subject.is_nested and root.find("minspec") is not None:
         policy = policy._replace(lowest=None)
-    if not any(policy):
+    if policy == Policy():
         return
     if not any(map(policy.admits, (*subject.archs, *subject.wanted, *policy.include, *KNOWN))):
         yield Problem(element, "the policy admits no SM at all; widen it")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from samplesinfo.arch.toolkit import Toolkit
+from samplesinfo.buildfiles.names import FileKind
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.linter.rule import Problem, Rule
 from samplesinfo.tree.sample import sample_in
@@ -32,14 +33,21 @@ def build_drift(subject: BuildSubject) -> Iterator[Problem]:
         SMS ?= 90 100
         HIGHEST_SM := $(lastword $(sort $(SMS)))
     """
-    yield from _readme_drift(subject)
-    yield from _highest_sm_drift(subject.file)
-    toolkit = subject.toolkit
-    for found in subject.file.lists if toolkit and subject.file.name != "readme" else ():
-        for token in (*found.tokens, *found.ptx):
-            if toolkit and token.arch not in toolkit.archs:
-                advice = "run bump-arch with --toolkit and --build-files"
-                yield Problem(token.start, f"{toolkit} cannot compile {token.arch}; {advice}")
+    file, toolkit = subject.file, subject.toolkit
+    if file.file_kind is FileKind.README:
+        yield from _readme_drift(subject)
+        return
+    if file.file_kind is FileKind.MAKEFILE:
+        yield from _highest_sm_drift(file)
+    if toolkit is None:
+        return
+    reported = set()
+    for token in (*file.tokens, *file.strays()):
+        key = file.lines.position(token.start)[0], token.arch
+        if token.arch not in toolkit.archs and key not in reported:
+            reported.add(key)
+            advice = "run bump-arch with --toolkit and --build-files"
+            yield Problem(token.start, f"{toolkit} cannot compile {token.arch}; {advice}")
 
 
 def _readme_drift(subject: BuildSubject) -> Iterator[Problem]:
@@ -47,17 +55,15 @@ def _readme_drift(subject: BuildSubject) -> Iterator[Problem]:
 
     file, sample = subject.file, None
     with suppress(SamplesInfoError):  # The descriptor gets a finding of its own.
-        sample = sample_in(os.path.dirname(subject.path)) if file.name == "readme" else None
+        sample = sample_in(os.path.dirname(subject.path))
     if sample is None:
         return
+    listed = set(sample.archs)
     for section, found in zip(sections(file.code), file.lists, strict=True):
-        said = {token.arch for token in found.tokens}
+        said = {token.arch for token in found.tokens or file.kind.mentions(section[0])}
         differences = [
             f"{verb} {', '.join(sorted(archs))}"
-            for verb, archs in (
-                ("lacks", set(sample.archs) - said),
-                ("also has", said.difference(sample.archs)),
-            )
+            for verb, archs in (("lacks", listed - said), ("also has", said - listed))
             if archs
         ]
         if differences:
@@ -66,14 +72,9 @@ def _readme_drift(subject: BuildSubject) -> Iterator[Problem]:
 
 
 def _highest_sm_drift(file: "BuildFile") -> Iterator[Problem]:
-    from samplesinfo.buildfiles.highest_sm import MENDED, find_highest_sm, highest_plain
+    from samplesinfo.buildfiles.highest_sm import ends_of, wrong_picks
 
-    lists = [[token.arch for token in found.tokens] for found in file.lists]
-    wrong_for = {}
-    for highest in find_highest_sm(file.code) if file.name == "makefile" else ():
-        if highest.form not in wrong_for:
-            wrong_for[highest.form] = next(filter(highest.is_wrong_for, lists), None)
-        if archs := wrong_for[highest.form]:
-            right = highest_plain(archs) or "none"
-            message = f"HIGHEST_SM picks {highest.picks(archs)}, not {right}; write {MENDED}"
-            yield Problem(highest.start, message)
+    lists = ends_of(found.archs for found in file.lists if not found.is_extra)
+    for pick, ends in wrong_picks(file.code, lists):
+        message = f"HIGHEST_SM picks {pick.gives(ends)}, not {ends.highest_plain}"
+        yield Problem(pick.start, f"{message}; write {pick.mended(ends.highest_plain)}")

@@ -8,13 +8,14 @@ from xml.etree.ElementTree import Element
 from samplesinfo.document.content import Content, text_of
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.syntax import ENTITIES, FORBIDDEN
-from samplesinfo.errors import SamplesInfoError, quoted
+from samplesinfo.errors import quoted
 from samplesinfo.layout.check import Misspelling
 from samplesinfo.layout.place import Item, Place
 from samplesinfo.linter.rule import Fix, Problem, Rule
 from samplesinfo.linter.subject import Subject
 
 _REPEATS_MATTER = ("cflags", "libraries", "postbuildevent", "qatests")
+_COMMAND_LINES = ("event", "eventclean", "flag", "gcc-compiler", "nvcc-compiler", "qatest")
 _AMPERSAND = r"(?:amp|#0*38|#x0*26);"
 # A "]]" before it is taken along, as it must not meet a new ">" inside CDATA.
 _ESCAPED = re.compile(
@@ -23,13 +24,13 @@ _ESCAPED = re.compile(
 
 
 @Rule
-def xml_syntax(error: SamplesInfoError) -> Iterator[Problem]:
+def xml_syntax(_subject: Subject) -> Iterator[Problem]:
     """A file that cannot be parsed. It is reported whatever `select` says.
 
     Example:
         <title>Sort & Scan</title>
     """
-    yield Problem(0, error.message)
+    yield from ()  # A subject has been parsed. The engine reports the files that have not.
 
 
 @Rule
@@ -71,7 +72,8 @@ def _respell(wrong: Misspelling, editor: Editor) -> None:
 @Rule
 def double_escaped(subject: Subject) -> Iterator[Problem]:
     """Text that was escaped more than once, as lossy tools leave it. The fix writes the
-    character that was meant.
+    character that was meant. Flags and commands are left alone, and so is HTML that is escaped
+    once inside CDATA.
 
     Example:
         <title>Sort &amp;amp; Scan</title>
@@ -79,13 +81,18 @@ def double_escaped(subject: Subject) -> Iterator[Problem]:
     if "&" not in subject.document.text:
         return
     for element in subject.document.root.iter():
-        if "&" in (text := text_of(subject.document, element)) and (found := _escapes(text)):
+        text = text_of(subject.document, element)
+        if "&" in text and not _is_meant(element, text) and (found := _escapes(text)):
             start, end, meant = found[0]
             message = (
                 f"<{element.tag}> has {quoted(text[start:end])}, which was escaped more than "
                 f"once; it should read {meant!r}"
             )
             yield Problem(element, message, partial(_unescape, element, found))
+
+
+def _is_meant(element: Element, text: str) -> bool:
+    return element.tag in _COMMAND_LINES or ("</" in text and "&amp;amp;" not in text)
 
 
 def _escapes(text: str) -> list[tuple[int, int, str]]:

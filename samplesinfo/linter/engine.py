@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from samplesinfo.arch.sm import SmArch
 from samplesinfo.arch.toolkit import Toolkit
+from samplesinfo.buildfiles.names import FileKind
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.parse import parse
-from samplesinfo.errors import ParseError, SamplesInfoError
+from samplesinfo.errors import ParseError, SamplesInfoError, ValidationError
 from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.linter.build_rules import BuildSubject, build_drift
 from samplesinfo.linter.content_rules import schema, xml_syntax
@@ -21,6 +22,7 @@ _MOST_PASSES = 3 * len(DESCRIPTOR_RULES)
 
 class Options(NamedTuple):
     rules: frozenset[str]
+    ignored: frozenset[str]
     archs: tuple[SmArch, ...] = ()
     toolkit: Toolkit | None = None
 
@@ -47,9 +49,12 @@ def lint_descriptor(
         # One rule at a time: two rules' edits to the same item would collide.
         fixes = [function for rule, function in fixable if rule == fixable[0][0]]
         editor = Editor(subject.document, keep_comments=True)
-        for function in dict.fromkeys(fixes):
-            function(editor)
-        data = editor.result()
+        try:
+            for function in dict.fromkeys(fixes):
+                function(editor)
+            data = editor.result()
+        except ValidationError:
+            break  # The result could not be read again, so the findings stand.
         fixed += len(fixes)
 
     findings = [
@@ -59,7 +64,7 @@ def lint_descriptor(
     return data, Linted(sorted(findings, key=lambda finding: finding[:4]), fixed)
 
 
-def lint_build_file(data: bytes, path: str, kind: str, options: Options) -> Linted:
+def lint_build_file(data: bytes, path: str, kind: FileKind, options: Options) -> Linted:
     from samplesinfo.buildfiles.buildfile import BuildFile
 
     file = BuildFile(data, kind)
@@ -70,11 +75,10 @@ def lint_build_file(data: bytes, path: str, kind: str, options: Options) -> Lint
 
 def _unreadable(path: str, error: SamplesInfoError, options: Options) -> list[Finding]:
     """A file that no rule can look at must not pass for clean."""
-    if xml_syntax.id not in options.rules:
-        return []
     rule = xml_syntax.id if isinstance(error, ParseError) else schema.id
-    place = error.line or 1, error.column or 1
-    return [Finding(path, *place, rule, problem.message) for problem in xml_syntax.check(error)]
+    if rule in options.ignored:
+        return []
+    return [Finding(path, error.line or 1, error.column or 1, rule, error.message)]
 
 
 def _problems(subject: Subject, rules: frozenset[str]) -> Iterator[tuple[str, int, Problem]]:
@@ -86,7 +90,7 @@ def _problems(subject: Subject, rules: frozenset[str]) -> Iterator[tuple[str, in
                 yield rule.id, offset, problem
     if schema.id in rules:
         for offset, message in _idle_directives(subject):
-            yield schema.id, offset, Problem(offset, f"this comment silences nothing: {message}")
+            yield schema.id, offset, Problem(offset, f"this comment is not understood: {message}")
 
 
 def _idle_directives(subject: Subject) -> Iterator[tuple[int, str]]:

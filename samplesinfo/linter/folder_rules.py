@@ -1,6 +1,7 @@
 """Rules that hold a descriptor against the folder it stands in."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from samplesinfo.errors import quoted
@@ -16,12 +17,15 @@ _FILE_FIELDS = (
     "sources.extranone",
     "whitepaper",
 )
+# A variable, a URL, a wildcard for folders, or //host/share, which Windows would reach out to.
+_CANNOT_BE_CHECKED = re.compile(r"\$|://|^[^*?]*+[*?].*/|^//", re.DOTALL)
 
 
 @Rule
 def missing_file(subject: Subject) -> Iterator[Problem]:
     """`primary_file`, `files`, `sources` (but not `ignore`) or `whitepaper` names a file that is
-    not there. Backslashes and wildcards are understood, and a path with a variable is left alone.
+    not there. Backslashes and wildcards are understood, and a URL or a path with a variable is left
+    alone.
 
     Example:
         <primary_file>src\\main.cu</primary_file>
@@ -32,8 +36,7 @@ def missing_file(subject: Subject) -> Iterator[Problem]:
     for field in _FILE_FIELDS:
         for value, element in subject.items(field):
             name = os.fsdecode(str(value).replace("\\", "/").encode())  # Also in an ASCII locale.
-            # On Windows, to look for //host/share is to reach the network.
-            if "$" in name or name.startswith("//") or _exists(subject.folder, name):
+            if _CANNOT_BE_CHECKED.search(name) or _exists(subject.folder, name):
                 continue
             if other := lookalikes.in_other_case(name):
                 advice = f"only the letter case differs, so write {quoted(other)}"

@@ -6,12 +6,12 @@ from typing import Any
 from samplesinfo.errors import SamplesInfoError, unknown
 from samplesinfo.linter import arch_rules, content_rules, folder_rules
 from samplesinfo.linter.build_rules import build_drift
-from samplesinfo.linter.content_rules import xml_syntax
 from samplesinfo.linter.rule import Rule
 from samplesinfo.linter.subject import Subject
 
 # In the order of their fixes: mend values, then drop items, then add, then sort.
 DESCRIPTOR_RULES: list[Rule[Subject]] = [
+    content_rules.xml_syntax,
     content_rules.schema,
     content_rules.spelling,
     content_rules.double_escaped,
@@ -25,9 +25,8 @@ DESCRIPTOR_RULES: list[Rule[Subject]] = [
     folder_rules.missing_file,
     folder_rules.folder_name,
 ]
-RULES: dict[str, Rule[Any]] = {
-    rule.id: rule for rule in list[Rule[Any]]([xml_syntax, *DESCRIPTOR_RULES, build_drift])
-}
+RULES: dict[str, Rule[Any]] = {rule.id: rule for rule in DESCRIPTOR_RULES}
+RULES[build_drift.id] = build_drift
 DEFAULT = frozenset(RULES) - {build_drift.id}
 
 

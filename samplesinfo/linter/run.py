@@ -9,12 +9,12 @@ from samplesinfo.arch.nvcc import choose_toolkit
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.files import store
 from samplesinfo.linter.build_rules import build_drift
-from samplesinfo.linter.content_rules import xml_syntax
 from samplesinfo.linter.engine import Linted, Options, lint_build_file, lint_descriptor
 from samplesinfo.linter.rule import Finding
 from samplesinfo.linter.rules import DEFAULT, named_rules
+from samplesinfo.text.words import split_names
 from samplesinfo.tree.outcome import Mode, patch_for
-from samplesinfo.tree.settings import Settings, split_names
+from samplesinfo.tree.settings import Settings
 from samplesinfo.tree.tree import OnError, StrPath, Tree, without_errors
 
 
@@ -95,6 +95,6 @@ class Linter:
         ignored = named_rules(settings.ignore, settings.path)
         if self._select is not None:
             selected, ignored = self._select, frozenset()
-        rules = (selected | {xml_syntax.id}) - ignored - self._ignore
+        ignored |= self._ignore
         toolkit = self._toolkit(settings.toolkit) if settings.toolkit else None
-        return Options(rules, settings.archs, toolkit)
+        return Options(selected - ignored, ignored, settings.archs, toolkit)

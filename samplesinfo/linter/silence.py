@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from samplesinfo.document.document import Document, Span
 from samplesinfo.document.spacing import after_comments
-from samplesinfo.tree.settings import split_names
+from samplesinfo.text.words import split_names
 
 _DIRECTIVE = re.compile(r"<!--\s*samplesinfo\s*:\s*([\w-]*)(.*)-->", re.DOTALL | re.IGNORECASE)
 
@@ -52,4 +52,5 @@ def _directives(document: Document) -> Iterator[Directive]:
         if match := _DIRECTIVE.fullmatch(comment[0]):
             verb = match[1].lower()
             spans = {"ignore": owners.get(comment.start()), "ignore-file": Span(0, 0, 0, len(text))}
-            yield Directive(comment.start(), verb, split_names(match[2]), spans.get(verb))
+            rules, _, _reason = match[2].partition("(")
+            yield Directive(comment.start(), verb, split_names(rules), spans.get(verb))

@@ -7,10 +7,10 @@ from xml.etree.ElementTree import Element
 
 from samplesinfo.arch.policy import Policy
 from samplesinfo.arch.sm import SmArch
-from samplesinfo.arch.toolkit import Toolkit
+from samplesinfo.arch.toolkit import Toolkit, as_arch
 from samplesinfo.errors import ValidationError
 from samplesinfo.layout.check import Check
-from samplesinfo.layout.descriptor import Descriptor, as_arch
+from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.layout.place import Item
 from samplesinfo.layout.tables import NESTED, SM_ARCHS
 from samplesinfo.linter.silence import Silence

@@ -91,9 +91,9 @@ class SupportedSmArchitectures:
     include: list[SmArch | Literal["all"]] = field(default_factory=list)
 
     def admits(self, arch: str) -> bool:
-        return self._policy().admits(SmArch(arch))
+        return self.as_policy().admits(SmArch(arch))
 
-    def _policy(self) -> Policy:
+    def as_policy(self) -> Policy:
         return Policy.of(self.from_, self.exclude, self.include)
 
 
@@ -138,7 +138,7 @@ class Entry:
 
     def add_arch(self, arch: str) -> bool:
         """Add an SM in its place. False if it is there already, or against the policy."""
-        policy = self.supported_sm_architectures._policy()
+        policy = self.supported_sm_architectures.as_policy()
         return self._change_archs(Change(add=(SmArch(arch),)), policy)
 
     def remove_arch(self, arch: str) -> bool:

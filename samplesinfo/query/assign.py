@@ -39,6 +39,7 @@ class Assignments:
         for field, pattern in _parsed(set_):
             self._new_values.setdefault(field, []).append(pattern.value)
         self._removals, self._additions = _parsed(remove), _parsed(add)
+        self._additions.sort(key=lambda pair: pair[0].name == SM_ARCHS)  # After any new policy.
         for field, _ in (*self._removals, *self._additions):
             if not field.many:
                 raise ValidationError(f"{field.name} holds a single value; use --set or --unset")

@@ -35,8 +35,7 @@ class Coverage(NamedTuple):
 
 
 def coverage(entry: Entry) -> Coverage:
-    limits = entry.supported_sm_architectures
-    policy = Policy.of(limits.from_, limits.exclude, limits.include)
+    policy = entry.supported_sm_architectures.as_policy()
     return Coverage(entry.name, frozenset(map(SmArch, entry.sm_archs)), policy)
 
 

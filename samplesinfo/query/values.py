@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from samplesinfo.codec.fields import CODECS
 from samplesinfo.errors import ValidationError, closest, quoted, unknown
-from samplesinfo.layout.flat_places import EnvList
+from samplesinfo.layout.flat_places import env_halves
 from samplesinfo.layout.tables import NESTED, field_name
 from samplesinfo.model.entry import Entry, Env
 from samplesinfo.model.fields import Field, fields_of, leaf_fields
@@ -62,11 +62,9 @@ def parse_value(field: Field, text: str) -> Pattern:
         except ValidationError as error:
             raise ValidationError(f"{field.name}: {error.message}") from None
         pattern = Pattern(decoded[0] if field.many else decoded)
-    elif field.item_type is Env:
-        pattern = Pattern(codec.decode([EnvList(field.name, "", place.parts).parse(text)])[0])
-    elif place.parts[0].kind == "text":
-        first = next(iter(fields_of(field.item_type)))
-        pattern = Pattern(field.item_type(**{first: text}), (first,))
+    elif field.item_type is Env or place.parts[0].kind == "text":
+        given = env_halves(text) if field.item_type is Env else {codec.members[0]: text}
+        pattern = Pattern(field.item_type(**given), tuple(given))
     else:
         example = json.dumps(dict.fromkeys(fields_of(field.item_type), "..."))
         raise ValidationError(f"{field.name}: write {quoted(text)} as JSON, like {example}")

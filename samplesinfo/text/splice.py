@@ -7,13 +7,12 @@ from typing import TypeAlias
 Splice: TypeAlias = tuple[int, int, str]
 """The start and end of a range, and the text to put there."""
 
-UTF16_BY_PREFIX = {
-    b"\xff\xfe": "utf-16-le",
-    b"\xfe\xff": "utf-16-be",
-    b"<\0": "utf-16-le",
-    b"\0<": "utf-16-be",
-}
-"""Codecs that keep a BOM as a character, so that it is written back as it was found."""
+
+def utf16_codec(data: bytes) -> str | None:
+    """The codec for UTF-16, told as expat tells it. It keeps a BOM, to be written back as found."""
+    if data.startswith((b"\xfe\xff", b"\0")):
+        return "utf-16-be"
+    return "utf-16-le" if data.startswith(b"\xff\xfe") or data[1:2] == b"\0" else None
 
 
 def apply_splices(text: str, splices: Iterable[Splice]) -> str:

@@ -19,6 +19,7 @@ class Status(StrEnum):
     UNCHANGED = "already right"
     RULED_OUT = "skipped by policy"
     NEEDS_NEWER = "needs a newer toolkit"
+    BY_HAND = "to change by hand"
     NOT_SELECTED = "not selected"
     FAILED = "failed"
 

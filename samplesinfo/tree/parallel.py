@@ -7,6 +7,7 @@ slice of the work and then end.
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Generic, TypeVar
 
@@ -79,7 +80,9 @@ class _Helper(Generic[_Item, _Result]):
         import signal
 
         self._pipe.close()
-        if self._pid is not None:
+        if self._pid is None:
+            return
+        with suppress(ProcessLookupError, ChildProcessError):  # If SIGCHLD is ignored.
             os.kill(self._pid, signal.SIGINT)  # It clears away its temporary file, and ends.
             os.waitpid(self._pid, 0)
 

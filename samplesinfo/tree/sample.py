@@ -23,6 +23,6 @@ def sample_in(folder: str) -> Sample | None:
             descriptor = Descriptor(parse(store.read(os.path.join(folder, name))))
             return Sample(descriptor.archs(), descriptor.policy())
         except (OSError, SamplesInfoError):
-            message = f"left alone, because the {name} beside it cannot be read; mend that first"
+            message = f"left alone, because its sample's {name} cannot be read; mend that first"
             raise SamplesInfoError(message) from None
     return None

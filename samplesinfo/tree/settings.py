@@ -2,14 +2,16 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from samplesinfo.arch.nvcc import is_auto
 from samplesinfo.arch.sm import SmArch, parse_archs
 from samplesinfo.arch.toolkit import Toolkit
 from samplesinfo.errors import SamplesInfoError, file_error, quoted, unknown
 from samplesinfo.files import store
 from samplesinfo.limits import check_size
+from samplesinfo.text.words import split_names
 
 
 class Settings(NamedTuple):
@@ -52,9 +54,10 @@ def _read_table(path: str, *, shared: bool) -> object:
         return None  # Somebody else's file: not ours to find fault with.
     import tomllib
 
+    check_size(data, path)
     try:
-        table = tomllib.loads(check_size(data, path).decode("utf-8-sig"))
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError, RecursionError) as error:
+        table = tomllib.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
         raise SamplesInfoError(f"not valid TOML in UTF-8: {error}") from None
     tools = table.get("tool")
     if isinstance(tools, dict) and "samplesinfo" in tools and (shared or len(table) == 1):
@@ -83,14 +86,8 @@ def _texts(value: object) -> list[str]:
     return [str(item) for item in items]
 
 
-def split_names(lists: str | Iterable[str]) -> tuple[str, ...]:
-    """Names given one by one or as comma lists, in lower case."""
-    joined = lists if isinstance(lists, str) else ",".join(lists)
-    return tuple(joined.lower().replace(",", " ").split())
-
-
 def _toolkit(value: object) -> str:
-    if str(value).strip().lower() != "auto":
+    if not is_auto(str(value)):
         Toolkit.from_version(str(value))
     return str(value)
 

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
+from samplesinfo.buildfiles.names import FileKind, build_kind, is_cmake_output
 from samplesinfo.errors import SamplesInfoError, file_error
 from samplesinfo.files.walk import walk
 from samplesinfo.tree import names
@@ -35,17 +36,23 @@ class Tree:
         self.workers = workers
         self._build_files = build_files
         self._here = os.getcwd()
-        self._tops = set(map(self._absolute, self.paths))
-        self._excluded_any = False
+        self._named = set(map(self._absolute, self.paths))
+        self._named_is_excluded = False
         # Bounded, so that memory does not grow with the tree. A walk keeps its parents fresh.
         self.settings = lru_cache(1024)(self._nearest_settings)
         self._settings_in = lru_cache(4096)(read_settings)
-        self._is_cmake_output = lru_cache(4096)(names.is_cmake_output)
+        self._is_cmake_output = lru_cache(4096)(is_cmake_output)
+
+    @cached_property
+    def _tops(self) -> set[str]:
+        return {path if os.path.isdir(path) else os.path.dirname(path) for path in self._named}
 
     def files(self) -> Iterator[str | SamplesInfoError]:
         return walk([path for named in self.paths for path in self._with_siblings(named)], self)
 
-    def run(self, job: Callable[[str], _Result]) -> Iterator[_Result | SamplesInfoError]:
+    def run(
+        self, job: Callable[[str], _Result], advice: str = "name a folder of samples, or a file"
+    ) -> Iterator[_Result | SamplesInfoError]:
         """Run a job on each file, in order. One that fails gives its error, and the rest go on."""
 
         def attempt(path: str | SamplesInfoError) -> _Result | SamplesInfoError:
@@ -60,28 +67,33 @@ class Tree:
         for result in ordered_map(attempt, self.files(), self.workers):
             found = found or result is not None
             yield result
-        if not found and not self._excluded_any:
-            yield SamplesInfoError(
-                f"no {names.DESCRIPTOR} found in {', '.join(self.paths)}; "
-                "name a folder of samples, or a file"
-            )
+        if not found and not self._named_is_excluded:
+            where = ", ".join(self.paths)
+            yield SamplesInfoError(f"no {names.DESCRIPTOR} found in {where}; {advice}")
 
-    def build_kind(self, path: str) -> str | None:
+    def build_kind(self, path: str) -> FileKind | None:
         """What kind of build file this is. None means that it is to be read as a descriptor."""
         folder, name = os.path.split(path)
-        return names.build_kind(name) if self._build_files(self.settings(folder)) else None
+        return build_kind(name) if self._build_files(self.settings(folder)) else None
 
     def takes(self, folder: str) -> Callable[[str], bool]:
         if self._build_files(self.settings(folder)) and not self._is_generated(folder):
-            return lambda name: names.is_descriptor(name) or bool(names.build_kind(name))
+            return lambda name: names.is_descriptor(name) or bool(build_kind(name))
         return names.is_descriptor
 
     def excludes(self, folder: str, name: str) -> bool:
         settings = self.settings(folder)
-        if settings.exclude and settings.excludes(os.path.join(folder, name)):
-            self._excluded_any = True
+        if settings.exclude and settings.excludes(path := os.path.join(folder, name)):
+            self._named_is_excluded |= self._absolute(path) in self._named
             return True
         return False
+
+    def up_to_top(self, folder: str) -> Iterator[str]:
+        """The folder and those above it, as far as the path that was named."""
+        for above in self._upwards(folder):
+            yield above
+            if above in self._tops:
+                return
 
     def _absolute(self, path: str) -> str:
         return os.path.normpath(os.path.join(self._here, path))
@@ -97,20 +109,14 @@ class Tree:
         return next(filter(None, map(self._settings_in, self._upwards(folder))), NO_SETTINGS)
 
     def _is_generated(self, folder: str) -> bool:
-        for above in self._upwards(folder):
-            if self._is_cmake_output(above):
-                return True
-            if above in self._tops:
-                break
-        return False
+        return any(map(self._is_cmake_output, self.up_to_top(folder)))
 
     def _with_siblings(self, path: str) -> list[str]:
         """A descriptor that is named outright brings the build files beside it."""
         folder, name = os.path.split(path)
         with suppress(SamplesInfoError):  # The walk reports bad settings.
             if names.is_descriptor(name) and self._build_files(self.settings(folder)):
-                siblings = filter(names.build_kind, names.beside(path))
-                return [path, *(os.path.join(folder, sibling) for sibling in siblings)]
+                return [path, *names.build_files_beside(path)]
         return [path]
 
 

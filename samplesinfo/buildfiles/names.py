@@ -1,0 +1,42 @@
+"""Tell build files by their names, in any letter case. Importing this compiles no pattern."""
+
+import os
+from enum import Enum, auto
+
+
+class FileKind(Enum):
+    MAKEFILE = auto()
+    CMAKE = auto()
+    VCXPROJ = auto()
+    README = auto()
+
+
+_MAKEFILE_PARTS = ("am", "common", "config", "defs", "in", "inc", "rules")
+_BY_NAME = {
+    **{f"makefile.{part}": FileKind.MAKEFILE for part in _MAKEFILE_PARTS},
+    "makefile": FileKind.MAKEFILE,
+    "gnumakefile": FileKind.MAKEFILE,
+    "cmakelists.txt": FileKind.CMAKE,
+    "readme.md": FileKind.README,
+}
+_BY_ENDING = {
+    "mk": FileKind.MAKEFILE,
+    "cmake": FileKind.CMAKE,
+    "props": FileKind.VCXPROJ,
+    "vcxproj": FileKind.VCXPROJ,
+}
+
+
+def build_kind(name: str) -> FileKind | None:
+    stem, _, ending = (name := name.lower()).rpartition(".")
+    return _BY_NAME.get(name) or (_BY_ENDING.get(ending) if stem else None)
+
+
+def is_cmake_output(folder: str) -> bool:
+    """A folder that was built in place has its sources too, and so is not one."""
+
+    def has(name: str) -> bool:
+        return os.access(os.path.join(folder, name), os.F_OK)
+
+    is_build_folder = has("CMakeCache.txt") and not has("CMakeLists.txt")
+    return is_build_folder or os.path.basename(folder) == "CMakeFiles"
