@@ -134,6 +134,9 @@ def test_unknown_toolkits(version, message):
         ("30 35", "12.0", {"host": Host.ARM}, "53"),
         ("53 72", "13.0", {"host": Host.TEGRA}, "87"),
         ("25", "12.0", {}, "50"),
+        ("35 90a", "11.0", {"remove": "37"}, "35"),
+        ("30 88", "12.0", {}, "50"),
+        ("90 100f", "12.9", {}, "90 100f"),
         ("", "12.0", {}, ""),
         ("80", None, {"add": "87 89 130", "host": Host.X86}, "80 89 130"),
         ("80", None, {"add": "87 89 90a", "host": Host.ARM}, "80 87 90a"),
@@ -146,7 +149,9 @@ def test_a_change_removes_then_fits_then_adds(before, version, options, after):
     assert change.apply(archs(before), *limits) == (archs(after), False, False)
 
 
-@pytest.mark.parametrize(("before", "lowest"), [("90 100", None), ("130", None), ("", "9.0")])
+@pytest.mark.parametrize(
+    ("before", "lowest"), [("90 100", None), ("130", None), ("88", None), ("", "9.0")]
+)
 def test_a_list_that_needs_a_newer_toolkit_is_left_alone(before, lowest):
     change = Change((SmArch("80"),), (SmArch("100"),), Toolkit.from_version("11.4"))
     assert change.apply(archs(before), Policy.of(lowest, [], [])) == (archs(before), False, True)
@@ -156,6 +161,12 @@ def test_a_list_that_needs_a_newer_toolkit_is_left_alone(before, lowest):
 def test_nothing_that_a_change_drops_is_left(before, change, host):
     result = change.apply(before, Policy(), host)
     assert result.needs_newer or not any(map(change.drops, result.archs))
+
+
+def test_a_renamed_sm_is_succeeded_by_its_new_name():
+    change = Change(toolkit=Toolkit.from_version("13.0"))
+    assert change.successor(SmArch("101"), Policy(), Host.ANY) == "sm110"
+    assert [change.drops(arch) for arch in archs("101 110")] == [True, False]
 
 
 def test_an_sm_that_the_toolkit_lacks_is_refused_with_advice():

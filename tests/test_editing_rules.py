@@ -36,6 +36,8 @@ def word(text):
         ("<title> a </title>", "b", "<title> b </title>"),
         ("<title>a</title>", "<&>", "<title>&lt;&amp;&gt;</title>"),
         ("<title>a</title>", " b\r", "<title>&#32;b&#13;</title>"),
+        ("<title>a</title>", "\xa0b\xa0", "<title>\xa0b\xa0</title>"),
+        ("<title>a<!-- x --> </title>", "b", "<title>b<!-- x --> </title>"),
         ("<title/>", "b", "<title>b</title>"),
         ("<title><!-- x --></title>", "b", "<title>b<!-- x --></title>"),
         ("<title>a<!-- x -->a<b/>a</title>", "c", "<title>c<!-- x --><b/></title>"),
@@ -88,6 +90,22 @@ def test_a_new_item_copies_its_neighbours_indent_and_line_ending():
     assert edited(data, sm_archs=["sm80", "sm90"]) == expected
 
 
+def test_new_lines_end_as_the_line_that_they_are_put_beside():
+    data = b"<entry>\r  <name>a</name>\r\t<sm-arch>sm80</sm-arch>\r\n  <title>t</title>\n</entry>"
+    assert edited(data, sm_archs=["sm50", "sm80", "sm90"], description="a\nb") == (
+        b"<entry>\r  <name>a</name>\r  <description><![CDATA[a\rb]]></description>\r"
+        + b"".join(b"\t<sm-arch>sm%d</sm-arch>\r\n" % number for number in (50, 80, 90))
+        + b"  <title>t</title>\n</entry>"
+    )
+
+
+def test_a_file_on_one_line_stays_on_one_line():
+    data = b"<entry><name>a</name><files/></entry>\n"
+    assert edited(data, files=["f"], keywords=["k"]) == data.replace(
+        b"<files/>", b"<files><file>f</file></files><keywords><keyword>k</keyword></keywords>"
+    )
+
+
 @pytest.mark.parametrize(
     "empty", [[], ["<keywords/>"], ["<keywords></keywords>"], ["<keywords>", "</keywords>"]]
 )
@@ -107,7 +125,7 @@ def test_new_elements_follow_the_files_own_indent():
 
 def test_a_new_element_of_a_flat_file_goes_before_type_or_else_last():
     new = "<primary-file>a.cu</primary-file>"
-    assert edited(xml(FLAT), primary_file="a.cu") == xml(FLAT, new)
+    assert edited(xml(FLAT, *sms(50)), primary_file="a.cu") == xml(FLAT, *sms(50), new)
     exe = "<type>exe</type>"
     assert edited(xml(exe, FLAT), primary_file="a.cu") == xml(new, exe, FLAT)
 
@@ -122,6 +140,9 @@ def test_a_new_element_of_a_flat_file_goes_before_type_or_else_last():
         (["<sm-arch/>", *sms(80)], "sm50", ["<sm-arch/>", *sms(50, 80)]),
         (["<sm-arch/>"], "sm50", ["<sm-arch/>", *sms(50)]),
         ([" ".join(sms(50, 80))], "sm60", [" ".join(sms(50, 60, 80))]),
+        ([f"<a/> {sms(80)[0]}"], "sm50", [" ".join(["<a/>", *sms(50, 80)])]),
+        ([f"<!---a--> {sms(80)[0]}"], "sm50", [*sms(50), f"<!---a--> {sms(80)[0]}"]),
+        ([f"<!-- a\n-->{sms(80)[0]}"], "sm50", ["".join(["<!-- a\n-->", *sms(50, 80)])]),
     ],
 )
 def test_a_new_sm_follows_the_nearest_smaller_one(before, arch, after):
@@ -148,6 +169,12 @@ def test_a_new_list_changes_only_the_items_that_differ():
     renamed = xml(*keywords(odd_a, word("B") + " <!-- b -->", odd_c, word("d")))
     assert edited(before, keywords=["a", "B", "c", "d"]) == renamed
     assert edited(before, keywords=["c", "a"]) == xml(*keywords(odd_c, odd_a))
+
+
+def test_a_moved_item_takes_the_comments_on_both_its_sides():
+    noted = f"<!-- before --> {word('a')} <!-- after -->"
+    before = xml(*keywords(noted, word("b"), word("c")))
+    assert edited(before, keywords=["b", "c", "a"]) == xml(*keywords(word("b"), word("c"), noted))
 
 
 def test_a_container_that_was_saved_stays():

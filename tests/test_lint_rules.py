@@ -174,6 +174,12 @@ def test_items_that_differ_in_unknown_content_are_no_duplicates(extra):
     assert found(xml(*lines), "duplicate") == []
 
 
+def test_a_fix_keeps_each_comment_once_on_a_shared_line():
+    first, again = sms(80)[0], "<sm-arch>sm80<!-- in --></sm-arch>"
+    data = xml(f"{first} {again}", f"{first} <!-- a --> {first} <!-- b -->")
+    assert si.lint_bytes(data, fix=True)[0] == xml(f"{first} <!-- in -->", "<!-- a --> <!-- b -->")
+
+
 def test_a_fix_that_would_break_the_file_is_not_made():
     data = xml(*sms(80), "]]<sm-arch/>>")
     fixed, findings = si.lint_bytes(data, select="spelling", fix=True)

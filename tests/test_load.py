@@ -211,6 +211,8 @@ def test_strict_accepts_other_order_and_padding():
         (b'<?xml version="1.0" encoding="US-ASCII"?><entry>\xe9</entry>', "0xE9"),
         (b'<?xml version="1.0" encoding="klingon"?><entry/>', "not supported"),
         ('<?xml version="1.0" encoding="ISO-8859-1"?><entry>字</entry>', "cannot be saved"),
+        (b"\xef\xbb\xbf\r\n", "is empty"),
+        (b"<entry/><entry/>", "junk after document element; correct the markup"),
         (b'\n<?xml version="1.0"?><entry/>', "must come first"),
         (b'<!DOCTYPE entry SYSTEM "a.dtd"><entry a="&x;"/>', "'&x;' is not defined"),
         (b'<!DOCTYPE entry [<!ENTITY % p SYSTEM "a.dtd">%p;]><entry/>', "declares the entity"),
@@ -263,6 +265,36 @@ def test_text_is_kept_in_its_declared_encoding():
     assert si.dumps(entry) == data
     si.dump(entry, text := io.StringIO())
     assert text.getvalue() == data.decode("latin-1")
+
+
+@pytest.mark.parametrize("name", ["utf-16-le.xml", "no-prolog.xml", "utf-8-bom.xml"])
+def test_text_reads_with_or_without_a_bom_or_a_declaration(name):
+    data = (FIXTURES / "valid" / name).read_bytes()
+    text = data.decode("utf-16-le" if "16" in name else "utf-8")
+    assert si.loads(text) == si.loads(data)
+    assert len(si.dumps(si.loads(text))) == len(data)
+
+
+def test_strict_and_the_files_name_hold_for_a_path_and_an_open_file():
+    with open(put(NAME, xml("<owner/>")), "rb") as file:
+        for source in (NAME, file):
+            with pytest.raises(si.ValidationError, match=f"^{NAME}:3: unknown element"):
+                si.load(source, strict=True)
+
+
+def test_an_endless_file_is_read_only_up_to_the_limit():
+    class Endless(io.RawIOBase):
+        def read(self, size):
+            return b" " * min(size, 2**20)
+
+    with pytest.raises(si.ParseError, match="4 MiB"):
+        si.load(Endless())
+
+
+def test_a_default_in_the_doctype_is_not_read_as_an_attribute():
+    doctype = b'<!DOCTYPE entry [<!ATTLIST library os CDATA "linux">]>'
+    entry = si.loads(doctype + xml("<libraries><library>m</library></libraries>"))
+    assert entry.libraries == [si.Library(name="m")]
 
 
 @needs_posix
