@@ -6,6 +6,9 @@ from collections.abc import Callable
 
 from benchmarks.report import duration
 from samplesinfo import dumps, lint_bytes, loads
+from samplesinfo.buildfiles.names import FileKind
+from samplesinfo.bump.builds import change_build_file
+from samplesinfo.bump.run import plan_change
 from samplesinfo.files.patch import unified_diff
 
 _SCALES = (10, 100, 1000)
@@ -49,12 +52,20 @@ _SHAPES: dict[str, tuple[str, str, Callable[[bytes], object]]] = {
 }
 
 
+def _bump(data: bytes) -> None:
+    change = plan_change("sm120", (), "13.0")
+    change_build_file("Makefile", data, FileKind.MAKEFILE, change, None)
+
+
 def main() -> None:
     print(f"| Shape | {' | '.join(f'{scale:,}x' for scale in _SCALES)} |")
     print("|---|" + "--:|" * len(_SCALES))
     for shape, (line, around, job) in _SHAPES.items():
         cells = [_measure(job, _entry(line, scale, around)) for scale in _SCALES]
         print(f"| {shape} | {' | '.join(cells)} |", flush=True)
+    makefile = b"SMS ?= 50 75 80 # For all GPUs.\n" * _ITEMS
+    cells = [_measure(_bump, makefile * scale) for scale in _SCALES]
+    print(f"| many Makefile lists | {' | '.join(cells)} |")
 
 
 def _measure(job: Callable[[bytes], object], data: bytes) -> str:
