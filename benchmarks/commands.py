@@ -20,7 +20,7 @@ _MOST_FOR_XMLSCHEMA = 1000  # It would take many minutes on the large tree.
 
 
 class Job(NamedTuple):
-    ours: str
+    ours: list[str]
     peers: dict[str, list[str]]
     edits: bool = False
     prepare: Callable[[], object] = lambda: None
@@ -43,18 +43,27 @@ def jobs(models: Path, files: list[str]) -> dict[str, Job]:
     if len(files) <= _MOST_FOR_XMLSCHEMA:
         checkers["xmlschema-validate"] = ["xmlschema-validate", "--schema", xsd, *files]
 
+    def ours(line: str) -> list[str]:
+        return ["samplesinfo", *line.split()]
+
+    def hook(name: str) -> list[str]:
+        return ["pre-commit", "run", "--all-files", "--config", str(_PEERS / "hooks.yaml"), name]
+
+    def stage() -> None:
+        subprocess.run("git init --quiet && git add .", shell=True, check=True, capture_output=True)
+
     def misspell() -> None:
         for path in map(Path, files):
             path.write_bytes(path.read_bytes().replace(b">exe<", b">EXE<"))
 
     return {
-        "bump-arch": Job("bump-arch --add sm100", xsdata("bump") | floors, edits=True),
-        "lint": Job("lint", checkers),
-        "lint-hook": Job(f"lint {' '.join(files)}", {"check-xml": checkers["check-xml"]}),
-        "lint-faulty": Job("lint", checkers, prepare=misspell),
-        "list": Job("list", xsdata("list")),
-        "list-json": Job("list --output-format json", xsdata("json")),
-        "edit": Job("edit --add keywords=Hopper", xsdata("edit"), edits=True),
+        "bump-arch": Job(ours("bump-arch --add sm100"), xsdata("bump") | floors, edits=True),
+        "lint": Job(ours("lint"), checkers),
+        "lint-hook": Job(hook("samplesinfo-lint"), {"check-xml": hook("check-xml")}, prepare=stage),
+        "lint-faulty": Job(ours("lint"), checkers, prepare=misspell),
+        "list": Job(ours("list"), xsdata("list")),
+        "list-json": Job(ours("list --output-format json"), xsdata("json")),
+        "edit": Job(ours("edit --add keywords=Hopper"), xsdata("edit"), edits=True),
     }
 
 
@@ -64,7 +73,7 @@ def time_commands(pristine: Path, tree: Path, models: Path, only: list[str], rou
     for name, job in jobs(models, files).items():
         if only and name not in only:
             continue
-        commands = {"samplesinfo": ["samplesinfo", *job.ours.split()], **job.peers}
+        commands = {"samplesinfo": job.ours, **job.peers}
         runs: dict[str, list[Timing]] = {t: [] for t, c in commands.items() if shutil.which(c[0])}
         trees.restore(pristine, tree)
         job.prepare()
@@ -98,7 +107,9 @@ def run(command: list[str]) -> tuple[Timing, str]:
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-    if "Traceback" in errors or (command[0] == "samplesinfo" and process.returncode > 1):
+    if "Traceback" in errors or (
+        command[0] in ("samplesinfo", "pre-commit") and process.returncode > 1
+    ):
         raise SystemExit(f"{' '.join(command[:4])} failed:\n{errors}")
     return Timing(seconds, usage.ru_maxrss / 1024), errors.strip().rpartition("\n")[2]
 

@@ -1,6 +1,6 @@
 """How time and memory grow with one file, at 10, 100 and 1,000 times the usual 2.5 KB."""
 
-import time
+import timeit
 import tracemalloc
 from collections.abc import Callable
 
@@ -73,9 +73,8 @@ def _measure(job: Callable[[bytes], object], data: bytes) -> str:
     job(data)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    start = time.perf_counter()
-    job(data)
-    return f"{duration(time.perf_counter() - start)}, {peak / 1e6:.1f} MB"
+    seconds = min(timeit.repeat(lambda: job(data), "import gc; gc.enable()", repeat=3, number=1))
+    return f"{duration(seconds)}, {peak / 1e6:.1f} MB"
 
 
 if __name__ == "__main__":

@@ -23,6 +23,6 @@ def print_job(job: str, files: int, timings: dict[str, Timing]) -> None:
 
 
 def duration(seconds: float) -> str:
-    if seconds < 0.01:
+    if seconds < 0.002:
         return f"{seconds * 1e6:,.0f} µs"
     return f"{seconds * 1e3:.0f} ms" if seconds < 1 else f"{seconds:.2f} s"
