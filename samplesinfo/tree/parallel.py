@@ -1,15 +1,10 @@
-"""Share a long run among processes, with results in order and nothing left running.
-
-A pool's workers wait on a queue for ever when their parent is killed. These are forked for one
-slice of the work and then end.
-"""
+"""Share a long run among processes, with results in order and nothing left running."""
 
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -35,62 +30,26 @@ def ordered_map(
     yield from map(function, islice(remaining, 1 if workers > 1 else None))
     while block := list(islice(remaining, _LARGEST_SHARE * workers)):
         size = max(-(-len(block) // workers), _SMALLEST_SHARE)
-        helpers: list[_Helper[_Item, _Result]] = []
+        if sys.platform == "linux" and len(block) > size:
+            yield from _shared(function, block, size)
+        else:
+            yield from map(function, block)
+
+
+if sys.platform == "linux":
+
+    def _shared(
+        function: Callable[[_Item], _Result], block: list[_Item], size: int
+    ) -> Iterator[_Result]:
+        from samplesinfo.tree.helper import Helper  # Short runs need none of its imports.
+
+        helpers: list[Helper[_Item, _Result]] = []
         try:
             for start in range(size, len(block), size):
-                helpers.append(_Helper(function, block[start : start + size]))
+                helpers.append(Helper(function, block[start : start + size]))
             yield from map(function, block[:size])
             for helper in helpers:
                 yield from helper.results()
         finally:
             for helper in helpers:
                 helper.stop()
-
-
-class _Helper(Generic[_Item, _Result]):
-    def __init__(self, function: Callable[[_Item], _Result], items: list[_Item]) -> None:
-        import pickle
-
-        self._function, self._items = function, items
-        parent = os.getpid()
-        reading, writing = os.pipe()
-        self._pid = _fork()
-        if self._pid == 0:
-            try:
-                os.close(reading)
-                results = [function(item) for item in items if os.getppid() == parent]
-                with open(writing, "wb") as pipe:
-                    pickle.dump(results, pipe)
-            finally:
-                os._exit(0)
-        os.close(writing)
-        self._pipe = open(reading, "rb")  # noqa: SIM115 (closed by stop)
-
-    def results(self) -> Iterable[_Result]:
-        import pickle
-
-        try:
-            results: list[_Result] = pickle.load(self._pipe)
-        except (EOFError, pickle.UnpicklingError):
-            # It died or never started. Jobs can be repeated, and a real fault will show here.
-            return map(self._function, self._items)
-        return results
-
-    def stop(self) -> None:
-        import signal
-
-        self._pipe.close()
-        if self._pid is None:
-            return
-        with suppress(ProcessLookupError, ChildProcessError):  # If SIGCHLD is ignored.
-            os.kill(self._pid, signal.SIGINT)  # It clears away its temporary file, and ends.
-            os.waitpid(self._pid, 0)
-
-
-def _fork() -> int | None:
-    if sys.platform == "linux":
-        try:
-            return os.fork()
-        except OSError:
-            return None
-    return None
