@@ -39,11 +39,14 @@ class _Run(NamedTuple):
     verbatim: bool = False
 
 
+def own_text(element: Element) -> str:
+    """The text in an element and between its children, padding included."""
+    return "".join([element.text or "", *[child.tail or "" for child in element]])
+
+
 def text_of(document: Document, element: Element) -> str:
     """The element's own text without padding. White space in CDATA or a reference is no padding."""
-    text = element.text or ""
-    if len(element):
-        text += "".join(child.tail or "" for child in element)
+    text = own_text(element)
     return text if text.strip(WHITESPACE) == text else Content(document, element).value
 
 
@@ -79,11 +82,6 @@ class Content:
         for run in self._runs:
             self._offsets.append(self._offsets[-1] + len(run.value))
         self.value = "".join(run.value for run in self._runs)
-
-    @property
-    def start(self) -> int:
-        """Where the value starts in the source."""
-        return self._runs[0].start
 
     def drop_padding(self) -> Iterator[Splice]:
         start, end = self._runs[0].start, self._runs[-1].end

@@ -6,8 +6,9 @@ A validator would stop at a parent's first fault, and would count child order as
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from samplesinfo.document.content import stray_text, text_of
+from samplesinfo.document.content import own_text, stray_text, text_of
 from samplesinfo.document.document import Document
+from samplesinfo.document.syntax import WHITESPACE
 from samplesinfo.errors import ValidationError, closest, quoted
 from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.layout.faults import missing, rivals, second
@@ -19,7 +20,6 @@ _MOST_SUGGESTIONS = 200  # Each costs a fuzzy search, and past this many nobody 
 
 
 class Fault(NamedTuple):
-    element: Element
     offset: int
     message: str
 
@@ -53,7 +53,7 @@ class Check:
 
     def _fault(self, element: Element, message: str, offset: int | None = None) -> None:
         at = self._document.start(element) if offset is None else offset
-        self.faults.append(Fault(element, at, message))
+        self.faults.append(Fault(at, message))
 
     def _element(self, element: Element, declaration: Declaration) -> None:
         if element.keys():
@@ -66,15 +66,12 @@ class Check:
         if declaration.required and not text_of(self._document, element):
             self._fault(element, f"<{element.tag}> is empty; fill it in")
         elif datatype is not STRING:
-            text = "".join([element.text or "", *(child.tail or "" for child in element)])
-            self._value(element, None, text, datatype)
+            self._value(element, None, own_text(element), datatype)
 
     def _children(self, parent: Element, declaration: Declaration) -> None:
         known = declaration.children
         seen = set()
-        between = [parent.text]
         for child in parent:
-            between.append(child.tail)
             tag = child.tag
             if (inner := known.get(tag)) is None:
                 self._fault(child, self._unknown("element", tag, parent, list(known)))
@@ -92,7 +89,7 @@ class Check:
         for tag, inner in known.items():
             if inner.required and tag not in seen:
                 self._fault(parent, missing(tag))
-        if declaration.datatype is None and "".join(filter(None, between)).strip(" \t\r\n"):
+        if declaration.datatype is None and own_text(parent).strip(WHITESPACE):
             for offset, text in stray_text(self._document, parent):
                 message = f"stray text {quoted(text)} in <{parent.tag}>; remove it"
                 self._fault(parent, message, offset)

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from functools import partial
 from xml.etree.ElementTree import Element
 
-from samplesinfo.document.content import Content, text_of
+from samplesinfo.document.content import Content, own_text, text_of
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.syntax import ENTITIES, FORBIDDEN
 from samplesinfo.errors import quoted
@@ -81,8 +81,10 @@ def double_escaped(subject: Subject) -> Iterator[Problem]:
     if "&" not in subject.document.text:
         return
     for element in subject.document.root.iter():
+        if "&" not in own_text(element):
+            continue
         text = text_of(subject.document, element)
-        if "&" in text and not _is_meant(element, text) and (found := _escapes(text)):
+        if not _is_meant(element, text) and (found := _escapes(text)):
             start, end, meant = found[0]
             message = (
                 f"<{element.tag}> has {quoted(text[start:end])}, which was escaped more than "
