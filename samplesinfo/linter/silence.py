@@ -24,8 +24,7 @@ class Silence:
     """A comment follows its element's tag on the same line, so that edits keep them together."""
 
     def __init__(self, document: Document) -> None:
-        might_have_any = "<!--" in document.text and "samplesinfo" in document.text.lower()
-        self.directives = list(_directives(document)) if might_have_any else []
+        self.directives = list(_directives(document)) if "<!--" in document.text else []
         self._covered: dict[str, list[tuple[int, int]]] = {}
         spans = [(d.span, rule) for d in self.directives if d.span for rule in d.rules]
         for span, rule in sorted(spans):
@@ -42,15 +41,20 @@ class Silence:
 
 
 def _directives(document: Document) -> Iterator[Directive]:
-    text = document.text
-    owners = {}
-    for span in map(document.span, document.root.iter()):
-        for tag_end in {span.content_start, span.end}:
-            for comment in document.comments(tag_end, after_comments(text, tag_end)):
-                owners[comment.start()] = span
-    for comment in document.comments():
-        if match := _DIRECTIVE.fullmatch(comment[0]):
-            verb = match[1].lower()
-            spans = {"ignore": owners.get(comment.start()), "ignore-file": Span(0, 0, 0, len(text))}
-            rules, _, _reason = match[2].partition("(")
-            yield Directive(comment.start(), verb, split_names(rules), spans.get(verb))
+    matches = {c.start(): m for c in document.comments() if (m := _DIRECTIVE.fullmatch(c[0]))}
+    owners = _owners(document) if matches else {}
+    for offset, match in matches.items():
+        verb = match[1].lower()
+        spans = {"ignore": owners.get(offset), "ignore-file": Span(0, 0, 0, len(document.text))}
+        rules, _, _reason = match[2].partition("(")
+        yield Directive(offset, verb, split_names(rules), spans.get(verb))
+
+
+def _owners(document: Document) -> dict[int, Span]:
+    """By a comment's offset, the element whose tag it follows."""
+    return {
+        comment.start(): span
+        for span in map(document.span, document.root.iter())
+        for tag_end in {span.content_start, span.end}
+        for comment in document.comments(tag_end, after_comments(document.text, tag_end))
+    }
