@@ -50,7 +50,7 @@ def ends_of(lists: Iterable[Sequence[SmArch]]) -> list[Ends]:
     return list(dict.fromkeys(Ends(max(a, key=str), a[-1], top) for a, top in tops if top))
 
 
-def picks(code: str) -> Iterator[Pick]:
+def _picks(code: str) -> Iterator[Pick]:
     """make's sort wherever it stands, and the other forms of `HIGHEST_SM` that we can work out."""
     for match in _LAST_AS_TEXT.finditer(code):
         yield Pick(*match.span(), sorts_as_text=True)
@@ -59,12 +59,11 @@ def picks(code: str) -> Iterator[Pick]:
             yield Pick(*value.span(1), literal=SmArch(value["sm"]) if value["sm"] else None)
 
 
-def wrong_picks(code: str, lists: Sequence[Ends]) -> Iterator[tuple[Pick, Ends]]:
-    """Each pick that misses a list's highest plain SM, with the first such list."""
+def judged_picks(code: str, lists: Sequence[Ends]) -> Iterator[tuple[Pick, Ends | None]]:
+    """Each pick, with the first list whose highest plain SM it misses, if there is one."""
     verdicts: dict[tuple[bool, SmArch | None], Ends | None] = {}
-    for pick in picks(code):
+    for pick in _picks(code):
         way = pick.sorts_as_text, pick.literal
         if way not in verdicts:
             verdicts[way] = next((e for e in lists if pick.gives(e) != e.highest_plain), None)
-        if ends := verdicts[way]:
-            yield pick, ends
+        yield pick, verdicts[way]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from samplesinfo.arch.change import Change
 from samplesinfo.arch.sm import SmArch, rank
 from samplesinfo.buildfiles.buildfile import BuildFile
-from samplesinfo.buildfiles.highest_sm import ends_of, highest_plain, picks, wrong_picks
+from samplesinfo.buildfiles.highest_sm import ends_of, highest_plain, judged_picks
 from samplesinfo.buildfiles.kind import BuildList
 from samplesinfo.buildfiles.names import FileKind
 from samplesinfo.buildfiles.rewrite import rewrite
@@ -64,10 +64,9 @@ def _mend_highest_sm(
     if not all(map(highest_plain, whole)):
         return  # The mended form would pick nothing.
     lists = ends_of(whole)
-    wrong = {pick for pick, _ in wrong_picks(file.code, lists)}
     lowest_top = min((ends.highest_plain for ends in lists), key=rank, default=None)
-    for pick in picks(file.code):
-        if pick.sorts_as_text or pick in wrong:
+    for pick, missed in judged_picks(file.code, lists):
+        if pick.sorts_as_text or missed:
             yield pick.start, pick.end, pick.mended(lowest_top)
 
 

@@ -108,7 +108,8 @@ class Descriptor:
                 raise ValidationError(f"{field}: the flat layout has no place for this field")
             return
         place, elements = self.locate(field)
-        if not (nodes := place.write(editor, elements, self.items(field), values)):
+        old = place.items(self.document, elements) if elements else []
+        if not (nodes := place.write(editor, elements, old, values)):
             return
         if place.container is None:
             self._insert(editor, place.tag, nodes)

@@ -72,9 +72,10 @@ def _readme_drift(subject: BuildSubject) -> Iterator[Problem]:
 
 
 def _highest_sm_drift(file: "BuildFile") -> Iterator[Problem]:
-    from samplesinfo.buildfiles.highest_sm import ends_of, wrong_picks
+    from samplesinfo.buildfiles.highest_sm import ends_of, judged_picks
 
     lists = ends_of(found.archs for found in file.lists if not found.is_extra)
-    for pick, ends in wrong_picks(file.code, lists):
-        message = f"HIGHEST_SM picks {pick.gives(ends)}, not {ends.highest_plain}"
-        yield Problem(pick.start, f"{message}; write {pick.mended(ends.highest_plain)}")
+    for pick, missed in judged_picks(file.code, lists):
+        if missed:
+            message = f"HIGHEST_SM picks {pick.gives(missed)}, not {missed.highest_plain}"
+            yield Problem(pick.start, f"{message}; write {pick.mended(missed.highest_plain)}")
