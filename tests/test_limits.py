@@ -39,6 +39,7 @@ def test_the_limits_are_exact():
         ("Makefile", "bump-arch --add sm90 --build-files"),
         ("samplesinfo.toml", "lint"),
         ("a.dtd", "dtd2xsd a.dtd"),
+        ("a.types.xsd", "dtd2xsd a.dtd"),
     ],
 )
 def test_a_huge_file_is_refused_without_being_read(name, line):

@@ -176,6 +176,12 @@ def test_a_dtd_that_cannot_be_translated_is_an_error(dtd, message, cli):
     assert message in err
 
 
+@pytest.mark.parametrize("arguments", ["folder", "a.dtd --types folder"])
+def test_a_path_that_cannot_be_read_is_named(arguments, cli):
+    put("folder/a.dtd", "")
+    assert cli(f"dtd2xsd {arguments}").err.startswith("error: folder: ")
+
+
 def test_a_dtd_never_reaches_the_network(cli):
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.setblocking(False)

@@ -21,16 +21,13 @@ _ATTEMPTS = 4
 
 def read(path: str) -> bytes:
     """The file's bytes. Of a file over the limit, only enough to show that it is."""
-    handle = os.open(path, os.O_RDONLY | _BINARY)
-    try:
+    with open(path, "rb", buffering=0) as file:
         chunks: list[bytes] = []
         size = 0
-        while size <= MAX_BYTES and (chunk := os.read(handle, _CHUNK)):
+        while size <= MAX_BYTES and (chunk := file.read(_CHUNK)):
             chunks.append(chunk)
             size += len(chunk)
         return b"".join(chunks)
-    finally:
-        os.close(handle)
 
 
 def write(path: str, data: bytes) -> None:

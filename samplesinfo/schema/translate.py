@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 from lxml import etree
 
 from samplesinfo.errors import ParseError, ValidationError
+from samplesinfo.files import store
+from samplesinfo.limits import check_size
 from samplesinfo.schema.dtd import read_dtd
 from samplesinfo.schema.outline import XS
 
@@ -58,11 +60,10 @@ def _definitions(path: str, seen: set[str]) -> Iterator[_Node]:
     """The top-level nodes of a types file and of the files beside it that it includes."""
     seen.add(path)
     parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True)
-    with open(path, "rb") as file:
-        try:
-            root = etree.fromstring(file.read(), parser)
-        except etree.XMLSyntaxError as error:
-            raise ParseError(f"malformed XML: {error.msg}", path, error.lineno) from None
+    try:
+        root = etree.fromstring(check_size(store.read(path), path), parser)
+    except etree.XMLSyntaxError as error:
+        raise ParseError(f"malformed XML: {error.msg}", path, error.lineno) from None
     for node in root:
         if node.tag != f"{XS}include":
             yield node
