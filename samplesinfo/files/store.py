@@ -21,13 +21,19 @@ _ATTEMPTS = 4
 
 def read(path: str) -> bytes:
     """The file's bytes. Of a file over the limit, only enough to show that it is."""
-    with open(path, "rb", buffering=0) as file:
+    handle = os.open(path, os.O_RDONLY | _BINARY)  # Quicker than open(), which load would feel.
+    try:
         chunks: list[bytes] = []
         size = 0
-        while size <= MAX_BYTES and (chunk := file.read(_CHUNK)):
+        while size <= MAX_BYTES and (chunk := os.read(handle, _CHUNK)):
             chunks.append(chunk)
             size += len(chunk)
         return b"".join(chunks)
+    except OSError as error:
+        error.filename = path
+        raise
+    finally:
+        os.close(handle)
 
 
 def write(path: str, data: bytes) -> None:
