@@ -6,9 +6,8 @@ from collections.abc import Callable
 
 from benchmarks.report import duration
 from samplesinfo import dumps, lint_bytes, loads
-from samplesinfo.buildfiles.names import FileKind
-from samplesinfo.bump.builds import change_build_file
-from samplesinfo.bump.run import plan_change
+from samplesinfo.bump import change_build_file, plan_change
+from samplesinfo.files.names import FileKind
 from samplesinfo.files.patch import unified_diff
 
 _SCALES = (10, 100, 1000)

@@ -5,8 +5,7 @@ import random
 import shutil
 from pathlib import Path
 
-from samplesinfo.buildfiles.names import build_kind
-from samplesinfo.tree.names import DESCRIPTOR, is_descriptor
+from samplesinfo.files.names import DESCRIPTOR, build_kind, is_descriptor
 
 _ARCHS = [50, 52, 53, 60, 61, 70, 72, 75, 80, 86, 87, 89, 90]
 _SYLLABLES = ["ba", "cor", "del", "fi", "gra", "hex", "lu", "mem", "no", "pix", "ray", "sum", "tor"]

@@ -44,12 +44,15 @@ __all__ = [
 
 if TYPE_CHECKING:
     from samplesinfo.arch.sm import SmArch
-    from samplesinfo.bump.run import bump_arch
-    from samplesinfo.codec.io import dump, dumps, load, loads
+    from samplesinfo.bump import bump_arch
+    from samplesinfo.codec import dump, dumps, load, loads
+    from samplesinfo.editing import edit, search
     from samplesinfo.errors import ParseError, SamplesInfoError, ValidationError
+    from samplesinfo.files.outcome import Outcome, Status
+    from samplesinfo.files.tree import find
     from samplesinfo.linter.rule import Finding
     from samplesinfo.linter.run import lint, lint_bytes
-    from samplesinfo.model.entry import (
+    from samplesinfo.model import (
         Concept,
         CudaApiList,
         Entry,
@@ -64,35 +67,30 @@ if TYPE_CHECKING:
         SupportedEnvs,
         SupportedSmArchitectures,
     )
-    from samplesinfo.query.filters import matching
-    from samplesinfo.query.matrix import arch_matrix
-    from samplesinfo.query.new import new
-    from samplesinfo.query.run import edit, search
+    from samplesinfo.query import arch_matrix, matching
+    from samplesinfo.scaffold import new
     from samplesinfo.schema.translate import dtd2xsd
-    from samplesinfo.tree.outcome import Outcome, Status
-    from samplesinfo.tree.tree import find
 else:
     # Each name is imported on first use: xmlschema alone takes longer than most commands.
     _NAMES_BY_MODULE = {
         "arch.sm": ["SmArch"],
-        "bump.run": ["bump_arch"],
-        "codec.io": ["dump", "dumps", "load", "loads"],
+        "bump": ["bump_arch"],
+        "codec": ["dump", "dumps", "load", "loads"],
         "errors": ["ParseError", "SamplesInfoError", "ValidationError"],
         "linter.rule": ["Finding"],
         "linter.run": ["lint", "lint_bytes"],
-        "query.filters": ["matching"],
-        "query.matrix": ["arch_matrix"],
-        "query.new": ["new"],
-        "query.run": ["edit", "search"],
+        "query": ["arch_matrix", "matching"],
+        "scaffold": ["new"],
+        "editing": ["edit", "search"],
         "schema.translate": ["dtd2xsd"],
-        "tree.outcome": ["Outcome", "Status"],
-        "tree.tree": ["find"],
+        "files.outcome": ["Outcome", "Status"],
+        "files.tree": ["find"],
     }
 
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'samplesinfo' has no attribute {name!r}")
-        home = next((m for m, names in _NAMES_BY_MODULE.items() if name in names), "model.entry")
+        home = next((m for m, names in _NAMES_BY_MODULE.items() if name in names), "model")
         value = globals()[name] = getattr(import_module(f"samplesinfo.{home}"), name)
         return value
 

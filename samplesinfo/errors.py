@@ -1,4 +1,4 @@
-"""The one family of errors, and the wording that their messages share."""
+"""The one family of errors, the wording that their messages share, and the limits on input."""
 
 from collections.abc import Iterable
 
@@ -61,3 +61,24 @@ def unknown(what: str, word: object, choices: Iterable[str], guess: str | None =
     guess = guess or closest(str(word), names)
     advice = f"did you mean {guess!r}?" if guess else f"choose from {', '.join(names)}"
     return f"unknown {what} {quoted(word)}; {advice}"
+
+
+MAX_BYTES = 4 * 1024 * 1024
+MAX_DEPTH = 32
+
+
+def check_size(data: bytes, path: str | None) -> bytes:
+    if len(data) > MAX_BYTES:
+        raise ParseError("the file is over the size limit of 4 MiB; is it the right file?", path, 1)
+    return data
+
+
+def too_large_to_save() -> ValidationError:
+    return ValidationError("the edit would take the file over the limit of 4 MiB; shorten it")
+
+
+def check_edited_size(data: bytes) -> bytes:
+    """Never write what could not be read again."""
+    if len(data) > MAX_BYTES:
+        raise too_large_to_save()
+    return data

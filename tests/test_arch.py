@@ -11,10 +11,8 @@ from hypothesis import strategies as st
 
 from samplesinfo import SamplesInfoError, SmArch, ValidationError
 from samplesinfo.arch.change import Change
-from samplesinfo.arch.nvcc import choose_toolkit
-from samplesinfo.arch.policy import Policy
-from samplesinfo.arch.sm import parse_archs
-from samplesinfo.arch.toolkit import NEWEST, Host, Toolkit
+from samplesinfo.arch.sm import Policy, parse_archs
+from samplesinfo.arch.toolkit import NEWEST, Host, Toolkit, choose_toolkit
 from samplesinfo.schema.datatypes import MINSPEC, SCOPE
 from tests import strategies
 from tests.support import needs_posix, put

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import samplesinfo as si
-from samplesinfo.arch.nvcc import choose_toolkit
+from samplesinfo.arch.toolkit import choose_toolkit
 from samplesinfo.buildfiles.highest_sm import MENDED
 from tests import strategies
 from tests.support import FIXTURES, NAME, must_run, policy, put, sample, sms, snapshot, xml

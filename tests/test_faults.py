@@ -9,7 +9,7 @@ import time
 import pytest
 
 import samplesinfo as si
-from samplesinfo.tree.parallel import ordered_map
+from samplesinfo.files.parallel import ordered_map
 from tests.support import COMMAND, NAME, needs_posix, process, put, sms, snapshot, xml
 
 resource = pytest.importorskip("resource", reason="needs a POSIX system")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import samplesinfo as si
-from samplesinfo.model.fields import leaf_fields
+from samplesinfo.reflect import leaf_fields
 from tests.support import FIXTURES, NAME, policy, put, sample, sms, snapshot, xml
 
 EVERYTHING = FIXTURES / "valid/every-element.xml"

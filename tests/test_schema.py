@@ -11,7 +11,7 @@ from lxml import etree
 
 import samplesinfo as si
 from samplesinfo.layout.tables import NESTED, flat
-from samplesinfo.model.fields import fields_of, leaf_fields
+from samplesinfo.reflect import fields_of, leaf_fields
 from tests.support import FIXTURES, ROOT, put
 
 SCHEMAS = ROOT / "schemas"

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from samplesinfo.arch.policy import Policy
-from samplesinfo.arch.sm import SmArch, insertion_index
+from samplesinfo.arch.sm import Policy, SmArch, insertion_index
 from samplesinfo.arch.toolkit import ALL_TOOLKITS, Host, Toolkit
 
 

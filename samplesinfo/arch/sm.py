@@ -1,8 +1,8 @@
-"""The name of a GPU architecture."""
+"""The name of a GPU architecture, and a sample's policy on which ones it is meant for."""
 
 import re
 from collections.abc import Iterable
-from typing import Self
+from typing import NamedTuple, Self
 
 from samplesinfo.errors import ValidationError, quoted
 
@@ -77,3 +77,35 @@ def insertion_index(archs: Iterable[SmArch], new: SmArch) -> int:
     limit = rank(new)
     smaller = [(key, index) for index, key in enumerate(map(rank, archs)) if key < limit]
     return max(smaller)[1] + 1 if smaller else 0
+
+
+class Policy(NamedTuple):
+    """The default admits everything. An empty `include` means all."""
+
+    lowest: SmArch | None = None
+    exclude: frozenset[SmArch] = frozenset()
+    include: frozenset[SmArch] = frozenset()
+
+    @classmethod
+    def of(cls, lowest: str | None, exclude: Iterable[str], include: Iterable[str]) -> Self:
+        """Build a policy from SMs in any spelling; `include` may hold `all`."""
+        named = {str(word).strip().lower() for word in include}
+        return cls(
+            None if lowest is None else SmArch(lowest),
+            frozenset(map(SmArch, exclude)),
+            frozenset(() if "all" in named else map(SmArch, named)),
+        )
+
+    def admits(self, arch: SmArch) -> bool:
+        return self.objection(arch) is None
+
+    def objection(self, arch: SmArch) -> str | None:
+        """Why the SM is ruled out, if it is. A suffixed SM is judged by its base."""
+        base = arch.base
+        if self.lowest and base < self.lowest:
+            return f"starts from {self.lowest.version}"
+        if base in self.exclude:
+            return f"excludes {base.version}"
+        if self.include and base not in self.include:
+            return f"does not include {base.version}"
+        return None

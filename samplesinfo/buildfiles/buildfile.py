@@ -6,11 +6,9 @@ from functools import cached_property
 
 from samplesinfo.buildfiles import cmake, makefile, readme, vcxproj
 from samplesinfo.buildfiles.kind import Token
-from samplesinfo.buildfiles.names import FileKind
-from samplesinfo.errors import ParseError
-from samplesinfo.limits import check_edited_size, check_size
-from samplesinfo.text.lines import LineIndex
-from samplesinfo.text.splice import Splice, apply_splices, utf16_codec
+from samplesinfo.errors import ParseError, check_edited_size, check_size
+from samplesinfo.files.names import FileKind
+from samplesinfo.text import LineIndex, Splice, apply_splices, utf16_codec
 
 _KINDS = {
     FileKind.MAKEFILE: makefile.KIND,

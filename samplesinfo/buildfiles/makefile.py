@@ -9,7 +9,7 @@ from samplesinfo.buildfiles.kind import NUMBER, BuildList, Form, Kind, Token
 from samplesinfo.buildfiles.make_branches import Branches
 from samplesinfo.buildfiles.mentions import Binding, bare_mentions, named_mentions
 from samplesinfo.buildfiles.statements import Statement, combined
-from samplesinfo.text.splice import skip_back
+from samplesinfo.text import skip_back
 
 _COMMENT = re.compile(r"#(?<!\\#)(?:[^\r\n\\]++|\\\r\n|\\.?)*+", re.DOTALL)
 _REST_OF_LINE = r"(?:[^\r\n\\\0]++|\\\r\n|\\[\s\S]?)*+"

@@ -6,8 +6,7 @@ from itertools import pairwise
 
 from samplesinfo.buildfiles.buildfile import BuildFile
 from samplesinfo.buildfiles.kind import HIDDEN, BuildList, Target, Token
-from samplesinfo.text.align import differences
-from samplesinfo.text.splice import Splice, skip_back
+from samplesinfo.text import Splice, differences, skip_back
 
 _COMMENT_TO_LINE_END = re.compile(rf"[ \t]*+{HIDDEN}++(?=(\r?\n))")
 

@@ -5,8 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from samplesinfo.arch.toolkit import Host
 from samplesinfo.buildfiles.kind import BuildList
-from samplesinfo.errors import ParseError
-from samplesinfo.limits import MAX_DEPTH
+from samplesinfo.errors import MAX_DEPTH, ParseError
 
 Scope: TypeAlias = tuple[tuple[int, int], ...]
 """For each conditional around a statement, a number that is its own, and that of the branch."""

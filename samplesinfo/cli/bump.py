@@ -5,14 +5,14 @@ from argparse import Namespace
 
 from samplesinfo.arch.change import Change
 from samplesinfo.arch.toolkit import KNOWN
-from samplesinfo.bump.run import bump_tree, plan_change, tree_to_bump
+from samplesinfo.bump import bump_tree, plan_change, tree_to_bump
 from samplesinfo.cli.console import Console, Exit
 from samplesinfo.cli.outcomes import Tally, mode_of
 from samplesinfo.errors import SamplesInfoError
-from samplesinfo.tree import names
-from samplesinfo.tree.outcome import Status
-from samplesinfo.tree.parallel import available_workers
-from samplesinfo.tree.tree import Tree
+from samplesinfo.files import names
+from samplesinfo.files.outcome import Status
+from samplesinfo.files.parallel import available_workers
+from samplesinfo.files.tree import Tree
 
 
 def run(arguments: Namespace, console: Console) -> Exit:

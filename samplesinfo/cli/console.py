@@ -13,7 +13,7 @@ from samplesinfo.errors import SamplesInfoError
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from samplesinfo.tree.tree import Tree
+    from samplesinfo.files.tree import Tree
 
 _Item = TypeVar("_Item")
 

@@ -5,12 +5,11 @@ from argparse import Namespace
 from samplesinfo.cli.console import Console, Exit
 from samplesinfo.cli.filters import filter_of
 from samplesinfo.cli.outcomes import Tally, mode_of
+from samplesinfo.editing import Assignments, edit_tree
 from samplesinfo.errors import SamplesInfoError
-from samplesinfo.query.assign import Assignments
-from samplesinfo.query.run import edit_tree
-from samplesinfo.tree.outcome import Status
-from samplesinfo.tree.parallel import available_workers
-from samplesinfo.tree.tree import Tree
+from samplesinfo.files.outcome import Status
+from samplesinfo.files.parallel import available_workers
+from samplesinfo.files.tree import Tree
 
 
 def run(arguments: Namespace, console: Console) -> Exit:

@@ -5,13 +5,12 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable
 
 from samplesinfo.cli.console import Console, Exit, count, has_colour, paint, printable
-from samplesinfo.errors import SamplesInfoError
-from samplesinfo.limits import MAX_BYTES, check_size
+from samplesinfo.errors import MAX_BYTES, SamplesInfoError, check_size
+from samplesinfo.files.outcome import Mode, patch_for
+from samplesinfo.files.parallel import available_workers
+from samplesinfo.files.tree import without_errors
 from samplesinfo.linter.rule import Finding
 from samplesinfo.linter.run import Linter, Report
-from samplesinfo.tree.outcome import Mode, patch_for
-from samplesinfo.tree.parallel import available_workers
-from samplesinfo.tree.tree import without_errors
 
 
 def run(arguments: Namespace, console: Console) -> Exit:

@@ -9,12 +9,12 @@ from typing import TypeVar
 from samplesinfo.cli.console import Console, Exit, count
 from samplesinfo.cli.filters import filter_of
 from samplesinfo.cli.tables import print_table
-from samplesinfo.codec.io import load
+from samplesinfo.codec import load
 from samplesinfo.errors import SamplesInfoError
-from samplesinfo.model.entry import Entry
-from samplesinfo.query.matrix import Cell, Matrix, coverage, tabulate
-from samplesinfo.tree.parallel import available_workers
-from samplesinfo.tree.tree import Tree, without_errors
+from samplesinfo.files.parallel import available_workers
+from samplesinfo.files.tree import Tree, without_errors
+from samplesinfo.model import Entry
+from samplesinfo.query import Cell, Matrix, coverage, tabulate
 
 _View = TypeVar("_View")
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from samplesinfo.cli.console import Console, Exit, printable
 from samplesinfo.linter.run import lint
-from samplesinfo.query.new import new
+from samplesinfo.scaffold import new
 
 
 def run(arguments: Namespace, console: Console) -> Exit:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from samplesinfo.cli.console import Console, Exit, count, printable
-from samplesinfo.tree.outcome import Mode, Outcome, Status
+from samplesinfo.files.outcome import Mode, Outcome, Status
 
 _IN_SUMMARY = {Status.NEEDS_NEWER: "left for a newer toolkit"}
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from samplesinfo.document.document import Document
+from samplesinfo.document.source import Document
 from samplesinfo.document.syntax import (
     CDATA_CLOSE,
     CDATA_OPEN,
@@ -18,7 +18,7 @@ from samplesinfo.document.syntax import (
     escape_text,
     escape_value,
 )
-from samplesinfo.text.splice import Splice
+from samplesinfo.text import Splice
 
 _TOKEN = re.compile(
     rf"(?P<markup>{COMMENT}|<\?.*?\?>)|<!\[CDATA\[(?P<cdata>.*?)]]>"

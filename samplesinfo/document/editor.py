@@ -7,9 +7,9 @@ from xml.etree.ElementTree import Element
 
 from samplesinfo.document import spacing
 from samplesinfo.document.content import Content
-from samplesinfo.document.document import Document, must_match
 from samplesinfo.document.parse import parse
 from samplesinfo.document.removal import Removal, removal_splices
+from samplesinfo.document.source import Document, must_match
 from samplesinfo.document.syntax import (
     CDATA_CLOSE,
     CDATA_OPEN,
@@ -17,9 +17,14 @@ from samplesinfo.document.syntax import (
     escape_cdata,
     escape_value,
 )
-from samplesinfo.errors import ParseError, ValidationError
-from samplesinfo.limits import MAX_BYTES, check_edited_size, too_large_to_save
-from samplesinfo.text.splice import Splice, apply_splices, skip_back
+from samplesinfo.errors import (
+    MAX_BYTES,
+    ParseError,
+    ValidationError,
+    check_edited_size,
+    too_large_to_save,
+)
+from samplesinfo.text import Splice, apply_splices, skip_back
 
 
 class NewElement(NamedTuple):

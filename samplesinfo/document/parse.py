@@ -6,12 +6,10 @@ import re
 from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 
-from samplesinfo.document.document import Document
+from samplesinfo.document.source import Document
 from samplesinfo.document.syntax import DECLARATION, OPAQUE
-from samplesinfo.errors import ParseError, quoted
-from samplesinfo.limits import MAX_DEPTH, check_size
-from samplesinfo.text.lines import LineIndex
-from samplesinfo.text.splice import utf16_codec
+from samplesinfo.errors import MAX_DEPTH, ParseError, check_size, quoted
+from samplesinfo.text import LineIndex, utf16_codec
 
 _FIRST_CHUNK = 64 * 1024
 _NATIVE_ENCODINGS = {"UTF-8", "UTF-16", "UTF-16LE", "UTF-16BE", "ISO-8859-1", "US-ASCII"}

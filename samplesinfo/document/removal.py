@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from samplesinfo.document import spacing
-from samplesinfo.document.document import Document
-from samplesinfo.text.splice import Splice, skip_back
+from samplesinfo.document.source import Document
+from samplesinfo.text import Splice, skip_back
 
 _BETWEEN_NEIGHBOURS = re.compile(spacing.SHORT_COMMENTS.pattern + spacing.BLANKS.pattern)
 

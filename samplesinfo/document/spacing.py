@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from samplesinfo.document.document import must_match
-from samplesinfo.text.splice import skip_back
+from samplesinfo.document.source import must_match
+from samplesinfo.text import skip_back
 
 BLANKS = re.compile(r"[ \t]*")
 SHORT_COMMENTS = re.compile(r"(?:[ \t]*+<!--(?:[^-\r\n]|-(?!-))*+-->)*+")

@@ -4,7 +4,7 @@ import os
 import re
 from io import BytesIO
 
-from samplesinfo.text.align import differences
+from samplesinfo.text import differences
 
 _CONTEXT = 3
 

@@ -4,13 +4,13 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from _thread import get_ident
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from samplesinfo.errors import SamplesInfoError
-from samplesinfo.files.lock import locked
-from samplesinfo.limits import MAX_BYTES
+from samplesinfo.errors import MAX_BYTES, SamplesInfoError
 
 _Details = TypeVar("_Details")
 
@@ -128,3 +128,50 @@ def _copy_permissions(path: str, status: os.stat_result, handle: int) -> None:
             os.fchown(handle, -1, status.st_gid)
             os.fchown(handle, status.st_uid, -1)
         os.fchmod(handle, stat.S_IMODE(status.st_mode))
+
+
+if sys.platform == "win32":
+
+    def _acquire(folder: str) -> int:
+        # Windows cannot lock a folder, but it deletes an O_TEMPORARY file with its last handle.
+        path = os.path.join(folder, ".samplesinfo-lock")
+        deadline = time.monotonic() + 10
+        while True:
+            try:
+                return os.open(path, os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
+            except (FileExistsError, PermissionError):  # The second, while it is being deleted.
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+else:
+    import fcntl
+
+    def _acquire(folder: str) -> int:
+        # The folder, not the file: a rename replaces the file, and its lock with it.
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX)
+        except BaseException:
+            os.close(handle)
+            raise
+        return handle
+
+
+_held: set[tuple[int, str]] = set()
+
+
+@contextmanager
+def locked(folder: str) -> Iterator[None]:
+    """The thread that holds the lock may take it again, as a caller's own edit may write too."""
+    claim = get_ident(), os.path.abspath(folder)
+    if claim in _held:
+        yield
+        return
+    handle = _acquire(folder or os.curdir)
+    try:
+        _held.add(claim)
+        yield
+    finally:
+        _held.discard(claim)
+        os.close(handle)

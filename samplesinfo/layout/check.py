@@ -7,11 +7,11 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from samplesinfo.document.content import own_text, stray_text, text_of
-from samplesinfo.document.document import Document
+from samplesinfo.document.source import Document
 from samplesinfo.document.syntax import WHITESPACE
 from samplesinfo.errors import ValidationError, closest, quoted
 from samplesinfo.layout.descriptor import Descriptor
-from samplesinfo.layout.faults import missing, rivals, second
+from samplesinfo.layout.shape import missing, rivals, second
 from samplesinfo.layout.tables import NESTED, POLICY
 from samplesinfo.schema.datatypes import STRING, Datatype
 from samplesinfo.schema.outline import Declaration

@@ -5,17 +5,15 @@ from itertools import groupby
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from samplesinfo.arch.policy import Policy
-from samplesinfo.arch.sm import SmArch
+from samplesinfo.arch.sm import Policy, SmArch
 from samplesinfo.arch.toolkit import as_arch
-from samplesinfo.document.document import Document
 from samplesinfo.document.editor import Editor, NewElement, Node
 from samplesinfo.document.parse import parse
+from samplesinfo.document.source import Document
 from samplesinfo.errors import ValidationError
-from samplesinfo.layout.faults import invalid, rivals, second
-from samplesinfo.layout.order import insert_in_order
+from samplesinfo.layout.list_edits import insert_in_order
 from samplesinfo.layout.place import Item, Place
-from samplesinfo.layout.shape import Value
+from samplesinfo.layout.shape import Value, invalid, rivals, second
 from samplesinfo.layout.tables import EXCLUDE, INCLUDE, LOWEST, NESTED, SM_ARCHS, layout_of
 
 

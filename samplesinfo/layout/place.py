@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import TypeAlias
 from xml.etree.ElementTree import Element
 
-from samplesinfo.document.document import Document
 from samplesinfo.document.editor import Editor, NewElement, Node
-from samplesinfo.layout.lists import edit_list
-from samplesinfo.layout.order import insert_in_order
+from samplesinfo.document.source import Document
+from samplesinfo.layout.list_edits import edit_list, insert_in_order
 from samplesinfo.layout.shape import Part, Value, read_records, read_texts
 
 Item: TypeAlias = tuple[Value, Element]

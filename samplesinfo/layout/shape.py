@@ -5,9 +5,8 @@ from typing import Literal, NamedTuple, TypeAlias
 from xml.etree.ElementTree import Element
 
 from samplesinfo.document.content import text_of
-from samplesinfo.document.document import Document
+from samplesinfo.document.source import Document
 from samplesinfo.errors import ValidationError
-from samplesinfo.layout.faults import invalid, second
 from samplesinfo.schema.datatypes import STRING, Datatype
 from samplesinfo.schema.outline import Declaration
 
@@ -90,3 +89,19 @@ def clean(document: Document, element: Element, text: str, datatype: Datatype) -
         return datatype.clean(text) if (text := text.strip()) else None
     except ValidationError as error:
         raise invalid(document, element, f"<{element.tag}>: {error.message}") from None
+
+
+def missing(tag: str) -> str:
+    return f"<{tag}> is missing; add it"
+
+
+def second(element: Element) -> str:
+    return f"a second <{element.tag}>, where only one may stand; merge them or remove one"
+
+
+def rivals(tag: str, other: str) -> str:
+    return f"<{tag}> and <{other}> set the same thing; keep only one"
+
+
+def invalid(document: Document, element: Element, message: str) -> ValidationError:
+    return ValidationError(message, document.path, *document.position(element))

@@ -5,7 +5,7 @@ from functools import cache
 from keyword import iskeyword
 from xml.etree.ElementTree import Element
 
-from samplesinfo.layout.flat_places import ApiList, CommaList, EnvList, FalseMarker, Minspec
+from samplesinfo.layout.flat import ApiList, CommaList, EnvList, FalseMarker, Minspec
 from samplesinfo.layout.place import Place
 from samplesinfo.layout.shape import Part, parts_of
 from samplesinfo.schema.datatypes import MINSPEC

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from samplesinfo.arch.change import Change
-from samplesinfo.arch.policy import Policy
-from samplesinfo.arch.sm import SmArch, rank
+from samplesinfo.arch.sm import Policy, SmArch, rank
 from samplesinfo.arch.toolkit import KNOWN
 from samplesinfo.layout.tables import POLICY, SM_ARCHS
 from samplesinfo.linter.rule import Fix, Problem, Rule

@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from samplesinfo.arch.toolkit import Toolkit
-from samplesinfo.buildfiles.names import FileKind
 from samplesinfo.errors import SamplesInfoError
+from samplesinfo.files.names import FileKind
 from samplesinfo.linter.rule import Problem, Rule
-from samplesinfo.tree.sample import sample_in
+from samplesinfo.sample import sample_in
 
 if TYPE_CHECKING:  # The rule is off by default, so most runs need not compile these patterns.
     from samplesinfo.buildfiles.buildfile import BuildFile

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from samplesinfo.arch.sm import SmArch
 from samplesinfo.arch.toolkit import Toolkit
-from samplesinfo.buildfiles.names import FileKind
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.parse import parse
 from samplesinfo.errors import ParseError, SamplesInfoError, ValidationError
+from samplesinfo.files.names import FileKind
 from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.linter.build_rules import BuildSubject, build_drift
 from samplesinfo.linter.content_rules import schema, xml_syntax

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from samplesinfo.arch.nvcc import choose_toolkit
+from samplesinfo.arch.toolkit import choose_toolkit
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.files import store
+from samplesinfo.files.outcome import Mode, patch_for
+from samplesinfo.files.settings import Settings
+from samplesinfo.files.tree import OnError, StrPath, Tree, without_errors
 from samplesinfo.linter.build_rules import build_drift
 from samplesinfo.linter.engine import Linted, Options, lint_build_file, lint_descriptor
 from samplesinfo.linter.rule import Finding
 from samplesinfo.linter.rules import DEFAULT, named_rules
-from samplesinfo.text.words import split_names
-from samplesinfo.tree.outcome import Mode, patch_for
-from samplesinfo.tree.settings import Settings
-from samplesinfo.tree.tree import OnError, StrPath, Tree, without_errors
+from samplesinfo.text import split_names
 
 
 class Report(NamedTuple):

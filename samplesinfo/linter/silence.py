@@ -5,9 +5,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from samplesinfo.document.document import Document, Span
+from samplesinfo.document.source import Document, Span
 from samplesinfo.document.spacing import after_comments
-from samplesinfo.text.words import split_names
+from samplesinfo.text import split_names
 
 _DIRECTIVE = re.compile(r"<!--\s*samplesinfo\s*:\s*([\w-]*)(.*)-->", re.DOTALL | re.IGNORECASE)
 

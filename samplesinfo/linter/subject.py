@@ -5,8 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from xml.etree.ElementTree import Element
 
-from samplesinfo.arch.policy import Policy
-from samplesinfo.arch.sm import SmArch
+from samplesinfo.arch.sm import Policy, SmArch
 from samplesinfo.arch.toolkit import Toolkit, as_arch
 from samplesinfo.errors import ValidationError
 from samplesinfo.layout.check import Check

@@ -4,9 +4,8 @@ from typing import Any
 
 from lxml import etree
 
-from samplesinfo.errors import ParseError, quoted
+from samplesinfo.errors import ParseError, check_size, quoted
 from samplesinfo.files import store
-from samplesinfo.limits import check_size
 
 _SYSTEM_ID = "input.dtd"
 

@@ -6,9 +6,8 @@ from typing import Any, TypeAlias
 
 from lxml import etree
 
-from samplesinfo.errors import ParseError, ValidationError
+from samplesinfo.errors import ParseError, ValidationError, check_size
 from samplesinfo.files import store
-from samplesinfo.limits import check_size
 from samplesinfo.schema.dtd import read_dtd
 from samplesinfo.schema.outline import XS
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from samplesinfo.document.syntax import ATTRIBUTE, DECLARATION, OPAQUE, START_TAG
-from samplesinfo.text.lines import LINE_BREAK, LineIndex
+from samplesinfo.text import LINE_BREAK, LineIndex
 
 _ELEMENT_START = re.compile(rf"<([^!?/])|{OPAQUE}|{DECLARATION}", re.DOTALL)
 _UP_TO_END_TAG = re.compile(rf"(?:[^<]++|{OPAQUE})*+(</[^>]*>)", re.DOTALL)

@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-from samplesinfo.buildfiles.names import FileKind, build_kind, is_cmake_output
 from samplesinfo.errors import SamplesInfoError, file_error
+from samplesinfo.files import names
+from samplesinfo.files.names import FileKind, build_kind, is_cmake_output
+from samplesinfo.files.parallel import ordered_map
+from samplesinfo.files.settings import NO_SETTINGS, Settings, read_settings
 from samplesinfo.files.walk import walk
-from samplesinfo.tree import names
-from samplesinfo.tree.parallel import ordered_map
-from samplesinfo.tree.settings import NO_SETTINGS, Settings, read_settings
 
 if TYPE_CHECKING:
     from pathlib import Path

@@ -3,13 +3,12 @@
 import json
 from typing import Any, NamedTuple
 
-from samplesinfo.codec.fields import CODECS
+from samplesinfo.codec import CODECS
 from samplesinfo.errors import ValidationError, closest, quoted, unknown
-from samplesinfo.layout.flat_places import env_halves
+from samplesinfo.layout.flat import env_halves
 from samplesinfo.layout.tables import NESTED, field_name
-from samplesinfo.model.entry import Entry, Env
-from samplesinfo.model.fields import Field, fields_of, leaf_fields
-from samplesinfo.model.plain import item_from_plain
+from samplesinfo.model import Entry, Env
+from samplesinfo.reflect import Field, fields_of, item_from_plain, leaf_fields
 
 
 class Pattern(NamedTuple):

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from samplesinfo.document.content import Content, text_of
-from samplesinfo.document.document import Document
 from samplesinfo.document.editor import Editor, NewElement, Node
+from samplesinfo.document.source import Document
 from samplesinfo.errors import ValidationError, quoted
 from samplesinfo.layout.place import Item, Place
 from samplesinfo.layout.shape import Part, Value, clean
 from samplesinfo.schema.datatypes import Datatype
-from samplesinfo.text.align import differences
+from samplesinfo.text import differences
 
 _WORD = re.compile(r"[^,\s](?:[^,]*[^,\s])?")
 

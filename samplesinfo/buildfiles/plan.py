@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from samplesinfo.arch.change import Change, Result
-from samplesinfo.arch.policy import Policy
-from samplesinfo.arch.sm import SmArch, insertion_index, rank
+from samplesinfo.arch.sm import Policy, SmArch, insertion_index, rank
 from samplesinfo.buildfiles.highest_sm import highest_plain
 from samplesinfo.buildfiles.kind import BuildList, Form, Target
 

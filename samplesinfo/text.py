@@ -1,8 +1,59 @@
-"""Find what two versions of a list have in common, in close to linear time."""
+"""Changing and comparing text, with no knowledge of XML or CUDA."""
 
-from bisect import bisect_left
-from collections.abc import Hashable, Iterator, Sequence
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import TypeAlias
+
+Splice: TypeAlias = tuple[int, int, str]
+"""The start and end of a range, and the text to put there."""
+
+
+def utf16_codec(data: bytes) -> str | None:
+    """The codec for UTF-16, told as expat tells it. It keeps a BOM, to be written back as found."""
+    if data.startswith((b"\xfe\xff", b"\0")):
+        return "utf-16-be"
+    return "utf-16-le" if data.startswith(b"\xff\xfe") or data[1:2] == b"\0" else None
+
+
+def apply_splices(text: str, splices: Iterable[Splice]) -> str:
+    """Apply all splices at once. Insertions at one offset keep the order they came in."""
+    pieces = []
+    position = 0
+    for start, end, replacement in sorted(splices, key=itemgetter(0, 1)):
+        pieces += [text[position:start], replacement]
+        position = max(position, end)
+    pieces.append(text[position:])
+    return "".join(pieces)
+
+
+def skip_back(text: str, position: int, characters: str = " \t") -> int:
+    """Where the run of `characters` that ends at `position` starts."""
+    while position and text[position - 1] in characters:
+        position -= 1
+    return position
+
+
+LINE_BREAK = re.compile(r"\r\n?|\n")
+
+
+class LineIndex:
+    def __init__(self, text: str) -> None:
+        first = 1 if text.startswith("\ufeff") else 0
+        self._starts = [first, *(match.end() for match in LINE_BREAK.finditer(text))]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and column of an offset, both counted from 1."""
+        line = max(bisect_right(self._starts, offset), 1)
+        return line, offset - self._starts[line - 1] + 1
+
+
+def split_names(lists: str | Iterable[str]) -> tuple[str, ...]:
+    """Names given one by one or as comma lists, in lower case."""
+    joined = lists if isinstance(lists, str) else ",".join(lists)
+    return tuple(joined.lower().replace(",", " ").split())
+
 
 _Pair: TypeAlias = tuple[int, int]
 _Chain: TypeAlias = "tuple[_Pair, _Chain] | None"

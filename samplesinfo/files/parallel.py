@@ -41,7 +41,7 @@ if sys.platform == "linux":
     def _shared(
         function: Callable[[_Item], _Result], block: list[_Item], size: int
     ) -> Iterator[_Result]:
-        from samplesinfo.tree.helper import Helper  # Short runs need none of its imports.
+        from samplesinfo.files.helper import Helper  # Short runs need none of its imports.
 
         helpers: list[Helper[_Item, _Result]] = []
         try:

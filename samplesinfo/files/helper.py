@@ -1,7 +1,6 @@
 """A process that is forked for one share of a run, and then ends.
 
-A pool's workers would wait on their queue for ever once their parent is killed.
-"""
+A pool's workers would wait on their queue for ever once their parent is killed."""
 
 import os
 import pickle

@@ -5,15 +5,14 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from samplesinfo.arch.nvcc import choose_toolkit
 from samplesinfo.arch.sm import SmArch, parse_archs
-from samplesinfo.arch.toolkit import NEWEST, Toolkit
-from samplesinfo.codec.io import dumps
+from samplesinfo.arch.toolkit import NEWEST, Toolkit, choose_toolkit
+from samplesinfo.codec import dumps
 from samplesinfo.files import store
-from samplesinfo.model.entry import Entry, SupportedSmArchitectures
-from samplesinfo.tree.names import DESCRIPTOR
-from samplesinfo.tree.settings import Settings
-from samplesinfo.tree.tree import StrPath, Tree
+from samplesinfo.files.names import DESCRIPTOR
+from samplesinfo.files.settings import Settings
+from samplesinfo.files.tree import StrPath, Tree
+from samplesinfo.model import Entry, SupportedSmArchitectures
 
 _SOURCE_ENDINGS = (".cu", ".cpp", ".cc", ".cxx", ".c")
 _MAIN_FUNCTION = re.compile(rb"\bint\s+main\s*\(")

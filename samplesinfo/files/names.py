@@ -1,4 +1,4 @@
-"""Tell build files by their names, in any letter case. Importing this compiles no pattern."""
+"""Tell descriptors and build files by their names, in any letter case."""
 
 import os
 from enum import Enum, auto
@@ -40,3 +40,20 @@ def is_cmake_output(folder: str) -> bool:
 
     is_build_folder = has("CMakeCache.txt") and not has("CMakeLists.txt")
     return is_build_folder or os.path.basename(folder) == "CMakeFiles"
+
+
+DESCRIPTOR = "NsightEclipse.xml"
+_IN_LOWER_CASE = DESCRIPTOR.lower()
+
+
+def is_descriptor(name: str) -> bool:
+    return name.lower() == _IN_LOWER_CASE
+
+
+def build_files_beside(path: str) -> list[str]:
+    folder = os.path.dirname(path)
+    try:
+        names = sorted(os.listdir(folder or os.curdir))
+    except OSError:
+        return []  # Reading the file itself will say what is wrong.
+    return [os.path.join(folder, name) for name in names if build_kind(name)]

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 from samplesinfo.arch.change import Change
-from samplesinfo.arch.policy import Policy
-from samplesinfo.arch.sm import SmArch
-from samplesinfo.model.plain import from_plain, to_plain
+from samplesinfo.arch.sm import Policy, SmArch
+from samplesinfo.reflect import from_plain, to_plain
 
 
 @dataclass(kw_only=True, slots=True)

@@ -1,23 +1,27 @@
-"""`--unset`, `--set`, `--remove` and `--add`, as one edit to an entry."""
+"""`edit`: change any field of the entries in a tree."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 from samplesinfo.arch.sm import SmArch
+from samplesinfo.codec import decode, encode, load
 from samplesinfo.errors import ValidationError
+from samplesinfo.files.outcome import Mode, Outcome, Status, edit_file, outcomes
+from samplesinfo.files.tree import OnError, StrPath, Tree, without_errors
 from samplesinfo.layout.tables import SM_ARCHS
-from samplesinfo.model.entry import Entry
-from samplesinfo.model.fields import Field
-from samplesinfo.query.values import (
+from samplesinfo.model import Entry
+from samplesinfo.query import Test
+from samplesinfo.reflect import Field
+from samplesinfo.values import (
     Pattern,
     field_named,
     fields_named,
     parse_value,
     split_assignment,
 )
-from samplesinfo.tree.outcome import Status
 
 
 class Assignments:
@@ -70,3 +74,50 @@ def _parsed(texts: Iterable[str]) -> list[tuple[Field, Pattern]]:
         words = value.split(",") if field.many and field.item_type is SmArch else [value]
         parsed += [(field, parse_value(field, word)) for word in words]
     return parsed
+
+
+def search(
+    *paths: StrPath, where: Test | None = None, on_error: OnError = None
+) -> Iterator[tuple[Path, Entry]]:
+    """Yield the path and entry of each sample that passes `where`."""
+    results = Tree(paths).run(lambda path: (Path(path), load(path)))
+    return (pair for pair in without_errors(results, on_error) if not where or where(pair[1]))
+
+
+def edit(
+    change: Callable[[Entry], object],
+    *paths: StrPath,
+    where: Test | None = None,
+    write: bool = True,
+) -> list[Outcome]:
+    """Call `change` on each entry that passes `where`, and save those that it changed.
+
+    It is called again on a file that somebody else changed meanwhile. Without `write`, nothing
+    changes and each outcome carries its patch.
+    """
+
+    def apply(entry: Entry) -> Status:
+        change(entry)
+        return Status.UNCHANGED
+
+    return list(edit_tree(Tree(paths), apply, where, Mode.WRITE if write else Mode.DIFF))
+
+
+def edit_tree(
+    tree: Tree, change: Callable[[Entry], Status], where: Test | None, mode: Mode
+) -> Iterable[Outcome]:
+    """`change` returns the status for the case that the bytes stay the same."""
+
+    def edit_one(path: str) -> Outcome:
+        def change_bytes(data: bytes) -> tuple[bytes, Outcome]:
+            entry = decode(data, path)
+            if where and not where(entry):
+                return data, Outcome(path, Status.NOT_SELECTED)
+            had_archs = bool(entry.sm_archs)
+            status = change(entry)
+            emptied = had_archs and not entry.sm_archs
+            return encode(entry), Outcome(path, status, emptied=emptied)
+
+        return edit_file(path, change_bytes, mode)
+
+    return outcomes(tree.run(edit_one))

@@ -5,13 +5,11 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from samplesinfo.arch.nvcc import is_auto
 from samplesinfo.arch.sm import SmArch, parse_archs
-from samplesinfo.arch.toolkit import Toolkit
-from samplesinfo.errors import SamplesInfoError, file_error, quoted, unknown
+from samplesinfo.arch.toolkit import Toolkit, is_auto
+from samplesinfo.errors import SamplesInfoError, check_size, file_error, quoted, unknown
 from samplesinfo.files import store
-from samplesinfo.limits import check_size
-from samplesinfo.text.words import split_names
+from samplesinfo.text import split_names
 
 
 class Settings(NamedTuple):

@@ -3,13 +3,11 @@
 import os
 from typing import NamedTuple
 
-from samplesinfo.arch.policy import Policy
-from samplesinfo.arch.sm import SmArch
+from samplesinfo.arch.sm import Policy, SmArch
 from samplesinfo.document.parse import parse
 from samplesinfo.errors import SamplesInfoError
-from samplesinfo.files import store
+from samplesinfo.files import names, store
 from samplesinfo.layout.descriptor import Descriptor
-from samplesinfo.tree import names
 
 
 class Sample(NamedTuple):

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from samplesinfo.document.editor import Editor, NewElement, Node
 from samplesinfo.layout.shape import Value
-from samplesinfo.text.align import differences
+from samplesinfo.text import differences
 
 
 class ItemWriter(Protocol):
@@ -92,3 +92,20 @@ def _pair(
     sources = (index for at, index in enumerate(gone) if at not in surplus_old)
     targets = (index for at, index in enumerate(fresh) if at not in surplus_new)
     return dict(zip(targets, sources, strict=True))
+
+
+def insert_in_order(
+    editor: Editor, parent: Element, order: Sequence[str], tag: str, nodes: Sequence[Node]
+) -> None:
+    """After the nearest sibling that does not come later in `order`, or else before the next."""
+    at = order.index(tag)
+    last_of = {child.tag: child for child in parent}
+    for earlier in order[at::-1]:
+        if earlier in last_of:
+            editor.insert_after(last_of[earlier], nodes)
+            return
+    following = next((child for child in parent if child.tag in order), None)
+    if following is None:
+        editor.append(parent, nodes)
+    else:
+        editor.insert_before(following, nodes)

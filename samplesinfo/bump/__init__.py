@@ -1,1 +1,0 @@
-"""`bump-arch`: one architecture change, applied to each kind of file in a tree."""

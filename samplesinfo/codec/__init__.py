@@ -1,1 +1,0 @@
-"""Documents to entries and back, with values decoded and encoded through xmlschema."""

@@ -1,1 +1,0 @@
-"""The typed values of a descriptor. They know nothing about bytes."""

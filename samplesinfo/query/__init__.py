@@ -1,1 +1,0 @@
-"""`list`, `edit` and `new`: whole entries across a tree, by the model's own field names."""

@@ -1,1 +1,0 @@
-"""Changing and comparing text, with no knowledge of XML or CUDA."""
