@@ -128,6 +128,9 @@ def _dtd2xsd(parser: ArgumentParser) -> None:
         metavar="XSD",
         help="datatypes for elements and attributes (default: NAME.types.xsd, beside NAME.dtd)",
     )
+    parser.add_argument(
+        "--namespace", metavar="URI", help="the elements' namespace, if xmlns has no default"
+    )
 
 
 _COMMANDS: dict[str, tuple[str, str, Callable[[ArgumentParser], None]]] = {
