@@ -13,7 +13,7 @@ from typing import NamedTuple
 from benchmarks import trees
 from benchmarks.report import Timing, print_job
 from samplesinfo import find
-from samplesinfo.schema.outline import NESTED_XSD, schema_path
+from samplesinfo.schema.compiled import SCHEMAS
 
 _PEERS = Path(__file__).parent / "peers"
 _MOST_FOR_XMLSCHEMA = 1000  # It would take many minutes on the large tree.
@@ -30,7 +30,7 @@ def jobs(models: Path, files: list[str]) -> dict[str, Job]:
     def xsdata(job: str) -> dict[str, list[str]]:
         return {"xsdata": [sys.executable, str(_PEERS / "with_xsdata.py"), job, str(models), "."]}
 
-    xsd = schema_path(NESTED_XSD)
+    xsd = SCHEMAS["nested"].xsd_path
     after_last = ["-a", "/entry/sm-arch[last()]", "-t", "elem", "-n", "sm-arch", "-v", "sm100"]
     floors = {
         "lxml": [sys.executable, str(_PEERS / "with_lxml.py"), "."],

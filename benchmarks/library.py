@@ -19,7 +19,7 @@ from lxml import etree
 import samplesinfo
 from benchmarks.peers import with_xsdata
 from benchmarks.report import Timing, print_job
-from samplesinfo.schema.outline import NESTED_XSD, schema_path
+from samplesinfo.schema.compiled import SCHEMAS
 
 _MOST_FOR_XMLSCHEMA = 500
 
@@ -29,7 +29,7 @@ def main(models_folder: str, tree: str, rounds: str) -> None:
     import models
 
     parser, serializer = with_xsdata.tools()
-    schema = xmlschema.XMLSchema(schema_path(NESTED_XSD))
+    schema = xmlschema.XMLSchema(SCHEMAS["nested"].xsd_path)
     paths = list(map(str, samplesinfo.find(tree)))
 
     def our_edit(path: str) -> bytes:

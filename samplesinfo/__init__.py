@@ -40,6 +40,7 @@ __all__ = [
     "matching",
     "new",
     "search",
+    "xml_schema",
 ]
 
 if TYPE_CHECKING:
@@ -69,6 +70,7 @@ if TYPE_CHECKING:
     )
     from samplesinfo.query import arch_matrix, matching
     from samplesinfo.scaffold import new
+    from samplesinfo.schema.compiled import xml_schema
     from samplesinfo.schema.translate import dtd2xsd
 else:
     # Each name is imported on first use: xmlschema alone takes longer than most commands.
@@ -82,6 +84,7 @@ else:
         "query": ["arch_matrix", "matching"],
         "scaffold": ["new"],
         "editing": ["edit", "search"],
+        "schema.compiled": ["xml_schema"],
         "schema.translate": ["dtd2xsd"],
         "files.outcome": ["Outcome", "Status"],
         "files.tree": ["find"],

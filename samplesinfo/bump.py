@@ -18,7 +18,7 @@ from samplesinfo.files.names import FileKind, build_kind
 from samplesinfo.files.outcome import Mode, Outcome, Status, edit_file, outcomes
 from samplesinfo.files.tree import StrPath, Tree
 from samplesinfo.layout.descriptor import Descriptor
-from samplesinfo.layout.tables import SM_ARCHS
+from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.sample import Sample, sample_in
 from samplesinfo.text import Splice
 

@@ -1,220 +1,92 @@
-"""`load` and `dump`: documents to entries and back, with each value through xmlschema."""
+"""`load` and `dump`: a document to an entry, and back with only the edited fields rewritten."""
 
-import copy
 import io
 import os
-import threading
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Mapping
 from functools import cache
 from operator import attrgetter
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
-from xmlschema import XMLSchema, XMLSchemaValidationError
-
-from samplesinfo.arch.sm import SmArch
 from samplesinfo.document.parse import encode_as_declared, parse
-from samplesinfo.document.syntax import FORBIDDEN
 from samplesinfo.errors import MAX_BYTES, SamplesInfoError, ValidationError, file_error, quoted
 from samplesinfo.files import store
-from samplesinfo.layout.check import check_strictly
 from samplesinfo.layout.descriptor import Descriptor
-from samplesinfo.layout.place import Place
-from samplesinfo.layout.shape import Part, Value, invalid, missing
-from samplesinfo.layout.tables import NESTED, field_name
-from samplesinfo.model import Entry, Scope
-from samplesinfo.reflect import Field, fields_of, leaf_fields
-from samplesinfo.schema import datatypes
-from samplesinfo.schema.outline import NESTED_XSD, schema_path
+from samplesinfo.layout.list_edits import Renames, Value
+from samplesinfo.layout.nested import NESTED, PLACES, Layout
+from samplesinfo.model import Entry
+from samplesinfo.reflect import group_fields
+from samplesinfo.schema.faults import missing
+from samplesinfo.schema.validation import is_valid_as_written, misspellings, schema_faults
+from samplesinfo.values import FieldCodec, Refused, field_codecs
 
-with open(schema_path(NESTED_XSD), "rb") as _file:
-    # The tests validate the schema itself, so each start need not.
-    _SCHEMA = XMLSchema(_file, validation="skip", allow="local")
+_PROLOG = '<?xml version="1.0" encoding="UTF-8"?> \n<!DOCTYPE entry SYSTEM "SamplesInfo.dtd">\n'
+_WRITTEN_WHEN_EMPTY = ("keywords", "libraries", "librarypaths")  # As NVIDIA does.
 
-
-class _PerThread(threading.local):
-    """`text_decode` is quick as it sets up no context, but the one it shares is not ours alone."""
-
-    def __init__(self) -> None:
-        self.context = copy.copy(_SCHEMA.validation_context)
+_every_field = attrgetter(*PLACES)
 
 
-_THREAD = _PerThread()
+def load(source: str | os.PathLike[str] | IO[Any], *, strict: bool = False) -> Entry:
+    """Read a descriptor from a path or an open file.
+
+    Raises ParseError for bytes that are not XML, ValidationError for a value that the schema
+    refuses or that is in doubt, and OSError for a path that cannot be read. With `strict`,
+    anything else that the schema refuses is a ValidationError too, apart from child order,
+    padding and empty values.
+    """
+    if isinstance(source, str | os.PathLike):
+        path: str | None = os.fspath(source)
+        data = store.read(os.fspath(source), only_regular=False)
+    else:
+        path, data = _name_of(source), _read_to_end(source)
+    return decode(data, path, strict=strict)
 
 
-def _decode_scope(text: str) -> Scope:
-    level, _, topic = text.partition(":")
-    return Scope(level=int(level), topic=topic)
+def loads(data: bytes | str, *, strict: bool = False) -> Entry:
+    """Read a descriptor from bytes, or from text that is then kept in its declared encoding.
+
+    Raises ParseError and ValidationError as `load` does.
+    """
+    return decode(_as_bytes(data), None, strict=strict)
 
 
-_WRAPPERS: dict[str, Callable[[Any], Any]] = {
-    datatypes.SM_ARCH.name: SmArch,
-    datatypes.SM_VERSION.name: SmArch,
-    datatypes.SM_VERSION_OR_ALL.name: lambda text: text if text == "all" else SmArch(text),
-    datatypes.SCOPE.name: _decode_scope,
-}
+def dump(
+    entry: Entry, target: str | os.PathLike[str] | IO[Any], *, overwrite: bool = False
+) -> None:
+    """Write an entry to a path, atomically, or to an open file.
 
-
-class Scalar:
-    def __init__(self, tag: str, part: Part) -> None:
-        self._datatype = part.datatype
-        self._is_attribute = part.kind == "attribute"
-        self.is_text = part.datatype is datatypes.STRING
-        """xs:string decodes to itself, so that callers can skip the call."""
-        element: Any = _SCHEMA.elements[tag if self._is_attribute else part.name]
-        declared = element.attributes[part.name].type if self._is_attribute else element.type
-        self._type = declared if declared.is_simple() else declared.content
-        self._wrap = _WRAPPERS.get(part.datatype.name)
-
-        # A closed vocabulary is decoded once, here. Its values are all immutable.
-        self._values = {text: self._decode(text) for text in part.datatype.usual}
-        self._texts = {(type(value), value): text for text, value in self._values.items()}
-
-    def decode_all(self, texts: Any) -> list[Any]:
-        """Decode clean texts, among which None stays None."""
-        known = self._values
-        return [known[text] if text in known else text and self._decode(text) for text in texts]
-
-    def _decode(self, text: str) -> Any:
-        value = self._type.text_decode(text, "skip", _THREAD.context)
-        return self._wrap(value) if self._wrap else value
-
-    def encode(self, value: object) -> str:
-        """The clean text for a value, or a ValidationError that says why there is none."""
-        if self.is_text:
-            return self._checked_text(value)
-        if isinstance(value, str | bool) and (known := self._texts.get((type(value), value))):
-            return known
-        try:
-            return str(self._type.encode(self._primitive(value)))
-        except XMLSchemaValidationError as error:
-            raise ValidationError(f"{quoted(value)} is not allowed: {error.reason}") from None
-
-    def _primitive(self, value: object) -> str | bool:
-        """What xmlschema takes for the value: our own types go back to their text."""
-        datatype = self._datatype
-        if datatype is datatypes.BOOLEAN:
-            if isinstance(value, bool):
-                return value
-            raise ValidationError(f"expected True or False, not {quoted(value)}")
-        if datatype is datatypes.SCOPE:
-            return self._scope_text(value)
-        text = self._checked_text(value)
-        clean = datatype.clean(text.strip())
-        if clean != text and not self._wrap:
-            raise ValidationError(f"{quoted(text)} is not allowed here; write {clean!r}")
-        return clean
-
-    def _scope_text(self, scope: object) -> str:
-        if not isinstance(scope, Scope) or type(scope.level) is not int:
-            raise ValidationError(f"expected a Scope with a whole level, not {quoted(scope)}")
-        text = f"{scope.level}:{self._checked_text(scope.topic)}"
-        if self._datatype.clean(text.strip()) != text:
-            raise ValidationError(f"the topic {quoted(scope.topic)} is padded; strip it")
-        return text
-
-    def _checked_text(self, value: object) -> str:
-        if not isinstance(value, str):
-            raise ValidationError(f"expected text, not {quoted(value)}")
-        if not value:
-            raise ValidationError("empty text would read back as absent; leave the value out")
-        if forbidden := FORBIDDEN.search(value):
-            raise ValidationError(f"XML cannot hold the character {forbidden[0]!r}; remove it")
-        if self._is_attribute and value != value.strip():
-            raise ValidationError(f"an attribute cannot keep the padding of {quoted(value)}")
-        return str(value)
-
-
-class FieldCodec:
-    """Planned once from the nested layout. The flat one gives the same text, so it shares this."""
-
-    def __init__(self, field: Field, place: Place) -> None:
-        self.field = field
-        self.group, _, self.attribute = field.name.rpartition(".")
-        self._is_plain = place.is_plain
-        self._scalars = [Scalar(place.tag, part) for part in place.parts]
-        self.members = [] if place.is_plain else _members(field, place)
-
-    def decode(self, values: list[Any]) -> Any:
-        if self._is_plain:
-            scalar = self._scalars[0]
-            items = values[:] if scalar.is_text else scalar.decode_all(values)
-        else:
-            items = self._decode_records(values)
-        return items if self.field.many else items[0]
-
-    def _decode_records(self, records: list[Any]) -> list[Any]:
-        cls = self.field.item_type
-        items = [cls.__new__(cls) for _ in records]
-        columns = zip(*records, strict=True)
-        for name, scalar, texts in zip(self.members, self._scalars, columns, strict=True):
-            values = texts if scalar.is_text else scalar.decode_all(texts)
-            for item, value in zip(items, values, strict=True):
-                setattr(item, name, value)
-        return items
-
-    def encode(self, value: object) -> list[Value]:
-        name = self.field.name
-        if not self.field.many:
-            return [] if value is None and self.field.optional else [self._encode(value, name)]
-        if not isinstance(value, list | tuple):
-            raise ValidationError(f"{name}: expected a list, not {quoted(value)}")
-        return [self._encode(item, f"{name}[{index}]") for index, item in enumerate(value)]
-
-    def _encode(self, item: object, path: str) -> Value:
-        if self._is_plain:
-            return _encode_scalar(self._scalars[0], item, path)
-        cls = self.field.item_type
-        if not isinstance(item, cls):
-            raise ValidationError(f"{path}: expected a {cls.__name__}, not {quoted(item)}")
-        return tuple(
-            None
-            if (value := getattr(item, name)) is None and fields_of(cls)[name].optional
-            else _encode_scalar(scalar, value, f"{path}.{name}")
-            for name, scalar in zip(self.members, self._scalars, strict=True)
-        )
-
-
-def _encode_scalar(scalar: Scalar, value: object, path: str) -> str:
+    Raises ValidationError if an edit does not fit the schema, and OSError for a path that cannot
+    be written. If `target` is the path that the entry was loaded from, and somebody else has
+    changed that file since, it raises SamplesInfoError, unless `overwrite` is true. In each case
+    nothing is written.
+    """
+    _check_is_entry(entry, "dump(entry, target)")
+    path = os.fspath(target) if isinstance(target, str | os.PathLike) else _name_of(target)
+    origin = entry._source
+    own = origin if isinstance(origin, _Origin) and origin.is_at(path) else None
     try:
-        return scalar.encode(value)
-    except ValidationError as error:
-        raise ValidationError(f"{path}: {error.message}") from None
+        data = encode(entry)
+        if isinstance(target, str | os.PathLike):
+            _write_to_path(os.fspath(target), data, None if overwrite else own)
+        else:
+            _write_to_file(target, data)
+    except SamplesInfoError as error:
+        raise file_error(error, path) from None
+    if own:
+        entry._source = own._replace(on_disk=data)
 
 
-def _members(field: Field, place: Place) -> list[str]:
-    """The dataclass field for each part. The element's text goes to the first one."""
-    first = next(iter(fields_of(field.item_type)))
-    return [first if part.kind == "text" else field_name(part.name) for part in place.parts]
+def dumps(entry: Entry) -> bytes:
+    """The bytes that the entry came from, with its edits; or a new file in NVIDIA's style.
 
-
-CODECS = {
-    name: FieldCodec(leaf_fields(Entry)[name], places[0]) for name, places in NESTED.places.items()
-}
-
-
-# NVIDIA writes these three containers even when they are empty.
-_HOUSE_STYLE = b"""\
-<?xml version="1.0" encoding="UTF-8"?>\x20
-<!DOCTYPE entry SYSTEM "SamplesInfo.dtd">
-<entry>
-  <name>?</name>
-  <keywords>
-  </keywords>
-  <libraries>
-  </libraries>
-  <librarypaths>
-  </librarypaths>
-</entry>
-"""
-
-_GROUPS = {c.group: fields_of(Entry)[c.group].item_type for c in CODECS.values() if c.group}
-_every_field = attrgetter(*CODECS)
+    Raises ValidationError, which names the field, if an edit does not fit the schema.
+    """
+    _check_is_entry(entry, "dumps(entry)")
+    return encode(entry)
 
 
 class _Source:
-    """What an entry was read from. It never changes, so copies of the entry share it."""
-
-    __slots__ = ("descriptor", "values")
+    """The document that an entry was read from. It never changes, so copies share it."""
 
     def __init__(self, data: bytes, path: str | None) -> None:
         self.descriptor = descriptor = Descriptor(parse(data, path))
@@ -226,76 +98,162 @@ class _Source:
     def __reduce__(self) -> tuple[Any, ...]:
         return _Source, (self.descriptor.document.data, self.descriptor.document.path)
 
-    def entry(self) -> Entry:
-        entry = Entry(name="", _source=self)
+    def entry(self, *, keep_refused: bool = False) -> Entry:
+        entry, codecs = Entry(name=Refused()), field_codecs()
         for field, values in self.values.items():
             if values:
-                codec = CODECS[field]
-                owner = getattr(entry, codec.group) if codec.group else entry
-                setattr(owner, codec.attribute, codec.decode(values))
+                codec = codecs[field]
+                try:
+                    codec.assign(entry, codec.decode(values))
+                except ValidationError:
+                    if not keep_refused:
+                        self._raise_for_first_refused(codec, values)
+                    codec.assign(entry, codec.decode_or_keep(values))
+        if not entry.name and not keep_refused:
+            document = self.descriptor.document
+            raise document.error_at(document.root, missing("name"))
         return entry
 
+    def _raise_for_first_refused(self, codec: FieldCodec, values: list[Value]) -> None:
+        for value in values:
+            try:
+                codec.decode([value])
+            except ValidationError as error:
+                raise self.descriptor.error_in(codec.field.name, value, error.message) from None
 
-def decode(data: bytes, path: str | None, *, strict: bool = False) -> Entry:
+
+class _Origin(NamedTuple):
+    """Where one entry came from, and what it last saw or wrote there."""
+
+    source: _Source
+    absolute_path: str | None
+    on_disk: bytes
+
+    def is_at(self, path: str | None) -> bool:
+        if path is None or self.absolute_path is None:
+            return False
+        try:
+            return os.path.samefile(path, self.absolute_path)
+        except OSError:
+            return os.path.realpath(path) == os.path.realpath(self.absolute_path)
+
+
+def decode(
+    data: bytes, path: str | None, *, strict: bool = False, keep_refused: bool = False
+) -> Entry:
+    """With `keep_refused`, a value that the schema refuses becomes a `Refused`."""
     source = _Source(data, path)
-    if not source.values.get("name"):
-        document = source.descriptor.document
-        raise invalid(document, document.root, missing("name"))
+    entry = source.entry(keep_refused=keep_refused)
     if strict:
-        check_strictly(source.descriptor)
-    return source.entry()
+        _check_strictly(source.descriptor)
+    absolute = path if path is None or os.path.isabs(path) else os.path.join(os.getcwd(), path)
+    entry._source = _Origin(source, absolute, data)
+    return entry
 
 
-def encode(entry: Entry) -> bytes:
-    for name, cls in _GROUPS.items():
-        if not isinstance(group := getattr(entry, name), cls):
-            raise ValidationError(f"{name}: expected a {cls.__name__}, not {quoted(group)}")
-    source = entry._source if isinstance(entry._source, _Source) else _blank()
-    pairs = zip(CODECS.items(), _every_field(entry), _every_field(source.entry()), strict=True)
-    changes = {name: codec.encode(now) for (name, codec), now, before in pairs if now != before}
+def encode(entry: Entry, renames: Mapping[str, Renames] | None = None) -> bytes:
+    """`renames` says which items were edited into which, where the caller knows."""
+    for name, field in group_fields(Entry).items():
+        if not isinstance(group := getattr(entry, name), field.item_type):
+            expected = field.item_type.__name__
+            raise ValidationError(f"{name}: expected a {expected}, not {quoted(group)}")
+    is_new = not isinstance(entry._source, _Origin)
+    source = entry._source.source if isinstance(entry._source, _Origin) else _blank()
+    original = source.entry(keep_refused=True)
+
+    changes = {}
+    fields = zip(field_codecs().items(), _every_field(entry), _every_field(original), strict=True)
+    for (name, codec), now, before in fields:
+        if now != before or (is_new and codec.field.required):
+            changes[name] = _encode_field(codec, entry, original, source.values.get(name, []))
     if not changes:
         return source.descriptor.document.data
-    return source.descriptor.edited(changes)
+    data = source.descriptor.edited(changes, renames)
+    _check_no_new_fault(data, source.descriptor, is_new=is_new)
+    return data
+
+
+def layout_of_entry(entry: Entry) -> Layout:
+    return entry._source.source.descriptor.layout if isinstance(entry._source, _Origin) else NESTED
+
+
+def _encode_field(
+    codec: FieldCodec, entry: Entry, original: Entry, old: list[Value]
+) -> list[Value]:
+    """An item that was there before keeps its text. `repr` is the key, as items can be changed."""
+    old_texts = dict(zip(map(repr, codec.items_in(original)), old, strict=False))
+    return [
+        old_texts.get(repr(item)) or codec.encode(item, index)
+        for index, item in enumerate(codec.items_in(entry))
+    ]
+
+
+def _check_strictly(descriptor: Descriptor) -> None:
+    document, schema = descriptor.document, descriptor.layout.schema
+    faults = schema_faults(document, schema) + [
+        wrong.fault(document)
+        for wrong in misspellings(document.root, schema.outline)
+        if wrong.found.strip() != wrong.clean
+    ]
+    if faults:
+        first = min(faults)
+        raise ValidationError(first.message, document.path, *document.lines.position(first.offset))
+
+
+def _check_no_new_fault(data: bytes, before: Descriptor, *, is_new: bool) -> None:
+    """Valid values can still make an invalid file, as when a required one is left out."""
+    schema = before.layout.schema
+    if is_valid_as_written(data, schema):
+        return
+    document = parse(data)
+    faults = schema_faults(document, schema)
+    old_faults = schema_faults(before.document, schema) if faults and not is_new else []
+    excused = Counter(fault.message.partition(";")[0] for fault in old_faults)
+    for fault in faults:
+        cause = fault.message.partition(";")[0]
+        excused[cause] -= 1
+        if excused[cause] < 0:
+            message = f"the edit would make the file invalid: {fault.message}"
+            raise ValidationError(message, None, *document.lines.position(fault.offset))
 
 
 @cache
 def _blank() -> _Source:
-    return _Source(_HOUSE_STYLE, None)
+    """What a new entry is written as an edit of."""
+    optional = [tag for tag in _WRITTEN_WHEN_EMPTY if not PLACES[tag].declaration.required]
+    containers = "".join(f"  <{tag}>\n  </{tag}>\n" for tag in optional)
+    return _Source(f"{_PROLOG}<entry>\n  <name></name>\n{containers}</entry>\n".encode(), None)
 
 
-def load(source: str | os.PathLike[str] | IO[Any], *, strict: bool = False) -> Entry:
-    """Read a descriptor from a path or an open file.
+def _check_is_entry(entry: object, call: str) -> None:
+    if not isinstance(entry, Entry):
+        raise TypeError(f"{call} takes an Entry first, not {type(entry).__name__}")
 
-    With `strict`, content that the schema does not know is an error too.
-    """
-    if isinstance(source, str | os.PathLike):
-        path = os.fspath(source)
-        return decode(store.read(path), path, strict=strict)
+
+def _name_of(file: IO[Any]) -> str | None:
+    name = getattr(file, "name", None)
+    return name if isinstance(name, str) else None
+
+
+def _read_to_end(source: IO[Any]) -> bytes:
     file = getattr(source, "buffer", source)  # The text layer would translate line endings.
     chunks = [file.read(MAX_BYTES + 1)]
     size = len(chunks[0])
     while chunks[-1] and size <= MAX_BYTES:  # A pipe may give less than was asked for.
         chunks.append(file.read(MAX_BYTES + 1 - size))
         size += len(chunks[-1])
-    name = getattr(source, "name", None)
-    data = _as_bytes(chunks[0][:0].join(chunks))
-    return decode(data, name if isinstance(name, str) else None, strict=strict)
+    return _as_bytes("".join(chunks) if isinstance(chunks[0], str) else b"".join(chunks))
 
 
-def loads(data: bytes | str, *, strict: bool = False) -> Entry:
-    """Read a descriptor from bytes, or from text that is then kept in its declared encoding."""
-    return decode(_as_bytes(data), None, strict=strict)
+def _write_to_path(path: str, data: bytes, origin: _Origin | None) -> None:
+    if not store.write(path, data, expected=origin.on_disk if origin else None):
+        raise SamplesInfoError(
+            "the file has changed since this entry was loaded, and writing would undo that; "
+            "load it again and repeat the edit, or pass overwrite=True"
+        )
 
 
-def dump(entry: Entry, target: str | os.PathLike[str] | IO[Any]) -> None:
-    """Write an entry to a path, atomically, or to an open file. If it is invalid, write nothing."""
-    if isinstance(target, str | os.PathLike):
-        try:
-            store.write(os.fspath(target), encode(entry))
-        except SamplesInfoError as error:
-            raise file_error(error, os.fspath(target)) from None
-        return
-    data = encode(entry)
+def _write_to_file(target: IO[Any], data: bytes) -> None:
     if hasattr(target, "buffer"):
         target.flush()
         target.buffer.write(data)
@@ -303,11 +261,6 @@ def dump(entry: Entry, target: str | os.PathLike[str] | IO[Any]) -> None:
         target.write(parse(data).text)
     else:
         target.write(data)
-
-
-def dumps(entry: Entry) -> bytes:
-    """The bytes that the entry came from, with its edits; or a new file in NVIDIA's style."""
-    return encode(entry)
 
 
 def _as_bytes(data: bytes | str) -> bytes:

@@ -11,17 +11,17 @@ from samplesinfo.codec import decode, encode, load
 from samplesinfo.errors import ValidationError
 from samplesinfo.files.outcome import Mode, Outcome, Status, edit_file, outcomes
 from samplesinfo.files.tree import OnError, StrPath, Tree, without_errors
-from samplesinfo.layout.tables import SM_ARCHS
+from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.model import Entry
-from samplesinfo.query import Test
-from samplesinfo.reflect import Field
-from samplesinfo.values import (
+from samplesinfo.patterns import (
     Pattern,
     field_named,
     fields_named,
     parse_value,
     split_assignment,
 )
+from samplesinfo.query import Test
+from samplesinfo.reflect import Field
 
 
 class Assignments:

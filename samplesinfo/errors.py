@@ -1,10 +1,19 @@
 """The one family of errors, the wording that their messages share, and the limits on input."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+# Real descriptors stay under 10 KiB and four levels.
+MAX_BYTES = 4 * 1024 * 1024
+MAX_DEPTH = 32
 
 
 class SamplesInfoError(ValueError):
-    """Input that samplesinfo cannot use, with its place as far as that is known."""
+    """Input that samplesinfo cannot use.
+
+    `message` gives the cause and what to do. `path`, `line` and `column` give the place, and are
+    None where that is not known.
+    """
 
     def __init__(
         self,
@@ -34,6 +43,15 @@ class ValidationError(SamplesInfoError):
     """The document, or a value meant for it, does not fit the format."""
 
 
+class Fault(NamedTuple):
+    """Something wrong at an offset into a file's text. It is reported, not raised."""
+
+    offset: int
+    message: str
+    fix: Callable[[], object] | None = None
+    """Records the edit that repairs it. Faults may share one, which is then called once."""
+
+
 def file_error(error: OSError | SamplesInfoError, path: str | None) -> SamplesInfoError:
     """Restate any failure to handle one file as an error that names the file."""
     if isinstance(error, SamplesInfoError):
@@ -50,7 +68,7 @@ def quoted(value: object) -> str:
 
 def closest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that `word` is most likely a misspelling of."""
-    from difflib import get_close_matches
+    from difflib import get_close_matches  # Only a mistake needs it, and every run loads this file.
 
     return next(iter(get_close_matches(word[:100].lower(), list(choices), n=1)), None)
 
@@ -61,10 +79,6 @@ def unknown(what: str, word: object, choices: Iterable[str], guess: str | None =
     guess = guess or closest(str(word), names)
     advice = f"did you mean {guess!r}?" if guess else f"choose from {', '.join(names)}"
     return f"unknown {what} {quoted(word)}; {advice}"
-
-
-MAX_BYTES = 4 * 1024 * 1024
-MAX_DEPTH = 32
 
 
 def check_size(data: bytes, path: str | None) -> bytes:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rank
 from samplesinfo.model import Entry
-from samplesinfo.values import field_named, parse_value
+from samplesinfo.patterns import field_named, parse_value
 
 Test: TypeAlias = Callable[[Entry], bool]
 _Words: TypeAlias = str | Iterable[str]

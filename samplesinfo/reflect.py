@@ -8,6 +8,9 @@ from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origi
 
 from samplesinfo.arch.sm import SmArch
 from samplesinfo.errors import ValidationError, quoted, unknown
+from samplesinfo.text import plain_text
+
+_Record = TypeVar("_Record")
 
 
 class Field(NamedTuple):
@@ -18,10 +21,7 @@ class Field(NamedTuple):
     many: bool
     optional: bool
     required: bool
-
-    @property
-    def is_record(self) -> bool:
-        return dataclasses.is_dataclass(self.item_type)
+    is_record: bool
 
 
 @cache
@@ -35,11 +35,18 @@ def fields_of(cls: Any) -> dict[str, Field]:
 
 
 @cache
+def group_fields(cls: Any) -> dict[str, Field]:
+    """The fields that only gather others, as `sources` does."""
+    fields = fields_of(cls).items()
+    return {name: f for name, f in fields if f.is_record and not f.many and not f.optional}
+
+
+@cache
 def leaf_fields(cls: Any) -> dict[str, Field]:
     """The fields with each group opened up, under dotted names such as `sources.ignore`."""
     leaves = {}
     for name, field in fields_of(cls).items():
-        if field.is_record and not field.many and not field.optional:
+        if name in group_fields(cls):
             for inner in fields_of(field.item_type).values():
                 leaves[f"{name}.{inner.name}"] = inner._replace(name=f"{name}.{inner.name}")
         else:
@@ -52,63 +59,81 @@ def _describe(field: "dataclasses.Field[Any]", hint: Any) -> Field:
     item = get_args(hint)[0] if many else hint
     options = get_args(item) if get_origin(item) in (Union, UnionType) else (item,)
     literals = [option for option in options if get_origin(option) is Literal]
+    types = [option for option in options if option is not NoneType and option not in literals]
+    item_type = types[0] if types else None
     return Field(
         field.name,
-        item_type=next((o for o in options if o is not NoneType and o not in literals), None),
+        item_type,
         words=tuple(word for literal in literals for word in get_args(literal)),
         many=many,
         optional=NoneType in options,
         required=field.default is field.default_factory is dataclasses.MISSING,
+        is_record=dataclasses.is_dataclass(item_type),
     )
 
 
-_Record = TypeVar("_Record")
-
-_NAMES = {str: "text", int: "a whole number", bool: "true or false"}
+def describe_type(cls: type) -> str:
+    return {str: "text", int: "a whole number", bool: "true or false"}.get(cls) or cls.__name__
 
 
 def to_plain(record: object) -> dict[str, Any]:
     cls: type = type(record)
-    plain = {}
+    plain: dict[str, Any] = {}
     for name, field in fields_of(cls).items():
         value = getattr(record, name)
-        if field.item_type is SmArch:
-            plain[name] = list(map(str, value)) if field.many else value and str(value)
-        elif field.is_record:
-            plain[name] = list(map(to_plain, value)) if field.many else value and to_plain(value)
+        if field.many:
+            plain[name] = [_item_to_plain(field, item) for item in value]
         else:
-            plain[name] = list(value) if field.many else value
+            plain[name] = None if value is None else _item_to_plain(field, value)
     return plain
+
+
+def _item_to_plain(field: Field, item: object) -> object:
+    if field.is_record:
+        return to_plain(item)
+    return plain_text(item) if isinstance(item, str) else item
 
 
 def from_plain(cls: type[_Record], data: object, path: str = "") -> _Record:
     """Build a dataclass, with errors that name the field by its `path`."""
+    members = members_from_plain(cls, data, path)
+    record_type: type = cls
+    for name, field in fields_of(record_type).items():
+        if field.required and name not in members:
+            raise ValidationError(f"{_joined(path, name)}: a value is required")
+    return cls(**members)
+
+
+def members_from_plain(cls: type, data: object, path: str) -> dict[str, Any]:
+    """The values of those fields that `data` has."""
     if not isinstance(data, Mapping):
         raise ValidationError(f"{path or 'entry'}: expected an object, not {quoted(data)}")
-    key: type = cls
-    fields = fields_of(key)
-    prefix = path and f"{path}."
-    values = {}
+    fields = fields_of(cls)
+    members = {}
     for name, value in data.items():
         if name not in fields:
-            raise ValidationError((path and f"{path}: ") + unknown("field", name, fields))
-        field = fields[name]
+            message = unknown("field", name, fields)
+            raise ValidationError(f"{path}: {message}" if path else message)
+        field, inner_path = fields[name], _joined(path, name)
         if not field.many:
-            values[name] = item_from_plain(field, value, prefix + name)
+            members[name] = _item_from_plain(field, value, inner_path)
         elif isinstance(value, list | tuple):
-            paths = (f"{prefix}{name}[{index}]" for index in range(len(value)))
-            values[name] = [
-                item_from_plain(field, *pair) for pair in zip(value, paths, strict=True)
+            members[name] = [
+                _item_from_plain(field, item, f"{inner_path}[{index}]")
+                for index, item in enumerate(value)
             ]
         else:
-            raise ValidationError(f"{prefix}{name}: expected a list, not {quoted(value)}")
-    for name, field in fields.items():
-        if field.required and name not in values:
-            raise ValidationError(f"{prefix}{name}: a value is required")
-    return cls(**values)
+            raise ValidationError(f"{inner_path}: expected a list, not {quoted(value)}")
+    return members
 
 
-def item_from_plain(field: Field, value: object, path: str) -> Any:
+def _joined(path: str, name: str) -> str:
+    return f"{path}.{name}" if path else name
+
+
+def _item_from_plain(field: Field, value: object, path: str) -> Any:
+    if isinstance(value, str):
+        value = plain_text(value)
     if (value is None and field.optional) or value in field.words:
         return value
     if field.is_record:
@@ -119,6 +144,7 @@ def item_from_plain(field: Field, value: object, path: str) -> Any:
         except ValidationError as error:
             raise ValidationError(f"{path}: {error.message}") from None
     if type(value) is not field.item_type:
-        expected = _NAMES.get(field.item_type) or " or ".join(map(repr, field.words))
+        words = " or ".join(map(repr, field.words))
+        expected = describe_type(field.item_type) if field.item_type else words
         raise ValidationError(f"{path}: expected {expected}, not {quoted(value)}")
     return value

@@ -2,12 +2,88 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from operator import itemgetter
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
+
+_Answer = TypeVar("_Answer")
 
 Splice: TypeAlias = tuple[int, int, str]
 """The start and end of a range, and the text to put there."""
+
+_Pair: TypeAlias = tuple[int, int]
+_Chain: TypeAlias = "tuple[_Pair, _Chain] | None"
+
+BOM = "\ufeff"
+LINE_BREAK = re.compile(r"\r\n?|\n")
+
+# The n-th copy of a repeated item is tried only against old copies this close to the n-th.
+# That is exact for real lists, and keeps a list of a million equal items from going quadratic.
+_REACH = 8
+
+_MOST_REMEMBERED = 4096
+_LONGEST_REMEMBERED = 100
+
+
+class Memo(dict[str, _Answer]):
+    """`memo[text]` is `function(text)`. Unlike `lru_cache`, it never holds on to a long text."""
+
+    def __init__(self, function: Callable[[str], _Answer]) -> None:
+        self._function = function
+
+    def __missing__(self, text: str) -> _Answer:
+        answer = self._function(text)
+        if len(text) <= _LONGEST_REMEMBERED:
+            if len(self) >= _MOST_REMEMBERED:
+                self.clear()
+            self[text] = answer
+        return answer
+
+
+class LineIndex:
+    def __init__(self, text: str) -> None:
+        first = 1 if text.startswith(BOM) else 0
+        self._starts = [first, *(match.end() for match in LINE_BREAK.finditer(text))]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and column of an offset, both counted from 1."""
+        line = self.line(offset)
+        return line, offset - self._starts[line - 1] + 1
+
+    def line(self, offset: int) -> int:
+        return max(bisect_right(self._starts, offset), 1)
+
+    def start_of_line(self, offset: int) -> int:
+        return self._starts[self.line(offset) - 1]
+
+
+class Ranges:
+    """Stretches of a text, which may overlap. `offset in ranges` is quick however many."""
+
+    def __init__(self, ranges: Iterable[tuple[int, int]]) -> None:
+        self._starts: list[int] = []
+        self._ends: list[int] = []
+        for start, end in sorted(ranges):
+            if self._ends and start <= self._ends[-1]:
+                self._ends[-1] = max(self._ends[-1], end)
+            else:
+                self._starts.append(start)
+                self._ends.append(end)
+
+    def __contains__(self, offset: int) -> bool:
+        index = bisect_right(self._starts, offset) - 1
+        return index >= 0 and offset < self._ends[index]
+
+
+def plain_text(value: object) -> str:
+    """Like `str`, but a member of a `(str, Enum)` gives its text and not its name."""
+    return str.__str__(value) if isinstance(value, str) else str(value)
+
+
+def split_names(lists: str | Iterable[str]) -> tuple[str, ...]:
+    """Names given one by one or as comma lists, in lower case."""
+    joined = lists if isinstance(lists, str) else ",".join(lists)
+    return tuple(joined.lower().replace(",", " ").split())
 
 
 def utf16_codec(data: bytes) -> str | None:
@@ -17,14 +93,14 @@ def utf16_codec(data: bytes) -> str | None:
     return "utf-16-le" if data.startswith(b"\xff\xfe") or data[1:2] == b"\0" else None
 
 
-def apply_splices(text: str, splices: Iterable[Splice]) -> str:
-    """Apply all splices at once. Insertions at one offset keep the order they came in."""
+def apply_splices(text: str, splices: Iterable[Splice], start: int = 0, end: int = -1) -> str:
+    """The text, or a part of it, with all splices applied. Insertions at one offset keep order."""
     pieces = []
-    position = 0
-    for start, end, replacement in sorted(splices, key=itemgetter(0, 1)):
-        pieces += [text[position:start], replacement]
-        position = max(position, end)
-    pieces.append(text[position:])
+    position = start
+    for cut_start, cut_end, replacement in sorted(splices, key=itemgetter(0, 1)):
+        pieces += [text[position:cut_start], replacement]
+        position = max(position, cut_end)
+    pieces.append(text[position:] if end < 0 else text[position:end])
     return "".join(pieces)
 
 
@@ -35,36 +111,8 @@ def skip_back(text: str, position: int, characters: str = " \t") -> int:
     return position
 
 
-LINE_BREAK = re.compile(r"\r\n?|\n")
-
-
-class LineIndex:
-    def __init__(self, text: str) -> None:
-        first = 1 if text.startswith("\ufeff") else 0
-        self._starts = [first, *(match.end() for match in LINE_BREAK.finditer(text))]
-
-    def position(self, offset: int) -> tuple[int, int]:
-        """The line and column of an offset, both counted from 1."""
-        line = max(bisect_right(self._starts, offset), 1)
-        return line, offset - self._starts[line - 1] + 1
-
-
-def split_names(lists: str | Iterable[str]) -> tuple[str, ...]:
-    """Names given one by one or as comma lists, in lower case."""
-    joined = lists if isinstance(lists, str) else ",".join(lists)
-    return tuple(joined.lower().replace(",", " ").split())
-
-
-_Pair: TypeAlias = tuple[int, int]
-_Chain: TypeAlias = "tuple[_Pair, _Chain] | None"
-
-# The n-th copy of a repeated item is tried only against old copies this close to the n-th.
-# That is exact for real lists, and keeps a list of a million equal items from going quadratic.
-_REACH = 8
-
-
 def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[range, range]]:
-    """The stretches in which the lists differ, as indexes into `old` and into `new`."""
+    """The stretches in which two lists differ, as indexes into each, in close to linear time."""
     shortest = min(len(old), len(new))
     head = tail = 0
     while head < shortest and old[head] == new[head]:
@@ -89,17 +137,24 @@ def _common(
     for index in old_range:
         places.setdefault(old[index], []).append(index)
 
-    copies: dict[Hashable, int] = {}
+    # For each length, the subsequence that ends earliest in `old`: its end, and its pairs.
     ends: list[int] = []
     chains: list[_Chain] = [None]
+    copies_seen: dict[Hashable, int] = {}
     for new_index in new_range:
         item = new[new_index]
-        copy = copies[item] = copies.get(item, -1) + 1
-        for old_index in reversed(places.get(item, [])[max(copy - _REACH, 0) : copy + _REACH]):
+        copy = copies_seen.get(item, 0)
+        copies_seen[item] = copy + 1
+        candidates = places.get(item, [])[max(copy - _REACH, 0) : copy + _REACH]
+        for old_index in reversed(candidates):
             length = bisect_left(ends, old_index)
-            if length == len(ends) or old_index < ends[length]:
-                ends[length : length + 1] = [old_index]
-                chains[length + 1 : length + 2] = [((old_index, new_index), chains[length])]
+            chain: _Chain = ((old_index, new_index), chains[length])
+            if length == len(ends):
+                ends.append(old_index)
+                chains.append(chain)
+            elif old_index < ends[length]:
+                ends[length] = old_index
+                chains[length + 1] = chain
 
     pairs = []
     chain = chains[-1]

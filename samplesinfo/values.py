@@ -1,78 +1,178 @@
-"""Field names and values as they are typed on a command line."""
+"""The fields of an Entry: a layout's text to typed values and back, each through xmlschema."""
 
-import json
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
 
-from samplesinfo.codec import CODECS
-from samplesinfo.errors import ValidationError, closest, quoted, unknown
-from samplesinfo.layout.flat import env_halves
-from samplesinfo.layout.tables import NESTED, field_name
-from samplesinfo.model import Entry, Env
-from samplesinfo.reflect import Field, fields_of, item_from_plain, leaf_fields
+from samplesinfo.arch.sm import SmArch
+from samplesinfo.document.syntax import forbidden_in
+from samplesinfo.errors import ValidationError, quoted
+from samplesinfo.layout.list_edits import Value
+from samplesinfo.layout.nested import NESTED, PLACES, field_name
+from samplesinfo.layout.place import Part, Place
+from samplesinfo.model import Entry, Scope
+from samplesinfo.reflect import Field, describe_type, fields_of, leaf_fields
+from samplesinfo.schema.compiled import SimpleType
+from samplesinfo.text import Memo, plain_text
 
 
-class Pattern(NamedTuple):
-    """A value. Of one that has parts, only those in `given` are compared."""
+class Refused(str):
+    """Text that the schema refuses, in the place of a value, so that an edit can repair it."""
 
-    value: Any
-    given: tuple[str, ...] = ()
+    __slots__ = ()
 
-    def matches(self, item: object, *, fold_case: bool = False) -> bool:
-        pairs = [(getattr(self.value, name), getattr(item, name)) for name in self.given]
-        return all(
-            a == b or (fold_case and b is not None and str(a).casefold() == str(b).casefold())
-            for a, b in pairs or [(self.value, item)]
+
+class Scalar:
+    """One part of an item. `field` is the dataclass field that it fills."""
+
+    def __init__(self, place: Place, part: Part, field: Field) -> None:
+        self.field = field
+        self._datatype = part.datatype
+        self._is_attribute = part.kind == "attribute"
+        where = (place.tag, part.name) if self._is_attribute else (part.name, None)
+        self._type = SimpleType(NESTED.schema, part.datatype, *where)
+        self._decoded = Memo(self._decode).__getitem__
+        # A Scope can be changed, so each entry needs its own.
+        self.decode: Callable[[str], Any] = (
+            self._decode_scope if field.item_type is Scope else self._decoded
         )
 
+    def _decode(self, text: str) -> Any:
+        value = self._type.decode(text)
+        is_sm = self.field.item_type is SmArch and value not in self.field.words
+        return SmArch(value) if is_sm else value
 
-def fields_named(name: str) -> list[Field]:
-    """One field, or all those of a group such as `sources`. XML names are understood too."""
-    leaves = leaf_fields(Entry)
-    dotted = ".".join(field_name(part) for part in name.strip().lower().split("."))
-    if found := [f for key, f in leaves.items() if key == dotted or key.startswith(f"{dotted}.")]:
-        return found
-    by_last_part = {key.rpartition(".")[2]: key for key in leaves}
-    guess = by_last_part.get(closest(dotted, by_last_part) or "")
-    raise ValidationError(unknown("field", name, leaves, guess))
+    def _decode_scope(self, text: str) -> Scope:
+        level, _, topic = self._decoded(text).partition(":")
+        return Scope(level=int(level), topic=topic)
 
-
-def field_named(name: str) -> Field:
-    field, *others = fields_named(name)
-    if others:
-        choices = ", ".join(member.name for member in (field, *others))
-        raise ValidationError(f"{name} is a group of fields; choose from {choices}")
-    return field
-
-
-def parse_value(field: Field, text: str) -> Pattern:
-    """Read one item. One with parts is given by its text, or as a JSON object."""
-    codec, place = CODECS[field.name], NESTED.places[field.name][0]
-    if not (text := text.strip()):
-        raise ValidationError(f"{field.name}: the value is empty; to clear a field, use --unset")
-    if field.is_record and text.startswith("{"):
+    def decode_or_keep(self, text: str) -> Any:
         try:
-            plain = json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise ValidationError(f"{field.name}: not valid JSON: {error}") from None
-        pattern = Pattern(item_from_plain(field, plain, field.name), tuple(plain))
-    elif place.is_plain:
+            return self.decode(text)
+        except ValidationError:
+            return Refused(text)
+
+    def parse(self, text: str) -> Any:
+        """The value of a text as people type it."""
+        return self.decode(self._datatype.clean(text))
+
+    def encode(self, value: object, path: str) -> str:
+        """The text for a value. `path` names it in the error, if there is none."""
+        if isinstance(value, Refused):
+            return value
         try:
-            decoded = codec.decode([place.parts[0].datatype.clean(text)])
+            primitive = self._primitive(value)
+            text = self._type.encode(primitive)
+            if isinstance(primitive, str) and primitive != self._datatype.clean(text):
+                raise ValidationError(f"{quoted(primitive)} is padded or misspelled; correct it")
         except ValidationError as error:
-            raise ValidationError(f"{field.name}: {error.message}") from None
-        pattern = Pattern(decoded[0] if field.many else decoded)
-    elif field.item_type is Env or place.parts[0].kind == "text":
-        given = env_halves(text) if field.item_type is Env else {codec.members[0]: text}
-        pattern = Pattern(field.item_type(**given), tuple(given))
-    else:
-        example = json.dumps(dict.fromkeys(fields_of(field.item_type), "..."))
-        raise ValidationError(f"{field.name}: write {quoted(text)} as JSON, like {example}")
-    codec.encode([pattern.value] if field.many else pattern.value)
-    return pattern
+            raise ValidationError(f"{path}: {error.message}") from None
+        return text
+
+    def _primitive(self, value: object) -> object:
+        """What xmlschema takes for the value: our own types go back to their text."""
+        expected = self.field.item_type or str
+        if expected is Scope:
+            return self._scope_text(value)
+        if expected is SmArch:
+            return self._datatype.clean(self._checked_text(value))
+        if expected is str:
+            return self._checked_text(value)
+        if not isinstance(value, expected):
+            wanted = "True or False" if expected is bool else describe_type(expected)
+            raise ValidationError(f"expected {wanted}, not {quoted(value)}")
+        return value
+
+    def _scope_text(self, scope: object) -> str:
+        level = scope.level if isinstance(scope, Scope) else None
+        if not isinstance(scope, Scope) or not isinstance(level, int) or isinstance(level, bool):
+            raise ValidationError(f"expected a Scope with a whole level, not {quoted(scope)}")
+        topic = self._checked_text(scope.topic)
+        if topic != topic.strip():
+            raise ValidationError(f"the topic {quoted(topic)} is padded; strip it")
+        return f"{int(level)}:{topic}"
+
+    def _checked_text(self, value: object) -> str:
+        if not isinstance(value, str):
+            raise ValidationError(f"expected text, not {quoted(value)}")
+        if not value:
+            raise ValidationError("empty text would read back as absent; leave the value out")
+        if forbidden := forbidden_in(value):
+            raise ValidationError(f"XML cannot hold the character {forbidden!r}; remove it")
+        if self._is_attribute and value != value.strip():
+            raise ValidationError(f"an attribute cannot keep the padding of {quoted(value)}")
+        return plain_text(value)
 
 
-def split_assignment(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise ValidationError(f"{quoted(text)} has no '='; write FIELD=VALUE")
-    return name, value
+class FieldCodec:
+    """Planned once from the nested layout. The flat one gives the same text, so it shares this."""
+
+    def __init__(self, field: Field, place: Place) -> None:
+        self.field = field
+        self.group, _, self.attribute = field.name.rpartition(".")
+        self.is_plain = place.is_plain
+        self.has_text = place.has_text
+        self.scalars = [Scalar(place, part, _member(field, place, part)) for part in place.parts]
+        self._decoders = [(scalar.field.name, scalar.decode) for scalar in self.scalars]
+
+    def items_in(self, entry: Entry) -> Sequence[Any]:
+        """The field's value as a list, also where it holds a single one."""
+        value = getattr(self._owner(entry), self.attribute)
+        if not self.field.many:
+            return [] if value is None and self.field.optional else [value]
+        if not isinstance(value, list | tuple):
+            raise ValidationError(f"{self.field.name}: expected a list, not {quoted(value)}")
+        return value
+
+    def assign(self, entry: Entry, items: list[Any]) -> None:
+        value = items if self.field.many else next(iter(items), None)
+        setattr(self._owner(entry), self.attribute, value)
+
+    def _owner(self, entry: Entry) -> object:
+        return getattr(entry, self.group) if self.group else entry
+
+    def decode(self, values: list[Any]) -> list[Any]:
+        if self.is_plain:
+            return list(map(self.scalars[0].decode, values))
+        return [self._record(texts, self._decoders) for texts in values]
+
+    def decode_or_keep(self, values: list[Any]) -> list[Any]:
+        if self.is_plain:
+            return list(map(self.scalars[0].decode_or_keep, values))
+        decoders = [(scalar.field.name, scalar.decode_or_keep) for scalar in self.scalars]
+        return [self._record(texts, decoders) for texts in values]
+
+    def _record(self, texts: Value, decoders: Sequence[tuple[str, Callable[[str], Any]]]) -> Any:
+        members = {}
+        for (name, decode), text in zip(decoders, texts, strict=True):
+            if text is not None:
+                members[name] = decode(text)
+        return self.field.item_type(**members)
+
+    def encode(self, item: object, index: int = 0) -> Value:
+        path = f"{self.field.name}[{index}]" if self.field.many else self.field.name
+        if self.is_plain:
+            return self.scalars[0].encode(item, path)
+        cls = self.field.item_type
+        if not isinstance(item, cls):
+            raise ValidationError(f"{path}: expected a {cls.__name__}, not {quoted(item)}")
+        texts = []
+        for scalar in self.scalars:
+            value = getattr(item, scalar.field.name)
+            is_absent = value is None and scalar.field.optional
+            texts.append(None if is_absent else scalar.encode(value, f"{path}.{scalar.field.name}"))
+        return tuple(texts)
+
+
+def _member(field: Field, place: Place, part: Part) -> Field:
+    """The dataclass field for a part. An element's text goes to the first one."""
+    if place.is_plain:
+        return field
+    members = fields_of(field.item_type)
+    return next(iter(members.values())) if part.kind == "text" else members[field_name(part.name)]
+
+
+@cache
+def field_codecs() -> dict[str, FieldCodec]:
+    """By dotted name, in the schema's order. The first call imports xmlschema."""
+    return {name: FieldCodec(leaf_fields(Entry)[name], place) for name, place in PLACES.items()}

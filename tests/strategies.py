@@ -43,7 +43,7 @@ _paths = _lists(st.builds(si.SearchPath, path=texts, arch=_attribute, os=_attrib
 _levels = st.sampled_from([None, "basic", "advanced"])
 
 NESTED_VALUES = {
-    "name": texts,
+    "name": texts.filter(str.strip),
     **dict.fromkeys(["description", "primary_file", "ptx", "title", "whitepaper"], _maybe(texts)),
     **dict.fromkeys(["additional_preprocessor", "cflags", "cleanextras", "files"], _lists(texts)),
     **dict.fromkeys(["keywords", "qatests", "required_dependencies"], _lists(texts)),

@@ -13,7 +13,7 @@ from samplesinfo import SamplesInfoError, SmArch, ValidationError
 from samplesinfo.arch.change import Change
 from samplesinfo.arch.sm import Policy, parse_archs
 from samplesinfo.arch.toolkit import NEWEST, Host, Toolkit, choose_toolkit
-from samplesinfo.schema.datatypes import MINSPEC, SCOPE
+from samplesinfo.schema.spelling import Datatype
 from tests import strategies
 from tests.support import needs_posix, put
 
@@ -54,7 +54,7 @@ def test_comma_lists_of_sms():
 
 @given(st.text("smSMcompute_ -.0123456789af:\n,é", max_size=12))
 def test_a_parsed_value_is_clean_or_our_error(text):
-    for clean in (SmArch, SCOPE.clean, MINSPEC.clean):
+    for clean in (SmArch, Datatype("Scope").clean, Datatype("Minspec").clean):
         with contextlib.suppress(ValidationError):
             value = str(clean(text.strip()))
             assert clean(value) == value
@@ -156,9 +156,17 @@ def test_a_list_that_needs_a_newer_toolkit_is_left_alone(before, lowest):
 
 
 @given(st.lists(strategies.archs), strategies.changes(), st.sampled_from(Host))
-def test_nothing_that_a_change_drops_is_left(before, change, host):
+def test_a_change_keeps_adds_and_drops_just_what_it_should(before, change, host):
     result = change.apply(before, Policy(), host)
-    assert result.needs_newer or not any(map(change.drops, result.archs))
+    if result.needs_newer:
+        assert (result.archs, bool(change.toolkit)) == (before, True)
+        return
+    assert not any(map(change.drops, result.archs))
+    staying = [arch for arch in before if not change.drops(arch)]
+    assert [arch for arch in result.archs if arch in staying] == staying
+    assert set(filter(host.takes, change.add)) <= set(result.archs)
+    stand_ins = set(result.archs) - {*before, *change.add}
+    assert len(stand_ins) <= len(set(before) - set(staying))
 
 
 def test_a_renamed_sm_is_succeeded_by_its_new_name():
@@ -211,3 +219,9 @@ def test_the_table_agrees_with_the_installed_nvcc():
     if installed.release > NEWEST:
         pytest.skip("the installed nvcc is newer than the table")
     assert installed.archs <= Toolkit.from_release(installed.release).archs
+
+
+@pytest.mark.parametrize("other", [None, 90])
+def test_ordering_an_sm_against_another_type_is_a_type_error(other):
+    with pytest.raises(TypeError):
+        sorted([SmArch("sm90"), other])

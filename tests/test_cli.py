@@ -33,7 +33,7 @@ def test_every_public_name_exists():
     [
         ("--help", {"xmlschema", "lxml", "rich"}),
         ("bump-arch --add sm90 --build-files", {"xmlschema", "lxml", "rich"}),
-        ("lint", {"xmlschema", "lxml", "rich"}),
+        ("lint", {"xmlschema", "rich"}),
         ("list", {"rich"}),
     ],
 )

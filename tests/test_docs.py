@@ -85,7 +85,7 @@ def test_the_readmes_first_command_sets_itself_up_and_ci_runs_the_second():
 
 def test_generated_files_are_current():
     """Generating the reference of rules runs each of its examples."""
-    for path, content in generated_files().items():
+    for path, content in generated_files():
         assert path.read_bytes() == content, "run: python3 scripts/dev.py generate"
 
 

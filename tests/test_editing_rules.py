@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import enum
 import pickle
 
 import pytest
@@ -271,7 +272,12 @@ def test_a_plain_string_in_any_spelling_stands_for_an_sm():
 
 @pytest.mark.parametrize(
     "clone",
-    [copy.copy, copy.deepcopy, dataclasses.replace, lambda e: pickle.loads(pickle.dumps(e))],
+    [
+        copy.copy,
+        copy.deepcopy,
+        dataclasses.replace,
+        *(lambda e, n=n: pickle.loads(pickle.dumps(e, n)) for n in range(6)),
+    ],
 )
 def test_a_copy_stays_lossless(clone):
     data = (FIXTURES / "valid/comments.xml").read_bytes()
@@ -288,3 +294,48 @@ def test_a_change_inside_an_item_is_noticed():
     entry.scopes[0].level = 4
     assert si.dumps(entry) == data.replace(b"advanced", b"basic").replace(b"3:Lin", b"4:Lin")
     assert si.loads(data).scopes[0].level == 3, "entries share no mutable value"
+
+
+def test_a_member_of_a_text_enum_is_written_as_its_text():
+    word = enum.Enum("Word", {"SM": "sm90", "KIND": "exe", "TEXT": "alpha"}, type=str)
+
+    def entry(sm, kind, text):
+        made = si.Entry(name=text, type=kind, sm_archs=[sm], scopes=[si.Scope(level=1, topic=text)])
+        made.libraries.append(si.Library(name=text, os=text))
+        made.supported_sm_architectures.include.append(sm)
+        assert made.supported_sm_architectures.admits(sm)
+        return made
+
+    members, texts = entry(*word), entry("sm90", "exe", "alpha")
+    assert si.dumps(members) == si.dumps(texts)
+    assert repr(members.to_dict()) == repr(texts.to_dict())
+
+
+def test_swapped_arguments_are_a_type_error():
+    with pytest.raises(TypeError, match=r"dump\(entry, target\) takes an Entry first"):
+        si.dump(NAME, si.loads(xml()))
+
+
+def test_a_minspec_is_heeded_in_a_nested_file_too():
+    nested = ["<libraries/>", "<scopes/>"]
+    entry = si.loads(xml("<minspec>SM 7.0</minspec>", *nested))
+    assert not entry.add_arch("sm50")
+    entry.supported_sm_architectures.from_ = "8.0"
+    assert si.dumps(entry) == xml("<minspec>SM 8.0</minspec>", *nested)
+
+
+def test_repeated_lists_of_a_flat_file_are_read_as_one():
+    files = "<files><file>{}</file></files>".format
+    data = xml(FLAT, files("a"), "<keywords>a,b</keywords>", files("b"), "<keywords>c</keywords>")
+    entry = si.loads(data, strict=True)
+    assert (entry.files, entry.keywords) == (["a", "b"], ["a", "b", "c"])
+    assert edited(data, keywords=["b", "c", "d"]) == data.replace(b"a,b", b"b").replace(
+        b">c", b">c,d"
+    )
+
+
+def test_keyword_elements_are_read_in_a_flat_file_too():
+    data = xml(FLAT, "<video/>", *keywords(word("a")))
+    assert edited(data, keywords=["a", "b"]) == xml(
+        FLAT, "<video/>", *keywords(word("a"), word("b"))
+    )

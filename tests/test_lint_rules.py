@@ -32,7 +32,7 @@ def test_schema_reports_every_fault_at_its_own_place():
     assert found(data, "schema") == [
         "3:3 schema unknown element <titel> in <entry>; did you mean <title>?",
         "4:3 schema <type>: 'app' is not allowed here; write 'exe' or 'dll' or 'lib'",
-        "5:3 schema a second <type>, where only one may stand; merge them or remove one",
+        "5:3 schema a second <type>, where only one is allowed; merge them or remove one",
         "6:23 schema unknown attribute 'oss' in <library>; did you mean 'os'?",
         "6:31 schema framework: 'yes' is not allowed here; write 'true' or 'false'",
         "6:59 schema stray text 'oops' in <libraries>; remove it",

@@ -315,3 +315,23 @@ def test_an_error_is_a_value_error_and_survives_pickling():
     with pytest.raises(ValueError, match=r"^line 3: ") as caught:
         si.loads(xml(*sms("x")))
     assert pickle.loads(pickle.dumps(caught.value)).line == 3
+
+
+def test_the_thai_code_page_is_read_and_written():
+    data = b'<?xml version="1.0" encoding="Windows-874"?>' + xml().replace(b"demo", b"\xa1")
+    entry = si.loads(data, strict=True)
+    assert entry == si.loads(data.decode("cp874"))
+    entry.name += "\u0e02"
+    assert si.dumps(entry) == data.replace(b"\xa1", b"\xa1\xa2")
+
+
+@pytest.mark.parametrize("codec", ["utf-32", "utf-32-le", "utf-32-be"])
+def test_utf_32_is_refused_by_name(codec):
+    with pytest.raises(si.ParseError, match="is in UTF-32"):
+        si.loads(xml().decode().encode(codec))
+
+
+def test_a_doctype_with_runaway_attributes_is_refused():
+    declared = "".join(f"<!ATTLIST entry a{number} CDATA 'x'>" for number in range(257))
+    with pytest.raises(si.ParseError, match="limit of 256 attributes"):
+        si.loads(f"<!DOCTYPE entry [{declared}]>".encode() + xml())

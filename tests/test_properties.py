@@ -1,6 +1,5 @@
 """What holds for every document and every edit, in both layouts."""
 
-import contextlib
 import copy
 import json
 import pickle
@@ -12,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from lxml import etree
 
 import samplesinfo as si
-from samplesinfo.schema.outline import NESTED_XSD, schema_path
+from samplesinfo.schema.compiled import SCHEMAS
 from tests import strategies
 from tests.reference import (
     FIELDS,
@@ -27,7 +26,7 @@ from tests.spelling import HABITS
 from tests.strategies import documents, documents_with_archs, entries, values_of
 from tests.support import NAME, put
 
-XSD = etree.XMLSchema(etree.parse(schema_path(NESTED_XSD)))
+XSD = etree.XMLSchema(etree.parse(SCHEMAS["nested"].xsd_path))
 
 
 @given(documents())
@@ -126,16 +125,14 @@ def test_bump_arch_is_idempotent(messy, change):
 
 @given(strategies.damaged_documents, st.booleans())
 def test_damaged_bytes_raise_our_error_or_load_and_can_be_edited(data, strict):
-    with contextlib.suppress(si.SamplesInfoError):
+    try:
         entry = si.loads(data, strict=strict)
-        assert si.dumps(entry) == data
-        entry.name += "x"
-        entry.sm_archs.append(si.SmArch("sm90"))
-        edited = si.dumps(entry)
-        try:
-            assert si.loads(edited) == entry
-        except si.SamplesInfoError as error:
-            raise AssertionError(edited) from error
+    except si.SamplesInfoError:
+        return
+    assert si.dumps(entry) == data
+    entry.name += "x"
+    entry.sm_archs.append("sm90")
+    assert si.loads(si.dumps(entry)) == entry
 
 
 class Edits(RuleBasedStateMachine):

@@ -5,8 +5,9 @@ import xmlschema
 from lxml import etree
 
 import samplesinfo as si
-from samplesinfo.layout.tables import NESTED, flat
-from samplesinfo.reflect import fields_of, leaf_fields
+from samplesinfo.layout.nested import PLACES
+from samplesinfo.reflect import leaf_fields
+from samplesinfo.values import field_codecs
 from tests.support import FIXTURES, ROOT
 
 SCHEMAS = ROOT / "schemas"
@@ -25,18 +26,12 @@ def test_the_committed_xsd_is_the_translation_and_is_valid(name, fixture, cli):
     xmlschema.XMLSchema(xsd).validate(document)
 
 
-def test_the_dataclasses_match_the_dtd():
-    leaves = leaf_fields(si.Entry)
-    assert list(leaves) == list(NESTED.places)
-    assert flat().places.keys() <= leaves.keys()
-    for name, [place] in NESTED.places.items():
-        field = leaves[name]
-        assert field.many == place.many, name
-        members = [field] if place.is_plain else list(fields_of(field.item_type).values())
-        for member, part in zip(members, place.parts, strict=True):
-            assert part.kind == "text" or member.name == part.name
-            assert (member.item_type is bool) == (part.datatype.name == "xs:boolean")
-            assert member.item_type or set(member.words) == part.datatype.usual
+def test_the_dataclasses_have_the_schemas_types():
+    assert list(leaf_fields(si.Entry)) == list(PLACES)
+    for name, codec in field_codecs().items():
+        for scalar, part in zip(codec.scalars, PLACES[name].parts, strict=True):
+            assert (scalar.field.item_type is bool) == (part.datatype.name == "xs:boolean")
+            assert scalar.field.item_type or scalar.field.words == part.datatype.words
 
 
 @pytest.mark.parametrize(

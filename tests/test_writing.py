@@ -1,9 +1,12 @@
 """Rule 8: a write is atomic, keeps the file's metadata, and loses nobody's edit."""
 
+import copy
+import dataclasses
 import errno
 import os
 import stat
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -140,7 +143,7 @@ def test_load_and_dump_from_many_threads():
     def work(number):
         entry = si.load(shared)
         entry.scopes[0].level = number
-        si.dump(entry, shared)
+        si.dump(entry, shared, overwrite=True)
         si.dump(entry, f"{number}.xml")
 
     interval = sys.getswitchinterval()
@@ -154,3 +157,87 @@ def test_load_and_dump_from_many_threads():
     files = snapshot()
     assert files.pop("shared.xml") in expected.values()
     assert files == expected
+
+
+@pytest.mark.parametrize("clone", [lambda entry: entry, copy.deepcopy, dataclasses.replace])
+@pytest.mark.parametrize("theirs", [lambda path: path.write_bytes(NEW), os.unlink])
+def test_dump_does_not_undo_what_another_writer_did(clone, theirs, monkeypatch):
+    path = put(f"a/{NAME}", OLD).absolute()
+    entry = clone(si.load(f"a/{NAME}"))
+    entry.title = "mine"
+    theirs(path)
+    monkeypatch.chdir("a")
+    before = snapshot()
+    with pytest.raises(si.SamplesInfoError, match=r"load it again.*overwrite=True"):
+        si.dump(entry, NAME)
+    assert snapshot() == before
+    si.dump(entry, "elsewhere.xml")
+    si.dump(entry, NAME, overwrite=True)
+    assert path.read_bytes() == si.dumps(entry)
+
+
+def test_an_entrys_own_dumps_are_no_conflict_but_those_of_a_copy_are():
+    entry = si.load(put(NAME, OLD))
+    earlier_copy = copy.deepcopy(entry)
+    entry.title = "one"
+    with open(NAME, "wb") as file:
+        si.dump(entry, file)
+    for title in ("two", None):
+        entry.title = title
+        si.dump(entry, NAME)
+    assert snapshot() == {NAME: OLD}
+    entry.title = "three"
+    si.dump(entry, NAME)
+    with pytest.raises(si.SamplesInfoError, match="has changed since"):
+        si.dump(earlier_copy, NAME)
+
+
+@pytest.fixture
+def without_locks(monkeypatch):
+    def unsupported(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl", reason="needs flock"), "flock", unsupported)
+
+
+def test_no_edit_is_lost_on_a_file_system_without_locks(without_locks):
+    put(NAME, OLD)
+
+    def add(word):
+        [outcome] = si.edit(lambda entry: entry.keywords.append(word), NAME)
+        return outcome.status
+
+    words = [f"word{number}" for number in range(40)]
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(add, words)) == {si.Status.CHANGED}
+    assert sorted(si.load(NAME).keywords) == sorted(words)
+    assert list(snapshot()) == [NAME]
+
+
+def test_a_writer_that_slips_in_just_before_the_rename_is_not_undone(without_locks, monkeypatch):
+    path, rename = put(NAME, OLD), os.replace
+
+    def after_another_machine(*paths):
+        monkeypatch.setattr(os, "replace", rename)
+        si.bump_arch(add="sm86")
+        rename(*paths)
+
+    monkeypatch.setattr(os, "replace", after_another_machine)
+    si.bump_arch(add="sm90")
+    assert (si.load(path).sm_archs, list(snapshot())) == (["sm80", "sm86", "sm90"], [NAME])
+
+
+def test_a_write_waits_for_a_reader_to_close_the_file():
+    with open(put(NAME, OLD), "rb") as reader:
+        timer = threading.Timer(0.1, reader.close)
+        timer.start()
+        si.dump(si.loads(NEW), NAME)
+        timer.join()
+    assert snapshot() == {NAME: NEW}
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows has a lock file")
+def test_a_lock_file_that_was_left_over_is_cleared_away(save):
+    put(".samplesinfo-lock", "")
+    save(put(NAME, OLD))
+    assert snapshot() == {NAME: NEW}

@@ -147,13 +147,6 @@ ALL_TOOLKITS = Toolkit.from_plain(NEWEST, _RELEASES)
 
 KNOWN = ALL_TOOLKITS.archs
 
-_PREBUILT: dict[object, SmArch] = {name: arch for arch in KNOWN for name in (arch, arch[2:])}
-
-
-def as_arch(spelling: object) -> SmArch:
-    """`SmArch(spelling)`, but quick for the usual spellings of known SMs."""
-    return _PREBUILT.get(spelling) or SmArch(str(spelling))
-
 
 def choose_toolkit(name: str) -> Toolkit:
     return _installed() if is_auto(name) else Toolkit.from_version(name)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple, TypeAlias
 
-from samplesinfo.arch.sm import SmArch
-from samplesinfo.arch.toolkit import Host, as_arch
+from samplesinfo.arch.sm import SmArch, as_arch
+from samplesinfo.arch.toolkit import Host
 
 NUMBER = r"[1-9][0-9]{1,2}[af]?"
 HIDDEN = "\0"

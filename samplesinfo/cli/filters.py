@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
+from samplesinfo.patterns import split_assignment
 from samplesinfo.query import Test, matching
-from samplesinfo.values import split_assignment
 
 
 def filter_of(arguments: Namespace) -> Test:

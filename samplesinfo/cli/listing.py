@@ -71,7 +71,7 @@ def _as_json(path: str, entry: Entry) -> bytes:
 
 
 def _as_row(path: str, entry: Entry) -> list[str]:
-    archs = " ".join(arch[2:] for arch in entry.sm_archs)
+    archs = " ".join(str(arch)[2:] for arch in entry.sm_archs)
     return [entry.name, archs or "none", os.path.dirname(path) or os.curdir]
 
 

@@ -1,6 +1,6 @@
 """Collect edits to a document and splice them into its source."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 from xml.etree.ElementTree import Element
@@ -8,8 +8,7 @@ from xml.etree.ElementTree import Element
 from samplesinfo.document import spacing
 from samplesinfo.document.content import Content
 from samplesinfo.document.parse import parse
-from samplesinfo.document.removal import Removal, removal_splices
-from samplesinfo.document.source import Document, must_match
+from samplesinfo.document.source import Document
 from samplesinfo.document.syntax import (
     CDATA_CLOSE,
     CDATA_OPEN,
@@ -47,26 +46,31 @@ class _Style(NamedTuple):
 
 
 class Editor:
-    """Every edit refers to the document as it was parsed; `result` applies them all."""
+    """Every edit refers to the document as it was parsed; `result` applies them all.
 
-    def __init__(self, document: Document, *, keep_comments: bool = False) -> None:
+    `keeps` says which comments and processing instructions of a removed element stay behind.
+    """
+
+    def __init__(self, document: Document, keeps: Callable[[str], bool] | None = None) -> None:
         self.document = document
         self._text = document.text
-        self._keep_comments = keep_comments
+        self._keeps = keeps
         self._splices: list[Splice] = []
-        self._removals: list[Removal] = []
-        self._filled: dict[Element, list[Node]] = {}
+        self._removals: list[spacing.Removal] = []
+        self._first_children: dict[Element, list[Node]] = {}
         self._written = 0
 
     def result(self) -> bytes:
-        for parent, nodes in self._filled.items():
-            self._fill(parent, nodes)
-        splices = [*self._splices, *removal_splices(self.document, self._removals)]
-        text = apply_splices(self._text, splices)
+        text = apply_splices(self._text, self._all_splices())
         data = check_edited_size(text.encode(self.document.encoding))
         if _unopened_cdata(text) > _unopened_cdata(self._text):
             _check_parses(data)
         return data
+
+    def _all_splices(self) -> list[Splice]:
+        for parent, nodes in self._first_children.items():
+            self._fill(parent, nodes)
+        return [*self._splices, *spacing.removal_splices(self._text, self._removals)]
 
     def splice(self, *splices: Splice) -> None:
         self._splices += splices
@@ -82,19 +86,22 @@ class Editor:
     def set_attribute(self, element: Element, name: str, value: str | None) -> None:
         """Change or add an attribute, or remove it if `value` is None."""
         position, quote = self.document.start(element) + len(f"<{element.tag}"), '"'
-        for match in self.document.attributes(element):
-            position, quote = match.end(), match[2][0]
-            if match[1] == name:
-                quoted = "" if value is None else self._quote(value, quote)
-                self.splice((*match.span(2 if quoted else 0), quoted))
-                return
+        for attribute in self.document.attributes(element):
+            position, quote = attribute.end(), attribute["quoted"][0]
+            if attribute["name"] != name:
+                continue
+            if value is None:
+                self.splice((*attribute.span(), ""))
+            else:
+                self.splice((*attribute.span("quoted"), self._quote(value, quote)))
+            return
         if value is not None:
             self.splice((position, position, f" {name}={self._quote(value, quote)}"))
 
     def insert_after(self, anchor: Element, nodes: Sequence[Node]) -> None:
         span = self.document.span(anchor)
-        position = spacing.after_comments(self._text, span.end)
-        if end := spacing.line_end(self._text, position):
+        position = spacing.after_trailing_comments(self._text, span.end)
+        if end := spacing.closes_line(self._text, position):
             style = _Style(spacing.indent_of_line(self._text, span.start), end.newline)
             self.splice((end.next_line, end.next_line, self._lines(nodes, style)))
         else:
@@ -102,37 +109,50 @@ class Editor:
             text = self._joined(gap + self._render(node, _Style()) for node in nodes)
             self.splice((position, position, text))
 
-    def insert_before(self, anchor: Element, nodes: Sequence[Node]) -> None:
+    def insert_before(
+        self, anchor: Element, nodes: Sequence[Node], *, below_comments: bool = False
+    ) -> None:
+        """Insert above the anchor's comments, or with `below_comments`, right above its line."""
         span = self.document.span(anchor)
-        if (start := spacing.line_start(self._text, span.start)) is not None:
-            newline = self.document.newline_near(span.start)
-            style = _Style(spacing.blanks_at(self._text, start), newline)
-            self.splice((start, start, self._lines(nodes, style)))
+        start = self._own_start(anchor, with_comments_above=not below_comments)
+        if spacing.opens_line(self._text, start):
+            indent = spacing.indent_of_line(self._text, span.start)
+            style = _Style(indent, self.document.newline_near(span.start))
+            line = skip_back(self._text, start)
+            self.splice((line, line, self._lines(nodes, style)))
         else:
             gap = self._gap(span.start, span.end)
             text = self._joined(self._render(node, _Style()) + gap for node in nodes)
-            self.splice((span.start, span.start, text))
+            self.splice((start, start, text))
 
     def append(self, parent: Element, nodes: Sequence[Node]) -> None:
         if len(parent):
             self.insert_after(parent[-1], nodes)
         else:
-            self._filled.setdefault(parent, []).extend(nodes)
+            self._first_children.setdefault(parent, []).extend(nodes)
+
+    def has_comments_above(self, element: Element) -> bool:
+        start = self._own_start(element, with_comments_above=False)
+        return spacing.before_comments_above(self.document, start) < start
 
     def remove(self, element: Element) -> None:
-        """Remove an element, and its line if no other element is left on it."""
-        span = self.document.span(element)
-        self._removals.append(Removal(span.start, span.end, self._keep_comments))
+        """Remove an element, the comments on its line, and the line if that leaves it empty."""
+        start = self._own_start(element, with_comments_above=False)
+        end = spacing.after_one_line_comments(self._text, self.document.span(element).end)
+        remarks = (remark[0] for remark in self.document.remarks(start, end))
+        kept = tuple(filter(self._keeps, remarks)) if self._keeps else ()
+        self._removals.append(spacing.Removal(start, end, kept))
 
-    def cut(self, element: Element) -> str:
-        """Remove an element and the comments beside it, and return them for insertion."""
-        start, _, _, end = self.document.span(element)
-        line = spacing.line_start(self._text, start)
-        if line is not None and spacing.line_end(self._text, end):
-            start = line + len(spacing.blanks_at(self._text, line))
-        end = must_match(spacing.SHORT_COMMENTS, self._text, end).end()
-        self._removals.append(Removal(start, end, keep_comments=False))
-        return self._text[start:end]
+    def cut(self, element: Element, edits: "Editor", *, with_comments_above: bool) -> str:
+        """Remove an element and its comments, and return them with `edits` made inside it."""
+        start = self._own_start(element, with_comments_above=with_comments_above)
+        end = spacing.after_trailing_comments(self._text, self.document.span(element).end)
+        self._removals.append(spacing.Removal(start, end))
+        return apply_splices(self._text, edits._all_splices(), start, end)
+
+    def _own_start(self, element: Element, *, with_comments_above: bool) -> int:
+        start = spacing.before_leading_comments(self.document, self.document.start(element))
+        return spacing.before_comments_above(self.document, start) if with_comments_above else start
 
     def _fill(self, parent: Element, nodes: list[Node]) -> None:
         """Give children to an element that has none."""
@@ -143,13 +163,15 @@ class Editor:
             style = _Style(text[line : span.content_end] + self._indent_step, newline)
             self.splice((line, line, self._lines(nodes, style)))
             return
-        line_start = spacing.line_start(text, span.start)
-        indent = "" if line_start is None else spacing.blanks_at(text, line_start)
-        content = self._children(nodes, _Style() if line_start is None else _Style(indent, newline))
+        style = _Style()
+        if span.start == 0 or spacing.opens_line(
+            text, self._own_start(parent, with_comments_above=False)
+        ):
+            style = _Style(spacing.indent_of_line(text, span.start), newline)
         if span.self_closing:
-            self._open(parent, content)
+            self._open(parent, self._children(nodes, style))
         else:
-            self.splice((span.content_end, span.content_end, content))
+            self.splice((span.content_end, span.content_end, self._children(nodes, style)))
 
     def _open(self, element: Element, content: str) -> None:
         end = self.document.span(element).end
@@ -164,10 +186,10 @@ class Editor:
     @cached_property
     def _indent_step(self) -> str:
         root = self.document.root
-        if len(root) and spacing.opens_line(self._text, start := self.document.span(root[0]).start):
-            outer = spacing.indent_of_line(self._text, self.document.span(root).start)
-            return spacing.indent_of_line(self._text, start).removeprefix(outer)
-        return "  "
+        if not len(root) or not spacing.opens_line(self._text, self.document.start(root[0])):
+            return "  "
+        outer = spacing.indent_of_line(self._text, self.document.start(root))
+        return spacing.indent_of_line(self._text, self.document.start(root[0])).removeprefix(outer)
 
     def _lines(self, nodes: Sequence[Node], style: _Style) -> str:
         return self._joined(style.indent + self._render(n, style) + style.newline for n in nodes)
@@ -187,9 +209,11 @@ class Editor:
         return style.newline + self._lines(nodes, inner) + style.indent
 
     def _render(self, node: Node, style: _Style) -> str:
-        if isinstance(node, str):
-            return node
         newline = style.newline or self.document.newline_near(0)
+        if isinstance(node, str):
+            # Within a line, its first comment would pass to the element before it.
+            needs_own_line = not style.newline and node.startswith("<!--")
+            return newline + self._indent_step + node if needs_own_line else node
         if node.children:
             content = self._children(node.children, style)
         elif node.cdata:

@@ -7,30 +7,35 @@ from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 
 from samplesinfo.document.source import Document
-from samplesinfo.document.syntax import DECLARATION, OPAQUE
+from samplesinfo.document.syntax import DECLARATION, FLAGS, OPAQUE
 from samplesinfo.errors import MAX_DEPTH, ParseError, check_size, quoted
-from samplesinfo.text import LineIndex, utf16_codec
+from samplesinfo.text import BOM, LineIndex, utf16_codec
 
 _FIRST_CHUNK = 64 * 1024
+_MOST_DOCTYPE_ATTRIBUTES = 256  # expat goes through them all for each element.
 _NATIVE_ENCODINGS = {"UTF-8", "UTF-16", "UTF-16LE", "UTF-16BE", "ISO-8859-1", "US-ASCII"}
-_DECLARED_ENCODING = re.compile(r"""\ufeff?<\?xml[^>]*?\sencoding\s*=\s*["']([\w.-]+)""", re.ASCII)
-# ElementTree writes encoding='utf8' when asked to, and expat does not know that name.
-_DECLARES_UTF8_ALIAS = re.compile(rb"""(?i).{0,3}<\?xml[^>]{0,80}["']utf_?8["']""")
-_CONFLICT_MARKER = re.compile(r"^<{7}(?:\s|$)", re.MULTILINE)
-_UNDEFINED_ENTITY = re.compile(
-    rf"{OPAQUE}|{DECLARATION}|&(?!#|(?:amp|lt|gt|quot|apos);)([^;]*);", re.DOTALL
-)
+_UTF32_STARTS = (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE, b"<\0\0\0", b"\0\0\0<")
+
+# Most runs need neither, so `re` compiles them on first use.
+_DECLARED_ENCODING = r"""
+    \ufeff? <\?xml [^>]*?
+    \s encoding \s* = \s* ["'] (?P<name> [A-Za-z0-9_.-]+ )
+"""
+_UNDEFINED_ENTITY = rf"""
+    {OPAQUE} | {DECLARATION}
+    | & (?! \# | (?:amp|lt|gt|quot|apos); ) (?P<name> [^;]* ) ;
+"""
 _SAVE_AS_UTF8 = 'save the file as UTF-8 and declare encoding="UTF-8"'
 _REMEDIES = {
     pyexpat.errors.XML_ERROR_INVALID_TOKEN: (
-        "a character that cannot stand here; in text, write & as &amp; and < as &lt;"
+        "a character that cannot appear here; in text, write & as &amp; and < as &lt;"
     ),
     pyexpat.errors.XML_ERROR_TAG_MISMATCH: (
         "this end tag does not match the open element; check both for a typo or a missing tag"
     ),
     pyexpat.errors.XML_ERROR_NO_ELEMENTS: "the file ends too early; add the missing tags",
     pyexpat.errors.XML_ERROR_MISPLACED_XML_PI: (
-        "the XML declaration must come first; remove what stands before it"
+        "the XML declaration must come first; remove what comes before it"
     ),
     pyexpat.errors.XML_ERROR_INCORRECT_ENCODING: (
         f"the bytes contradict the declared encoding; {_SAVE_AS_UTF8}"
@@ -40,29 +45,48 @@ _REMEDIES = {
 
 def parse(data: bytes, path: str | None = None) -> Document:
     """Read a document. Nothing that it refers to is ever fetched or expanded."""
-    return _Parser(check_size(data, path), path).parse()
+    if data.startswith(_UTF32_STARTS):
+        raise ParseError(f"the file is in UTF-32, which is not supported; {_SAVE_AS_UTF8}", path, 1)
+    try:
+        return _Parser(check_size(data, path), path).parse()
+    except _OtherNameError as other:
+        return _Parser(data, path, other.codec).parse()
 
 
 def encode_as_declared(text: str) -> bytes:
     """The bytes of a document that was handed over as text."""
-    declared = _DECLARED_ENCODING.match(text)
-    encoding = declared[1] if declared else "UTF-8"
+    declared = re.match(_DECLARED_ENCODING, text, FLAGS)
+    encoding = _codec_for(declared["name"]) if declared else "UTF-8"
+    if encoding.upper() == "UTF-16":
+        text = text.removeprefix(BOM)  # That codec writes one of its own.
     try:
-        return (text.removeprefix("\ufeff") if encoding.upper() == "UTF-16" else text).encode(
-            encoding
-        )
+        return text.encode(encoding)
     except (LookupError, UnicodeError) as error:
         message = f"the text cannot be saved as {encoding} ({error}); {_SAVE_AS_UTF8}"
         raise ParseError(message, None, 1) from None
 
 
+def _codec_for(encoding: str) -> str:
+    """expat does not know `utf8`, which ElementTree writes, nor Python `windows-874`."""
+    aliases = {"utf8": "UTF-8", "utf_8": "UTF-8", "windows-874": "cp874"}
+    return aliases.get(encoding.lower(), encoding)
+
+
+class _OtherNameError(Exception):
+    """expat must start again, and be told the declared encoding by a name that it knows."""
+
+    def __init__(self, codec: str) -> None:
+        self.codec = codec
+
+
 class _Parser:
-    def __init__(self, data: bytes, path: str | None) -> None:
+    def __init__(self, data: bytes, path: str | None, codec: str | None = None) -> None:
         self.data = data
         self.path = path
         self.encoding = utf16_codec(data) or "utf-8"
-        self.is_utf8_alias = bool(_DECLARES_UTF8_ALIAS.match(data))
-        self.expat = pyexpat.ParserCreate("UTF-8" if self.is_utf8_alias else None, intern=None)
+        self.told_codec = codec
+        self.doctype_attributes = 0
+        self.expat = pyexpat.ParserCreate(codec, intern=None)
 
     def parse(self) -> Document:
         # The builder's methods are C, so that no Python runs for each element.
@@ -75,6 +99,7 @@ class _Parser:
         expat.CharacterDataHandler = builder.data
         expat.XmlDeclHandler = self._declare
         expat.EntityDeclHandler = self._refuse_entity
+        expat.AttlistDeclHandler = self._count_attribute
         try:
             self._feed(holder)
         except pyexpat.ExpatError as error:
@@ -95,23 +120,33 @@ class _Parser:
             self.expat.Parse(self.data[start:end], end > len(self.data))
             if (parent := _parent_past_limit(holder)) is not None:
                 message = f"elements nest over the limit of {MAX_DEPTH} deep; flatten them"
-                line, column = self._document(holder).position(parent[0])
-                raise ParseError(message, self.path, line, column)
+                document = self._document(holder)
+                position = document.lines.position(document.start(parent[0]))
+                raise ParseError(message, self.path, *position)
             start, end = end, end * 2
 
     def _document(self, holder: Element) -> Document:
         return Document(self.data, self.encoding, holder[0], self.path)
 
-    def _declare(self, _version: str, encoding: str | None, _standalone: int) -> None:
-        if encoding is None or encoding.upper() == "UTF-8" or self.is_utf8_alias:
-            return
-        if encoding.upper() not in _NATIVE_ENCODINGS and not _is_single_byte(encoding):
-            self._refuse(f"the encoding {quoted(encoding)} is not supported; {_SAVE_AS_UTF8}")
-        if encoding.upper().startswith("UTF-16"):
+    def _declare(self, _version: str, declared: str | None, _standalone: int) -> None:
+        codec = _codec_for(declared or "UTF-8")
+        if declared and codec != declared and not self.told_codec:
+            raise _OtherNameError(codec)
+        if codec.upper() not in _NATIVE_ENCODINGS and not _is_single_byte(codec):
+            self._refuse(f"the encoding {quoted(declared)} is not supported; {_SAVE_AS_UTF8}")
+        if codec.upper().startswith(("UTF-8", "UTF-16")):
             return
         if self.encoding != "utf-8" or self.data.startswith(codecs.BOM_UTF8):
             self._refuse(_REMEDIES[pyexpat.errors.XML_ERROR_INCORRECT_ENCODING])
-        self.encoding = encoding
+        self.encoding = codec
+
+    def _count_attribute(self, *_details: object) -> None:
+        self.doctype_attributes += 1
+        if self.doctype_attributes > _MOST_DOCTYPE_ATTRIBUTES:
+            self._refuse(
+                f"the doctype declares over the limit of {_MOST_DOCTYPE_ATTRIBUTES} attributes; "
+                "move them to a DTD file"
+            )
 
     def _refuse_entity(self, name: str, *_details: object) -> None:
         self._refuse(
@@ -138,7 +173,7 @@ class _Parser:
         text = self._text()
         if not text.strip("\ufeff \t\r\n"):
             return ParseError("the file is empty; restore it or delete it", self.path, 1)
-        if marker := _CONFLICT_MARKER.search(text):
+        if marker := re.search(r"^<{7}(?:\s|$)", text, re.MULTILINE):
             message = "a merge conflict marker is in the file; resolve the conflict"
             return ParseError(message, self.path, *LineIndex(text).position(marker.start()))
         cause = pyexpat.ErrorString(error.code)
@@ -159,17 +194,16 @@ def _is_single_byte(encoding: str) -> bool:
     """Whether bytes and characters map one to one, as expat and a lossless edit both need."""
     try:
         characters = bytes(range(256)).decode(encoding, "ignore")
-        return (
-            len(set(characters)) == len(characters) and len("é字".encode(encoding, "replace")) == 2
-        )
+        takes_one_byte_each = len("é字".encode(encoding, "replace")) == 2
+        return takes_one_byte_each and len(set(characters)) == len(characters)
     except (LookupError, ValueError):
         return False
 
 
 def _refuse_undefined_entities(document: Document) -> None:
     # Under an external doctype expat drops them in silence, in attributes even without a hook.
-    for match in _UNDEFINED_ENTITY.finditer(document.text):
-        if match[1]:
+    for match in re.finditer(_UNDEFINED_ENTITY, document.text, FLAGS):
+        if match["name"]:
             message = (
                 f"malformed XML: the entity {quoted(match[0])} is not defined; "
                 "write the character itself, or a reference such as &#160;"

@@ -1,4 +1,4 @@
-"""A parsed document that can say where each element stands in its source."""
+"""A parsed document that can say where each element is in its source."""
 
 import re
 from collections.abc import Iterator
@@ -6,12 +6,27 @@ from functools import cached_property
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from samplesinfo.document.syntax import ATTRIBUTE, DECLARATION, OPAQUE, START_TAG
+from samplesinfo.document.syntax import DECLARATION, FLAGS, OPAQUE, QUOTED
+from samplesinfo.errors import ValidationError
 from samplesinfo.text import LINE_BREAK, LineIndex
 
-_ELEMENT_START = re.compile(rf"<([^!?/])|{OPAQUE}|{DECLARATION}", re.DOTALL)
-_UP_TO_END_TAG = re.compile(rf"(?:[^<]++|{OPAQUE})*+(</[^>]*>)", re.DOTALL)
-_OPAQUE = re.compile(f"{OPAQUE}|{DECLARATION}", re.DOTALL)
+_MARKUP = re.compile(
+    rf"""
+    <(?P<element>[^!?/])        # the start of a start tag
+    | {OPAQUE} | {DECLARATION}  # or what could be mistaken for one
+    """,
+    FLAGS,
+)
+_START_TAG = re.compile(rf"""< (?: [^"'>]++ | {QUOTED} )*+ >""", FLAGS)
+_UP_TO_END_TAG = re.compile(rf"(?: [^<]++ | {OPAQUE} )*+ (?P<end_tag> </[^>]*> )", FLAGS)
+_ATTRIBUTE = re.compile(
+    rf"""
+    [ \t\r\n]++ (?P<name> [^ \t\r\n=]++ )
+    [ \t\r\n]* = [ \t\r\n]* (?P<quoted> {QUOTED} )
+    """,
+    FLAGS,
+)
+_LONGEST_LINE_SEARCHED = 4096  # A file on one line must not be searched again for each item.
 
 
 class Span(NamedTuple):
@@ -47,35 +62,35 @@ class Document:
 
     @cached_property
     def _starts(self) -> dict[Element, int]:
-        offsets = (m.start() for m in _ELEMENT_START.finditer(self.text) if m.lastindex)
+        offsets = [match.start() for match in _MARKUP.finditer(self.text) if match.lastgroup]
         return dict(zip(self.root.iter(), offsets, strict=False))
-
-    def span(self, element: Element) -> Span:
-        start = self._starts[element]
-        content_start = must_match(START_TAG, self.text, start).end()
-        if self.text[content_start - 2] == "/":
-            return Span(start, content_start, content_start, content_start)
-        after_children = self.span(element[-1]).end if len(element) else content_start
-        end_tag = must_match(_UP_TO_END_TAG, self.text, after_children)
-        return Span(start, content_start, *end_tag.span(1))
-
-    def attributes(self, element: Element) -> Iterator[re.Match[str]]:
-        """Each attribute with the space before it. The groups are its name and quoted value."""
-        position = self._starts[element] + len(f"<{element.tag}")
-        for _ in element.attrib:
-            yield (match := must_match(ATTRIBUTE, self.text, position))
-            position = match.end()
 
     def start(self, element: Element) -> int:
         return self._starts[element]
 
-    def position(self, element: Element) -> tuple[int, int]:
-        """The line and column of the element's start tag."""
-        return self.lines.position(self._starts[element])
+    def span(self, element: Element) -> Span:
+        start = self._starts[element]
+        content_start = must_match(_START_TAG, self.text, start).end()
+        if self.text.endswith("/>", 0, content_start):
+            return Span(start, content_start, content_start, content_start)
+        after_children = self.span(element[-1]).end if len(element) else content_start
+        end_tag = must_match(_UP_TO_END_TAG, self.text, after_children)
+        return Span(start, content_start, *end_tag.span("end_tag"))
+
+    def attributes(self, element: Element) -> Iterator[re.Match[str]]:
+        """Each attribute with the space before it, in the groups `name` and `quoted`."""
+        position = self._starts[element] + len(f"<{element.tag}")
+        for _ in element.attrib:
+            match = must_match(_ATTRIBUTE, self.text, position)
+            yield match
+            position = match.end()
+
+    def error_at(self, element: Element, message: str) -> ValidationError:
+        return ValidationError(message, self.path, *self.lines.position(self._starts[element]))
 
     def newline_near(self, offset: int) -> str:
         """The ending of the line at `offset`, or of the first line if that has none."""
-        match = LINE_BREAK.search(self.text, offset, offset + 4096)
+        match = LINE_BREAK.search(self.text, offset, offset + _LONGEST_LINE_SEARCHED)
         return match[0] if match else self._first_newline
 
     @cached_property
@@ -83,9 +98,18 @@ class Document:
         match = LINE_BREAK.search(self.text)
         return match[0] if match else "\n"
 
-    def comments(self, start: int = 0, end: int | None = None) -> Iterator[re.Match[str]]:
-        matches = _OPAQUE.finditer(self.text, start, len(self.text) if end is None else end)
-        return (match for match in matches if match[0].startswith("<!--"))
+    def remarks(self, start: int = 0, end: int | None = None) -> Iterator[re.Match[str]]:
+        """The comments and processing instructions in a stretch of the text."""
+        matches = _MARKUP.finditer(self.text, start, len(self.text) if end is None else end)
+        return (match for match in matches if match[0].startswith(("<!--", "<?")))
+
+    def comment_ending_at(self, offset: int) -> int | None:
+        """The start of the comment that ends at `offset`, if one does."""
+        return self._comment_starts.get(offset) if self.text.endswith("-->", 0, offset) else None
+
+    @cached_property
+    def _comment_starts(self) -> dict[int, int]:
+        return {remark.end(): remark.start() for remark in self.remarks()}
 
 
 def must_match(pattern: re.Pattern[str], text: str, position: int) -> re.Match[str]:

@@ -1,17 +1,20 @@
-"""The white space and comments around an element: what its line holds besides it."""
+"""The white space and comments around an element, and which of them go when it does.
+
+<!-- above -->                                   on lines of their own, with no blank line between
+<!-- leading --> <item/> <!-- trailing -->       on its line
+"""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from samplesinfo.document.source import must_match
-from samplesinfo.text import skip_back
+from samplesinfo.document.source import Document, must_match
+from samplesinfo.document.syntax import COMMENT, FLAGS
+from samplesinfo.text import LINE_BREAK, Splice, skip_back
 
-BLANKS = re.compile(r"[ \t]*")
-SHORT_COMMENTS = re.compile(r"(?:[ \t]*+<!--(?:[^-\r\n]|-(?!-))*+-->)*+")
-"""Comments that do not leave the line."""
-
-_COMMENTS = re.compile(r"(?:[ \t]*+<!--.*?-->)*+", re.DOTALL)
-_LINE_END = re.compile(r"[ \t]*+(\r\n?|\n)")
+_BLANKS = re.compile(r"[ \t]*")
+_COMMENTS = re.compile(rf"(?: [ \t]*+ {COMMENT} )*+", FLAGS)
+_ONE_LINE_COMMENTS = re.compile(r"(?: [ \t]*+ <!-- (?: [^-\r\n] | -(?!-) )*+ --> )*+", FLAGS)
 
 
 class LineEnd(NamedTuple):
@@ -19,39 +22,92 @@ class LineEnd(NamedTuple):
     newline: str
 
 
-def line_start(text: str, offset: int) -> int | None:
-    """The start of the line, if only blanks and whole comments stand before `offset` on it."""
-    offset = skip_back(text, offset)
-    while text.endswith("-->", 0, offset):
-        # A comment holds no "--", so the one before its end is its start.
-        opening = text.rfind("--", 0, offset - 3) - 2
-        opening -= text.startswith("!---", opening)
-        if opening < 0 or not SHORT_COMMENTS.fullmatch(text, opening, offset):
-            return None
-        offset = skip_back(text, opening)
-    return offset if offset == 0 or text[offset - 1] in "\r\n" else None
+class Removal(NamedTuple):
+    start: int
+    end: int
+    kept: tuple[str, ...] = ()
+    """Comments from the removed stretch that stay in its place."""
 
 
-def line_end(text: str, offset: int) -> LineEnd | None:
-    """The end of the line, if only blanks and whole comments follow `offset` on it."""
-    match = _LINE_END.match(text, must_match(SHORT_COMMENTS, text, offset).end())
-    return LineEnd(match.end(), match[1]) if match else None
+def blanks_at(text: str, offset: int) -> str:
+    return must_match(_BLANKS, text, offset)[0]
 
 
-def after_comments(text: str, offset: int) -> int:
+def indent_of_line(text: str, offset: int) -> str:
+    after_line_feed = text.rfind("\n", 0, offset) + 1
+    after_return = text.rfind("\r", after_line_feed, offset) + 1
+    return blanks_at(text, max(after_line_feed, after_return))
+
+
+def opens_line(text: str, offset: int) -> bool:
+    """Whether only blanks come before `offset` on its line."""
+    return text.endswith(("\n", "\r"), 0, skip_back(text, offset))
+
+
+def closes_line(text: str, offset: int) -> LineEnd | None:
+    """The end of the line, if only blanks come after `offset` on it."""
+    match = LINE_BREAK.match(text, offset + len(blanks_at(text, offset)))
+    return LineEnd(match.end(), match[0]) if match else None
+
+
+def after_trailing_comments(text: str, offset: int) -> int:
     """The end of the comments that start on this line right after `offset`, however long."""
     return must_match(_COMMENTS, text, offset).end()
 
 
-def blanks_at(text: str, offset: int) -> str:
-    return must_match(BLANKS, text, offset)[0]
+def after_one_line_comments(text: str, offset: int) -> int:
+    return must_match(_ONE_LINE_COMMENTS, text, offset).end()
 
 
-def indent_of_line(text: str, offset: int) -> str:
-    start = text.rfind("\n", 0, offset) + 1
-    return blanks_at(text, text.rfind("\r", start, offset) + 1 or start)
+def before_leading_comments(document: Document, offset: int) -> int:
+    """The start of the comments that open this line before `offset`; without any, `offset`."""
+    start = _before_comments(document, offset)
+    is_on_this_line = not LINE_BREAK.search(document.text, start, offset)
+    return start if is_on_this_line and opens_line(document.text, start) else offset
 
 
-def opens_line(text: str, offset: int) -> bool:
-    """Whether only blanks stand before `offset` on its line."""
-    return text.endswith(("\n", "\r"), 0, skip_back(text, offset))
+def before_comments_above(document: Document, offset: int) -> int:
+    """The start of the comments above the line that `offset` opens; without any, `offset`."""
+    text = document.text
+    while opens_line(text, offset):
+        line_start = skip_back(text, offset)
+        end_above = line_start - (2 if text.endswith("\r\n", 0, line_start) else 1)
+        start = _before_comments(document, end_above)
+        if start == end_above or not opens_line(text, start):
+            break
+        offset = start
+    return offset
+
+
+def _before_comments(document: Document, offset: int) -> int:
+    while (start := document.comment_ending_at(skip_back(document.text, offset))) is not None:
+        offset = start
+    return offset
+
+
+def removal_splices(text: str, removals: list[Removal]) -> Iterator[Splice]:
+    """A removed stretch takes its lines along if it fills them, or else the blanks on one side."""
+    for group in _side_by_side(text, removals):
+        start, end = group[0].start, group[-1].end
+        kept = " ".join(comment for removal in group for comment in removal.kept)
+        line_end = closes_line(text, end)
+        if kept:
+            yield start, end, kept
+        elif not opens_line(text, start):
+            yield from ((skip_back(text, each.start), each.end, "") for each in group)
+        elif line_end:
+            yield skip_back(text, start), line_end.next_line, ""
+        else:
+            yield from (
+                (each.start, each.end + len(blanks_at(text, each.end)), "") for each in group
+            )
+
+
+def _side_by_side(text: str, removals: list[Removal]) -> list[list[Removal]]:
+    groups: list[list[Removal]] = []
+    for removal in sorted(removals):
+        if groups and _BLANKS.fullmatch(text, groups[-1][-1].end, removal.start):
+            groups[-1].append(removal)
+        else:
+            groups.append([removal])
+    return groups

@@ -6,18 +6,29 @@ WHITESPACE = " \t\r\n"
 CDATA_OPEN, CDATA_CLOSE = "<![CDATA[", "]]>"
 ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 
+# Parts for patterns that are compiled with these flags.
+FLAGS = re.VERBOSE | re.DOTALL
 COMMENT = r"<!--.*?-->"
-OPAQUE = rf"{COMMENT}|<!\[CDATA\[.*?]]>|<\?.*?\?>"
+INSTRUCTION = r"<\?.*?\?>"
+CDATA = r"<!\[CDATA\[.*?]]>"
+OPAQUE = f"{COMMENT} | {CDATA} | {INSTRUCTION}"
 """Stretches in which `<` and `&` mean nothing."""
-
-DECLARATION = r"""<![A-Z](?:[^"'>\[]++|"[^"]*+"|'[^']*+')*+"""
-START_TAG = re.compile(r"""<(?:[^"'>]++|"[^"]*+"|'[^']*+')*+>""")
-ATTRIBUTE = re.compile(r"""[ \t\r\n]++([^ \t\r\n=]++)[ \t\r\n]*=[ \t\r\n]*("[^"]*"|'[^']*')""")
-FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-"""Characters that XML cannot hold in any spelling."""
+QUOTED = r""" "[^"]*+" | '[^']*+' """
+DECLARATION = rf"""
+    <![A-Z]                          # DOCTYPE, ATTLIST and the like
+    (?: [^"'>\[]++ | {QUOTED} )*+    # up to its end, or to the declarations inside it
+"""
 
 _TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
 _QUOTE_ESCAPES = {'"': "&quot;", "'": "&apos;"}
+
+
+def forbidden_in(text: str) -> str | None:
+    """The first character that XML cannot hold in any spelling."""
+    if text.isprintable():
+        return None
+    match = re.search("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", text)
+    return match[0] if match else None
 
 
 def escape_text(value: str, encoding: str, newline: str) -> str:

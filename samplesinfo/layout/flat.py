@@ -1,107 +1,120 @@
-"""The flat layout's ways of holding a field, where they are not one element for each value."""
+"""The flat layout, of toolkits 5.0 to 7.0: all that differs from the nested one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from xml.etree.ElementTree import Element
 
-from samplesinfo.document.content import Content, text_of
+from samplesinfo.document.content import Content, own_text, text_of
 from samplesinfo.document.editor import Editor, NewElement, Node
 from samplesinfo.document.source import Document
 from samplesinfo.errors import ValidationError, quoted
-from samplesinfo.layout.place import Item, Place
-from samplesinfo.layout.shape import Part, Value, clean
-from samplesinfo.schema.datatypes import Datatype
-from samplesinfo.text import differences
+from samplesinfo.layout.list_edits import Item, Renames, Value
+from samplesinfo.layout.nested import LOWEST, NESTED, PLACES, Layout
+from samplesinfo.layout.place import Place, parts_of
+from samplesinfo.schema.compiled import SCHEMAS
+from samplesinfo.text import Splice, differences
 
-_WORD = re.compile(r"[^,\s](?:[^,]*[^,\s])?")
+_WORD = re.compile(r"[^,\s] (?: [^,]* [^,\s] )?  # between commas, less its padding", re.VERBOSE)
+
+# These hold their items as text in the flat layout, and as children in the nested one.
+_TELLING_LISTS = ("keywords", "keyconcepts")
 
 
 class CommaList(Place):
-    """All values in the text of one element."""
+    """Many values in the text of one element."""
 
+    is_one_element_each = False
     separator = ","
 
-    def __init__(self, field: str, tag: str, parts: tuple[Part, ...]) -> None:
-        super().__init__(field, None, tag, parts, many=True)
-        self.repeats = False
-
-    @property
-    def datatype(self) -> Datatype:
-        """The type of the whole text."""
-
-        def check(text: str) -> str:
-            return ",".join(map(self.parts[0].datatype.clean, _WORD.findall(text)))
-
-        return Datatype("CommaList", check, any_spelling=True)
+    def elements(self, document: Document, children: Mapping[str, list[Element]]) -> list[Element]:
+        found = super().elements(document, children)
+        return [element for element in found if not len(element) or own_text(element).strip()]
 
     def read(self, document: Document, elements: list[Element]) -> Sequence[Value | None]:
         return [value for value, _ in self.items(document, elements)]
 
     def items(self, document: Document, elements: list[Element]) -> list[Item]:
         return [
-            (self.parse(clean(document, element, word, self.parts[0].datatype) or ""), element)
+            (self._parse(word), element)
             for element in elements
             for word in _WORD.findall(text_of(document, element))
         ]
 
     def write(
-        self, editor: Editor, elements: list[Element], old: list[Item], new: Sequence[Value]
+        self, editor: Editor, elements: list[Element], new: Sequence[Value], renames: Renames
     ) -> list[Node]:
-        words = [self._checked(value) for value in new]
         if not elements:
-            return [NewElement(self.tag, self.separator.join(words))] if words else []
-        if editor.document.span(elements[0]).self_closing:
-            if words:
-                editor.set_text(elements[0], self.separator.join(words))
-            return []
-
-        content = Content(editor.document, elements[0])
-        spans = [word.span() for word in _WORD.finditer(content.value)]
-        separator = self.separator
-        if len(spans) > 1 and (gap := content.value[spans[-2][1] : spans[-1][0]]).count(",") == 1:
-            separator = gap
-        for removed, added in differences([value for value, _ in old], new):
-            if len(removed) == len(added):
-                for source, target in zip(removed, added, strict=True):
-                    editor.splice(content.replace(*spans[source], words[target]))
-            else:
-                text = separator.join(words[added.start : added.stop])
-                editor.splice(content.replace(*_stretch(spans, removed, text, separator)))
+            return [NewElement(self.tag, self._joined(new, self.separator))] if new else []
+        for element, values in self._share_out(editor.document, elements, new).items():
+            if not editor.document.span(element).self_closing:
+                self._rewrite_words(editor, element, values)
+            elif values:
+                editor.set_text(element, self._joined(values, self.separator))
         return []
 
-    def _checked(self, value: Value) -> str:
+    def _share_out(
+        self, document: Document, elements: list[Element], new: Sequence[Value]
+    ) -> dict[Element, list[Value]]:
+        """Of several elements, a word stays in its own, and a new one joins the word before it."""
+        old = self.items(document, elements)
+        homes = [element for _, element in old]
+        for removed, added in reversed(list(differences([value for value, _ in old], new))):
+            home = homes[removed.start - 1] if removed.start else elements[0]
+            homes[removed.start : removed.stop] = [home] * len(added)
+        shares: dict[Element, list[Value]] = {element: [] for element in elements}
+        for home, value in zip(homes, new, strict=True):
+            shares[home].append(value)
+        return shares
+
+    def _rewrite_words(self, editor: Editor, element: Element, new: list[Value]) -> None:
+        content = Content(editor.document, element)
+        words = list(_WORD.finditer(content.value))
+        separator = self._separator_of(words)
+        for removed, added in differences([self._parse(word[0]) for word in words], new):
+            if len(removed) == len(added):
+                for source, target in zip(removed, added, strict=True):
+                    editor.splice(content.replace(*words[source].span(), self._word(new[target])))
+            else:
+                text = self._joined(new[added.start : added.stop], separator)
+                editor.splice(content.replace(*_stretch(words, removed, text, separator)))
+
+    def _separator_of(self, words: list[re.Match[str]]) -> str:
+        if len(words) < 2:
+            return self.separator
+        last_gap = words[-1].string[words[-2].end() : words[-1].start()]
+        return last_gap if last_gap.count(",") == 1 else self.separator
+
+    def _joined(self, values: Sequence[Value], separator: str) -> str:
+        return separator.join(map(self._word, values))
+
+    def _word(self, value: Value) -> str:
         word = self._spell(value)
-        if not _WORD.fullmatch(word) or self.parse(word) != value:
+        if not _WORD.fullmatch(word) or self._parse(word) != value:
             raise ValidationError(
                 f"{self.field}: the flat layout keeps this in a comma list, which cannot hold "
                 f"{quoted(word)}; leave out separators and padding"
             )
         return word
 
-    def parse(self, word: str) -> Value:
-        return word
+    def _parse(self, word: str) -> Value:
+        return self.parts[0].datatype.clean(word)
 
     def _spell(self, value: Value) -> str:
         return str(value)
 
 
-def _stretch(
-    spans: list[tuple[int, int]], removed: range, text: str, separator: str
-) -> tuple[int, int, str]:
-    """The range to replace, and with what, so that one separator is left between words."""
-    if removed and (text or len(removed) == len(spans)):
-        return spans[removed[0]][0], spans[removed[-1]][1], text
-    if removed.start:
-        return spans[removed.start - 1][1], spans[removed.stop - 1][1], text and separator + text
-    if spans:
-        return spans[0][0], spans[removed.stop][0], text and text + separator
+def _stretch(words: list[re.Match[str]], removed: range, text: str, separator: str) -> Splice:
+    """Put `text` in place of some words, either of which may be none, and leave one separator."""
+    if removed and (text or len(removed) == len(words)):
+        return words[removed[0]].start(), words[removed[-1]].end(), text
+    if removed.start:  # After the word before: a,[b] or a[,new]
+        addition = separator + text if text else ""
+        return words[removed.start - 1].end(), words[removed.stop - 1].end(), addition
+    if words:  # Before the first word that stays: [a,]b or [new,]a
+        addition = text + separator if text else ""
+        return words[0].start(), words[removed.stop].start(), addition
     return 0, 0, text
-
-
-def env_halves(word: str) -> dict[str, str]:
-    """The halves that `platform:arch` has."""
-    halves = zip(("platform", "arch"), map(str.strip, word.split(":", 1)), strict=False)
-    return {name: text for name, text in halves if text}
 
 
 class EnvList(CommaList):
@@ -109,9 +122,10 @@ class EnvList(CommaList):
 
     separator = ", "
 
-    def parse(self, word: str) -> Value:
-        halves = env_halves(word)
-        return tuple(halves.get(part.name) for part in self.parts)
+    def _parse(self, word: str) -> Value:
+        platform, _, arch = word.partition(":")
+        halves = {"platform": platform.strip(), "arch": arch.strip()}
+        return tuple(halves.get(part.name) or None for part in self.parts)
 
     def _spell(self, value: Value) -> str:
         halves = {part.name: text or "" for part, text in zip(self.parts, value, strict=True)}
@@ -121,22 +135,28 @@ class EnvList(CommaList):
 class ApiList(Place):
     """Both kinds of call share one tag, and `level="driver"` tells them apart."""
 
-    def __init__(self, field: str, parts: tuple[Part, ...], *, driver: bool) -> None:
-        super().__init__(field, None, "cudaapi", parts, many=True)
-        self.driver = driver
+    @property
+    def _is_driver(self) -> bool:
+        return self.field.endswith("driver")
 
     def read(self, document: Document, elements: list[Element]) -> Sequence[Value | None]:
+        levels = (element.get("level", "").strip().lower() for element in elements)
         return [
-            value if (element.get("level", "").strip().lower() == "driver") == self.driver else None
-            for value, element in zip(super().read(document, elements), elements, strict=True)
+            value if (level == "driver") == self._is_driver else None
+            for value, level in zip(super().read(document, elements), levels, strict=True)
         ]
 
     def markup(self, value: Value) -> NewElement:
-        return NewElement(self.tag, str(value), [("level", "driver")] if self.driver else [])
+        return NewElement(self.tag, str(value), [("level", "driver")] if self._is_driver else [])
 
 
 class Minspec(Place):
-    """The policy's lowest SM, in words."""
+    """The policy's lowest SM, in words. NVIDIA's own files list SMs below it."""
+
+    is_binding = False
+
+    def read(self, document: Document, elements: list[Element]) -> Sequence[Value | None]:
+        return [str(text).removeprefix("SM ") for text in super().read(document, elements)]
 
     def markup(self, value: Value) -> NewElement:
         return super().markup(f"SM {value}")
@@ -148,13 +168,94 @@ class Minspec(Place):
 class FalseMarker(Place):
     """An empty element that means false. True is said by leaving it out."""
 
+    when_absent = "true"
+
     def read(self, document: Document, elements: list[Element]) -> Sequence[Value | None]:
         return ["false"] * len(elements)
 
     def write(
-        self, editor: Editor, elements: list[Element], old: list[Item], new: Sequence[Value]
+        self, editor: Editor, elements: list[Element], new: Sequence[Value], renames: Renames
     ) -> list[Node]:
-        return super().write(editor, elements, old, [value for value in new if value == "false"])
+        return super().write(editor, elements, ["false"] if "false" in new else [], renames)
 
     def markup(self, value: Value) -> NewElement:
         return NewElement(self.tag)
+
+
+class FlatLayout(Layout):
+    name = "flat"
+    keeps_sorted_sm_list = False
+    is_named_after_folder = False
+    compiler_flag_paths = ("nvcc-compiler", "gcc-compiler", "recipe/cflags/flag")
+    command_paths = ("qatests/qatest", "recipe/compilations/object/cmd")
+
+    def insert(self, editor: Editor, root: Element, tag: str, nodes: Sequence[Node]) -> None:
+        """There is no order to keep: after its like, or else before `type`, or else last."""
+        if alike := root.findall(tag):
+            editor.insert_after(alike[-1], nodes)
+        elif (type_ := root.find("type")) is not None:
+            editor.insert_before(type_, nodes)
+        else:
+            editor.append(root, nodes)
+
+
+# The tag and the kind of place, for each field that is not as in the nested layout.
+_OWN_PLACES: dict[str, tuple[str, type[Place]]] = {
+    "cuda_api_list.driver": ("cudaapi", ApiList),
+    "cuda_api_list.toolkit": ("cudaapi", ApiList),
+    "includepaths": ("include-path", Place),
+    "keyconcepts": ("keyconcepts", Place),
+    "keywords": ("keywords", CommaList),
+    "libraries": ("library", Place),
+    "librarypaths": ("library-path", Place),
+    "nsight_eclipse": ("no-nsight-eclipse", FalseMarker),
+    "primary_file": ("primary-file", Place),
+    "scopes": ("scope", CommaList),
+    "supported_envs.env": ("supported-env", EnvList),
+}
+
+
+@cache
+def flat_layout() -> Layout:
+    declared = SCHEMAS["flat"].outline.children
+    places = [
+        kind(field, declared[tag], PLACES[field].parts, many=PLACES[field].many)
+        for field, (tag, kind) in _OWN_PLACES.items()
+    ]
+    for field, nested in PLACES.items():
+        top = declared.get(nested.top_tag)
+        if top and not nested.container:
+            places.append(Place(field, top, nested.parts, many=nested.many))
+        elif top and nested.tag in top.children:
+            inner = nested.declaration
+            places.append(Place(field, inner, nested.parts, many=nested.many, container=top))
+    return FlatLayout(SCHEMAS["flat"], [*places, _minspec()])
+
+
+@cache
+def _nested_with_minspec() -> Layout:
+    """Other flat elements in a nested file are unknown content, but a policy must be heeded."""
+    return Layout(NESTED.schema, [*PLACES.values(), _minspec()])
+
+
+def _minspec() -> Place:
+    declaration = SCHEMAS["flat"].outline.children["minspec"]
+    return Minspec(LOWEST, declaration, parts_of(declaration), many=False)
+
+
+def layout_of(children: Mapping[str, list[Element]]) -> tuple[Layout, bool]:
+    """Tell the layout from the root's children by majority, and whether any speak against it."""
+    nested_tags = NESTED.schema.outline.children.keys()
+    lists = [element for tag in _TELLING_LISTS for element in children.get(tag, ())]
+    as_text = [element for element in lists if not len(element) and (element.text or "").strip()]
+    if not as_text and children.keys() <= nested_tags:
+        return NESTED, False
+
+    flat_tags = SCHEMAS["flat"].outline.children.keys()
+    as_children = [element for element in lists if len(element)]
+    for_flat = len(as_text) + len(children.keys() & (flat_tags - nested_tags))
+    for_nested = len(as_children) + len(children.keys() & (nested_tags - flat_tags))
+    is_mixed = for_flat > 0 and for_nested > 0
+    if for_flat > for_nested:
+        return flat_layout(), is_mixed
+    return _nested_with_minspec() if "minspec" in children else NESTED, is_mixed

@@ -1,17 +1,23 @@
-"""Edit a list of elements so that only the items that differ change."""
+"""Edit a list of elements so that only the items that differ change, and each keeps its own."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from operator import itemgetter
+from typing import Protocol, TypeAlias
 from xml.etree.ElementTree import Element
 
 from samplesinfo.document.editor import Editor, NewElement, Node
-from samplesinfo.layout.shape import Value
 from samplesinfo.text import differences
+
+Record: TypeAlias = tuple[str | None, ...]
+Value: TypeAlias = str | Record
+"""An item's text, or for one with several parts, that of each part."""
+Item: TypeAlias = tuple[Value, Element]
+Renames: TypeAlias = Mapping[Value, Value] | None
+"""Which old values were edited into which new ones. With None, that is guessed."""
 
 
 class ItemWriter(Protocol):
-    @property
-    def rewrites_items(self) -> bool: ...
+    has_text: bool
 
     def markup(self, value: Value) -> NewElement: ...
 
@@ -19,88 +25,48 @@ class ItemWriter(Protocol):
 
 
 def edit_list(
-    editor: Editor, writer: ItemWriter, items: Sequence[tuple[Value, Element]], new: Sequence[Value]
+    editor: Editor,
+    writer: ItemWriter,
+    items: Sequence[Item],
+    new: Sequence[Value],
+    renames: Renames,
 ) -> list[Node]:
     """Move, rewrite, remove and insert items. Return the new ones if there are no old ones."""
     if not items:
         return [writer.markup(value) for value in new]
     old = [value for value, _ in items]
     elements = [element for _, element in items]
-    gaps = list(differences(old, new))
-    moves = _moves(gaps, old, new)
-    moved = set(moves.values())
+    origins = _Origins(old, new, renames, has_text=writer.has_text)
+    comments = _CommentsAbove(editor, elements)
 
-    for removed, added in gaps:
-        gone = [index for index in removed if index not in moved]
-        fresh = [index for index in added if index not in moves]
-        rewrites = _pair(gone, fresh, old, new) if writer.rewrites_items else {}
-        for index in set(gone).difference(rewrites.values()):
+    def node_for(index: int) -> Node:
+        origin = origins.of[index]
+        if origin is None:
+            return writer.markup(new[index])
+        edits = Editor(editor.document)
+        if old[origin] != new[index]:
+            writer.rewrite(edits, elements[origin], old[origin], new[index])
+        return editor.cut(elements[origin], edits, with_comments_above=comments.owned_by(origin))
+
+    surviving, displaced = set(origins.of), set[int]()
+    for removed, added in origins.gaps():
+        displaced.update(added)
+        for index in set(removed) - surviving:
             editor.remove(elements[index])
-
-        previous = removed.start - 1
-        waiting: list[Node] = []
-        for index in added:
-            if index in moves:
-                waiting.append(editor.cut(elements[moves[index]]))
-            elif index not in rewrites:
-                waiting.append(writer.markup(new[index]))
-            else:
-                source = rewrites[index]
-                writer.rewrite(editor, elements[source], old[source], new[index])
-                _insert(editor, elements, previous, source, waiting)
-                previous, waiting = source, []
-        _insert(editor, elements, previous, removed.stop, waiting)
+        if added:
+            _insert(editor, elements, removed, [node_for(index) for index in added], comments)
+    for index, origin in enumerate(origins.of):
+        if origin is not None and old[origin] != new[index] and index not in displaced:
+            writer.rewrite(editor, elements[origin], old[origin], new[index])
     return []
-
-
-def _insert(
-    editor: Editor, elements: list[Element], previous: int, following: int, nodes: list[Node]
-) -> None:
-    if not nodes:
-        return
-    if previous < 0 and following < len(elements):
-        editor.insert_before(elements[following], nodes)
-    else:  # With every old item gone, -1 is the last of them, whose place the new ones take.
-        editor.insert_after(elements[previous], nodes)
-
-
-def _moves(
-    gaps: list[tuple[range, range]], old: Sequence[Value], new: Sequence[Value]
-) -> dict[int, int]:
-    """For each new item that was removed elsewhere, its old index. It keeps its bytes."""
-    spare: dict[Value, list[int]] = {}
-    for removed, _ in reversed(gaps):
-        for index in reversed(removed):
-            spare.setdefault(old[index], []).append(index)
-    return {j: spare[new[j]].pop() for _, added in gaps for j in added if spare.get(new[j])}
-
-
-def _pair(
-    gone: list[int], fresh: list[int], old: Sequence[Value], new: Sequence[Value]
-) -> dict[int, int]:
-    """For each new item, the old one that it is an edit of: first those with the same text."""
-
-    def texts(values: Sequence[Value], indexes: list[int]) -> list[str | None]:
-        return [v if isinstance(v := values[index], str) else v[0] for index in indexes]
-
-    surplus_old: set[int] = set()
-    surplus_new: set[int] = set()
-    if len(gone) != len(fresh):
-        for removed, added in differences(texts(old, gone), texts(new, fresh)):
-            surplus_old.update(removed[len(added) :])
-            surplus_new.update(added[len(removed) :])
-    sources = (index for at, index in enumerate(gone) if at not in surplus_old)
-    targets = (index for at, index in enumerate(fresh) if at not in surplus_new)
-    return dict(zip(targets, sources, strict=True))
 
 
 def insert_in_order(
     editor: Editor, parent: Element, order: Sequence[str], tag: str, nodes: Sequence[Node]
 ) -> None:
     """After the nearest sibling that does not come later in `order`, or else before the next."""
-    at = order.index(tag)
     last_of = {child.tag: child for child in parent}
-    for earlier in order[at::-1]:
+    for earlier in reversed(order[: order.index(tag) + 1]):
         if earlier in last_of:
             editor.insert_after(last_of[earlier], nodes)
             return
@@ -109,3 +75,89 @@ def insert_in_order(
         editor.append(parent, nodes)
     else:
         editor.insert_before(following, nodes)
+
+
+class _Origins:
+    """For each new item, the index of the old one that it is, or None.
+
+    From `a b c` to `c B`: `c` is the same item, moved. `B` may be a corrected `b` or `a` only if
+    it is in their place, which it is not, so it is new.
+    """
+
+    def __init__(
+        self, old: Sequence[Value], new: Sequence[Value], renames: Renames, *, has_text: bool
+    ) -> None:
+        self._old = [renames.get(value, value) for value in old] if renames else old
+        self._new = new
+        self.of: list[int | None] = list(range(len(old)))
+        self._unclaimed: list[int] = []
+        # Backwards, so that the indexes of the earlier stretches stay true.
+        for removed, added in reversed(list(differences(self._old, new))):
+            self.of[removed.start : removed.stop] = [None] * len(added)
+            self._unclaimed += reversed(removed)
+        if not self._unclaimed or None not in self.of:
+            return
+
+        self._claim_by(lambda value: value)
+        if isinstance(old[0], tuple) and has_text:
+            self._claim_by(itemgetter(0))
+        elif isinstance(old[0], tuple) and renames is None:
+            for part in range(len(old[0])):
+                self._claim_by(itemgetter(part))
+        if renames is None:
+            self._claim_by_place()
+
+    def gaps(self) -> list[tuple[range, range]]:
+        """The stretches of old and new items that do not stay where they are."""
+        return list(differences(range(len(self._old)), self.of))
+
+    def _claim_by(self, key: Callable[[Value], Hashable]) -> None:
+        claimed = set(self.of)
+        spare: dict[Hashable, list[int]] = {}
+        for origin in self._unclaimed:
+            if origin not in claimed and key(self._old[origin]) is not None:
+                spare.setdefault(key(self._old[origin]), []).append(origin)
+        for index, value in enumerate(self._new):
+            if self.of[index] is None and spare.get(key(value)):
+                self.of[index] = spare[key(value)].pop()
+
+    def _claim_by_place(self) -> None:
+        claimed = set(self.of)
+        for removed, added in self.gaps():
+            gone = [origin for origin in removed if origin not in claimed]
+            fresh = [index for index in added if self.of[index] is None]
+            for origin, index in zip(gone, fresh, strict=False):
+                self.of[index] = origin
+
+
+class _CommentsAbove:
+    """They belong to the item below them. If only the first has any, they head the whole list."""
+
+    def __init__(self, editor: Editor, elements: Sequence[Element]) -> None:
+        self._editor = editor
+        self._elements = elements
+
+    def owned_by(self, index: int) -> bool:
+        has_any = self._editor.has_comments_above
+        if not has_any(self._elements[index]):
+            return False
+        return index > 0 or any(map(has_any, self._elements[1:]))
+
+
+def _insert(
+    editor: Editor,
+    elements: Sequence[Element],
+    removed: range,
+    nodes: list[Node],
+    comments: _CommentsAbove,
+) -> None:
+    """Put nodes where the `removed` items were, which may be none."""
+    if removed.start > 0:
+        editor.insert_after(elements[removed.start - 1], nodes)
+    elif comments.owned_by(0):
+        editor.insert_before(elements[0], nodes)
+    elif removed.stop < len(elements):
+        is_headed = removed.stop == 0
+        editor.insert_before(elements[removed.stop], nodes, below_comments=is_headed)
+    else:
+        editor.insert_after(elements[-1], nodes)

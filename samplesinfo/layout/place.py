@@ -1,50 +1,104 @@
-"""A field's place in a document: one element for each value."""
+"""A field's place in a document, and how one value is spread over an element."""
 
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element
 
+from samplesinfo.document.content import text_of
 from samplesinfo.document.editor import Editor, NewElement, Node
 from samplesinfo.document.source import Document
-from samplesinfo.layout.list_edits import edit_list, insert_in_order
-from samplesinfo.layout.shape import Part, Value, read_records, read_texts
+from samplesinfo.layout.list_edits import Item, Renames, Value, edit_list, insert_in_order
+from samplesinfo.schema.faults import second
+from samplesinfo.schema.outline import Declaration
+from samplesinfo.schema.spelling import Datatype
 
-Item: TypeAlias = tuple[Value, Element]
+_ABSENT = Element("")
+
+
+class Part(NamedTuple):
+    kind: Literal["text", "attribute", "child"]
+    name: str
+    datatype: Datatype
+
+
+def parts_of(declaration: Declaration) -> tuple[Part, ...]:
+    parts = [Part("text", declaration.tag, declaration.datatype)] if declaration.datatype else []
+    parts += [Part("attribute", name, each) for name, each in declaration.attributes.items()]
+    parts += [Part("child", c.tag, c.datatype) for c in declaration.children.values() if c.datatype]
+    return tuple(parts)
 
 
 class Place:
-    """`field` is the dotted name in an Entry; `container` a child of the root, or None."""
+    """One element for each value. `field` is the dotted name in an Entry."""
+
+    is_one_element_each = True
+    is_binding = True
+    """Whether a file is at fault if it goes against the value here."""
+    when_absent: str | None = None
+    """What leaving the element out stands for, if anything."""
 
     def __init__(
-        self, field: str, container: str | None, tag: str, parts: tuple[Part, ...], *, many: bool
+        self,
+        field: str,
+        declaration: Declaration,
+        parts: tuple[Part, ...],
+        *,
+        many: bool,
+        container: Declaration | None = None,
     ) -> None:
         self.field = field
-        self.container = container
-        self.tag = tag
+        self.declaration = declaration
+        self.tag = declaration.tag
         self.parts = parts
         self.many = many
-        self.repeats = many
-        """Whether the element may occur twice, which a comma list with many values may not."""
-        self.is_plain = len(parts) == 1 and parts[0].kind == "text"
+        self.container = container
+        self.top_tag = (container or declaration).tag
+        """That of the root's child which it is, or is in."""
+        self.has_text = bool(parts) and parts[0].kind == "text"
+        self.is_plain = self.has_text and len(parts) == 1
+
+    def elements(self, document: Document, children: Mapping[str, list[Element]]) -> list[Element]:
+        """Its elements, given the root's by tag. Raises where too many leave it in doubt."""
+        elements = children.get(self.top_tag, [])
+        if self.container and elements:
+            if len(elements) > 1 and not self.container.repeats:
+                raise document.error_at(elements[1], second(self.top_tag))
+            containers, elements = elements, []
+            for container in containers:
+                elements += container.findall(self.tag)
+        if len(elements) > 1 and not self.declaration.repeats:
+            raise document.error_at(elements[1], second(self.tag))
+        return elements
 
     def read(self, document: Document, elements: list[Element]) -> Sequence[Value | None]:
-        """The value of each element. None stands for one that holds none."""
+        """The value of each element. Nothing or empty text stands for one that holds none."""
         if self.is_plain:
-            return read_texts(document, elements, self.parts[0].datatype)
-        return read_records(document, elements, self.parts)
+            return _read_texts(document, elements, self.parts[0].datatype)
+        columns = [_read_part(document, elements, part) for part in self.parts]
+        records = zip(*columns, strict=True)
+        return [record if record[0] or not self.has_text else None for record in records]
 
     def items(self, document: Document, elements: list[Element]) -> list[Item]:
         values = self.read(document, elements)
         return [(value, element) for value, element in zip(values, elements, strict=True) if value]
 
+    def complaint(self, value: Value) -> str | None:
+        """What to write instead, for a plain value that makes no sense in any spelling."""
+        return self.parts[0].datatype.complaint(value) if isinstance(value, str) else None
+
     def write(
-        self, editor: Editor, elements: list[Element], old: list[Item], new: Sequence[Value]
+        self, editor: Editor, elements: list[Element], new: Sequence[Value], renames: Renames
     ) -> list[Node]:
-        """Edit `old` into `new`. Return the new elements that have no neighbour to stand by."""
-        if not self.many and elements and not old and new:
-            self.rewrite(editor, elements[0], (None,) * len(self.parts), new[0])
+        """Give the field new values. Return the new elements that have no neighbour to go by."""
+        old = self.items(editor.document, elements)
+        if not self.many and elements and new:
+            before = old[0][0] if old else (None,) * len(self.parts)
+            if before != new[0]:
+                self.rewrite(editor, elements[0], before, new[0])
             return []
-        return edit_list(editor, self, old, new)
+        if renames is None and self.is_plain and self.parts[0].datatype.name.startswith("Sm"):
+            renames = {}  # One SM is no typo for another, so its comment must not pass on.
+        return edit_list(editor, self, old, new, renames)
 
     def markup(self, value: Value) -> NewElement:
         """The element for a new value."""
@@ -79,7 +133,28 @@ class Place:
             else:
                 editor.set_text(target, after)
 
-    @property
-    def rewrites_items(self) -> bool:
-        """An SM is never turned into another, or its comment would end up on the wrong one."""
-        return self.field != "sm_archs"
+
+def _read_texts(document: Document, elements: list[Element], datatype: Datatype) -> list[str]:
+    # Nearly every element is bare text, and a call for each would slow `load` by a tenth.
+    texts = [
+        text
+        if (text := element.text) and text.strip() == text and not len(element)
+        else text_of(document, element)
+        for element in elements
+    ]
+    return list(map(datatype.clean, texts)) if datatype.is_respelled else texts
+
+
+def _read_part(document: Document, elements: list[Element], part: Part) -> list[str | None]:
+    if part.kind == "attribute":
+        return [part.datatype.clean(e.get(part.name, "").strip()) or None for e in elements]
+    if part.kind == "child":
+        elements = [_only_child(document, element, part.name) for element in elements]
+    return [text or None for text in _read_texts(document, elements, part.datatype)]
+
+
+def _only_child(document: Document, parent: Element, tag: str) -> Element:
+    found = parent.findall(tag)
+    if len(found) > 1:
+        raise document.error_at(found[1], second(tag))
+    return found[0] if found else _ABSENT

@@ -6,7 +6,7 @@ from itertools import pairwise
 from samplesinfo.arch.change import Change
 from samplesinfo.arch.sm import Policy, SmArch, rank
 from samplesinfo.arch.toolkit import KNOWN
-from samplesinfo.layout.tables import POLICY, SM_ARCHS
+from samplesinfo.layout.nested import POLICY, SM_ARCHS
 from samplesinfo.linter.rule import Fix, Problem, Rule
 from samplesinfo.linter.subject import Subject
 

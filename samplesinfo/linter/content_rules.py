@@ -7,12 +7,13 @@ from xml.etree.ElementTree import Element
 
 from samplesinfo.document.content import Content, own_text, text_of
 from samplesinfo.document.editor import Editor
-from samplesinfo.document.syntax import ENTITIES, FORBIDDEN
+from samplesinfo.document.syntax import ENTITIES, forbidden_in
 from samplesinfo.errors import quoted
-from samplesinfo.layout.check import Misspelling
-from samplesinfo.layout.place import Item, Place
+from samplesinfo.layout.list_edits import Item
+from samplesinfo.layout.place import Place
 from samplesinfo.linter.rule import Fix, Problem, Rule
 from samplesinfo.linter.subject import Subject
+from samplesinfo.schema.validation import Misspelling, misspellings, schema_faults
 
 _REPEATS_MATTER = ("cflags", "libraries", "postbuildevent", "qatests")
 _COMMAND_LINES = ("event", "eventclean", "flag", "gcc-compiler", "nvcc-compiler", "qatest")
@@ -41,7 +42,7 @@ def schema(subject: Subject) -> Iterator[Problem]:
     Example:
         <titel>Box Blur</titel>
     """
-    for fault in subject.check.faults:
+    for fault in schema_faults(subject.document, subject.descriptor.layout.schema):
         yield Problem(fault.offset, fault.message)
 
 
@@ -53,10 +54,11 @@ def spelling(subject: Subject) -> Iterator[Problem]:
     Example:
         <sm-arch>SM_90</sm-arch>
     """
-    for wrong in subject.check.misspellings:
+    for wrong in misspellings(subject.document.root, subject.descriptor.layout.schema.outline):
         holds_more = wrong.attribute is None and (len(wrong.element) or wrong.element.attrib)
         can_fix = wrong.clean or not holds_more
-        yield Problem(wrong.offset, wrong.message, partial(_respell, wrong) if can_fix else None)
+        offset, message, _ = wrong.fault(subject.document)
+        yield Problem(offset, message, partial(_respell, wrong) if can_fix else None)
 
 
 def _respell(wrong: Misspelling, editor: Editor) -> None:
@@ -104,7 +106,7 @@ def _escapes(text: str) -> list[tuple[int, int, str]]:
         code = int(decimal or "0") or int(hexadecimal or "0", 16)
         # No tool escapes a plain letter, and unescaping one could spell a new entity.
         is_escape = code in b"<>\"'" if code < 0xA1 else code <= 0x10FFFF
-        if name or (is_escape and not FORBIDDEN.match(chr(code))):
+        if name or (is_escape and not forbidden_in(chr(code))):
             found.append((*match.span(), brackets + (ENTITIES.get(name) or chr(code))))
         elif ampersand:
             found.append((match.start(), match.end(2), brackets + "&"))
@@ -141,12 +143,16 @@ def _repeats(subject: Subject, place: Place, items: list[Item]) -> Iterator[Prob
 
     first: dict[Hashable, int] = {}
     for index, (value, element) in enumerate(items):
-        key = (value, _markup(place, element)) if place.repeats else value
+        key = (value, _markup(place, element)) if place.is_one_element_each else value
         if (earlier := first.setdefault(key, index)) == index:
             continue
         shown = value if isinstance(value, str) else " ".join(filter(None, value))
-        line, _ = subject.document.position(items[earlier][1])
-        fix: Fix = partial(Editor.remove, element=element) if place.repeats else rewrite_comma_list
+        line, _ = subject.document.lines.position(subject.document.start(items[earlier][1]))
+        fix: Fix = (
+            partial(Editor.remove, element=element)
+            if place.is_one_element_each
+            else rewrite_comma_list
+        )
         message = f"{quoted(shown)} in <{element.tag}> is already on line {line}; remove the repeat"
         yield Problem(element, message, fix)
 

@@ -48,7 +48,7 @@ def lint_descriptor(
             break
         # One rule at a time: two rules' edits to the same item would collide.
         fixes = [function for rule, function in fixable if rule == fixable[0][0]]
-        editor = Editor(subject.document, keep_comments=True)
+        editor = Editor(subject.document, keeps=lambda remark: True)
         try:
             for function in dict.fromkeys(fixes):
                 function(editor)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from samplesinfo.document.source import Document, Span
-from samplesinfo.document.spacing import after_comments
+from samplesinfo.document.spacing import after_trailing_comments
 from samplesinfo.text import split_names
 
 _DIRECTIVE = re.compile(r"<!--\s*samplesinfo\s*:\s*([\w-]*)(.*)-->", re.DOTALL | re.IGNORECASE)
@@ -41,7 +41,7 @@ class Silence:
 
 
 def _directives(document: Document) -> Iterator[Directive]:
-    matches = {c.start(): m for c in document.comments() if (m := _DIRECTIVE.fullmatch(c[0]))}
+    matches = {c.start(): m for c in document.remarks() if (m := _DIRECTIVE.fullmatch(c[0]))}
     owners = _owners(document) if matches else {}
     for offset, match in matches.items():
         verb = match[1].lower()
@@ -56,5 +56,5 @@ def _owners(document: Document) -> dict[int, Span]:
         comment.start(): span
         for span in map(document.span, document.root.iter())
         for tag_end in {span.content_start, span.end}
-        for comment in document.comments(tag_end, after_comments(document.text, tag_end))
+        for comment in document.remarks(tag_end, after_trailing_comments(document.text, tag_end))
     }

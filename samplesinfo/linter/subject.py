@@ -5,13 +5,12 @@ from contextlib import suppress
 from functools import cached_property
 from xml.etree.ElementTree import Element
 
-from samplesinfo.arch.sm import Policy, SmArch
-from samplesinfo.arch.toolkit import Toolkit, as_arch
+from samplesinfo.arch.sm import Policy, SmArch, as_arch
+from samplesinfo.arch.toolkit import Toolkit
 from samplesinfo.errors import ValidationError
-from samplesinfo.layout.check import Check
 from samplesinfo.layout.descriptor import Descriptor
-from samplesinfo.layout.place import Item
-from samplesinfo.layout.tables import NESTED, SM_ARCHS
+from samplesinfo.layout.list_edits import Item
+from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.linter.silence import Silence
 
 
@@ -29,14 +28,10 @@ class Subject:
         self.wanted = wanted
         """The `archs` setting."""
         self.toolkit = toolkit
-        self.is_nested = descriptor.layout is NESTED
+        self.is_nested = descriptor.layout.name == "nested"
         self.silence = Silence(self.document)
         self.unreadable: set[str] = set()
         """The fields, of those asked for so far, that have a value which means nothing."""
-
-    @cached_property
-    def check(self) -> Check:
-        return Check(self.descriptor)
 
     def items(self, field: str) -> list[Item]:
         """The items that can be read. The `schema` rule speaks for the others."""
@@ -56,7 +51,13 @@ class Subject:
 
     @cached_property
     def listed(self) -> list[tuple[SmArch, Element]]:
-        return [(as_arch(value), element) for value, element in self.items(SM_ARCHS)]
+        listed = []
+        for value, element in self.items(SM_ARCHS):
+            try:
+                listed.append((as_arch(str(value)), element))
+            except ValidationError:
+                self.unreadable.add(SM_ARCHS)
+        return listed
 
     @cached_property
     def archs(self) -> list[SmArch]:

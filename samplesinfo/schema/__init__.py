@@ -1,1 +1,1 @@
-"""The DTDs, their translation to XSD, and what the XSDs declare."""
+"""The DTDs and their translation, the compiled XSDs, and the verdict on a document."""

@@ -125,7 +125,7 @@ class _Pass:
             path, data = self._module(base or "", url or "")
             parent = self.open_files[-1][1]
         else:
-            path, data = self.path, check_size(store.read(self.path), self.path)
+            path, data = self.path, check_size(store.read(self.path, only_regular=False), self.path)
             parent = self.parser
         self._bytes_read += len(data)
         if self._bytes_read > MAX_BYTES:

@@ -1,71 +1,138 @@
-"""What our XSDs declare, read without xmlschema, whose import would outlast most commands."""
+"""The names, order and repetition that an XSD declares, read without xmlschema.
 
-import os
-from typing import NamedTuple
+Importing xmlschema takes longer than `bump-arch` or `lint` take on a usual tree. This reads only
+the forms that `dtd2xsd` writes for a descriptor, and raises for any other, in `generate`.
+"""
+
+from typing import NoReturn
 from xml.etree.ElementTree import Element, parse
 
-from samplesinfo.schema import datatypes
-from samplesinfo.schema.datatypes import Datatype
+from samplesinfo.errors import SamplesInfoError
+from samplesinfo.schema.spelling import Datatype
 
 XS = "{http://www.w3.org/2001/XMLSchema}"
-NESTED_XSD, FLAT_XSD = "SamplesInfo.xsd", "SamplesInfoFlat.xsd"
 
 
-class Declaration(NamedTuple):
-    """An element as it may stand in one parent. Without a datatype it holds no text."""
+class Declaration:
+    """An element as it may appear in one parent."""
 
-    tag: str
-    datatype: Datatype | None
-    attributes: dict[str, Datatype]
-    children: "dict[str, Declaration]"
-    repeats: bool = False
-    required: bool = False
-
-
-def schema_path(name: str) -> str:
-    """The schemas lie inside an installed package, and beside the package in a checkout."""
-    package = os.path.dirname(os.path.dirname(__file__))
-    installed = os.path.join(package, "schemas", name)
-    if os.path.exists(installed):
-        return installed
-    return os.path.join(os.path.dirname(package), "schemas", name)
+    def __init__(self, tag: str, *, repeats: bool = False, required: bool = False) -> None:
+        self.tag = tag
+        self.repeats = repeats
+        self.required = required
+        self.datatype: Datatype | None = None
+        """That of its text, if it may have any."""
+        self.attributes: dict[str, Datatype] = {}
+        self.required_attributes: list[str] = []
+        self.children: dict[str, Declaration] = {}
+        """In the schema's order."""
+        self.alternatives: list[list[str]] = []
+        """Groups of paths below it, which may match only one element between them."""
 
 
-def read_outline(name: str) -> Declaration:
+def read_outline(path: str) -> Declaration:
     """The declaration of `entry`, with all below it."""
-    schema = parse(schema_path(name)).getroot()
-    elements = {node.attrib["name"]: node for node in schema.findall(f"{XS}element")}
-    named_types = {node.attrib["name"]: node for node in schema.findall(f"{XS}simpleType")}
+    return _Reader(path).declare(Declaration("entry"), ())
 
-    def datatype(node: Element, type_name: str | None) -> Datatype:
-        if type_name in datatypes.BY_NAME:
-            return datatypes.BY_NAME[type_name]
-        definition = named_types[type_name] if type_name else node
-        words = [facet.attrib["value"] for facet in definition.iter(f"{XS}enumeration")]
-        return datatypes.enumeration(type_name or node.attrib["name"], words)
 
-    def declare(tag: str, repeats: bool = False, required: bool = False) -> Declaration:
-        node = elements[tag]
-        text_type = node.get("type")
-        for extension in node.iter(f"{XS}extension"):
-            text_type = extension.get("base")
-        any_repeats = any(c.get("maxOccurs") == "unbounded" for c in node.iter(f"{XS}choice"))
-        children = [
-            declare(
-                child.attrib["ref"],
-                repeats=any_repeats or child.get("maxOccurs") == "unbounded",
-                required=not any_repeats and child.get("minOccurs") != "0",
+class _Reader:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        schema = parse(path).getroot()
+        self._elements = {node.get("name"): node for node in schema.findall(f"{XS}element")}
+        self._types = {node.get("name"): node for node in schema.findall(f"{XS}simpleType")}
+        self._datatypes: dict[str, Datatype] = {}
+
+    def declare(self, declaration: Declaration, ancestors: tuple[str, ...]) -> Declaration:
+        node = self._elements[declaration.tag]
+        if declaration.tag in ancestors:
+            self._refuse(declaration, "holds itself")
+        if node.get("abstract"):
+            self._refuse(declaration, "is named but not declared")
+        if "type" in node.attrib:
+            declaration.datatype = self._named_type(node.attrib["type"])
+        for complex_type in node.findall(f"{XS}complexType"):
+            if complex_type.get("mixed"):
+                declaration.datatype = self._named_type("xs:string")
+            self._read_type(declaration, complex_type)
+        for child in declaration.children.values():
+            self.declare(child, (*ancestors, declaration.tag))
+        for constraint in (*node.findall(f"{XS}key"), *node.findall(f"{XS}unique")):
+            _read_constraint(declaration, constraint)
+        return declaration
+
+    def _read_type(self, declaration: Declaration, definition: Element) -> None:
+        for part in definition:
+            kind = part.tag.removeprefix(XS)
+            if kind == "simpleContent":
+                declaration.datatype = self._named_type(part[0].attrib["base"])
+                self._read_type(declaration, part[0])
+            elif kind == "attribute":
+                self._read_attribute(declaration, part)
+            elif kind in ("sequence", "choice"):
+                self._read_group(declaration, part)
+            else:
+                self._refuse(declaration, f"has xs:{kind}")
+
+    def _read_attribute(self, declaration: Declaration, node: Element) -> None:
+        name = node.attrib["name"]
+        if "type" in node.attrib:
+            declaration.attributes[name] = self._named_type(node.attrib["type"])
+        else:
+            declaration.attributes[name] = Datatype(name, _enumerated(node))
+        if node.get("use") == "required":
+            declaration.required_attributes.append(name)
+
+    def _read_group(self, declaration: Declaration, group: Element) -> None:
+        is_any_order = group.tag == f"{XS}choice" and _repeats(group) and not _is_required(group)
+        is_in_order = group.tag == f"{XS}sequence" and not group.attrib
+        if len(group) > 1 and not (is_any_order or is_in_order):
+            self._refuse(declaration, "has a group that is neither (a, b) nor (a | b)*")
+        for member in group:
+            tag = member.get("ref")
+            if tag is None:
+                self._refuse(declaration, "has a group within a group, or ANY")
+            if tag in declaration.children:
+                self._refuse(declaration, f"names <{tag}> twice")
+            declaration.children[tag] = Declaration(
+                tag,
+                repeats=_repeats(group) or _repeats(member),
+                required=_is_required(group) and _is_required(member),
             )
-            for child in node.iter(f"{XS}element")
-            if child is not node
-        ]
-        return Declaration(
-            tag,
-            datatype(node, text_type) if text_type else None,
-            {a.attrib["name"]: datatype(a, a.get("type")) for a in node.iter(f"{XS}attribute")},
-            {child.tag: child for child in children},
-            repeats,
-            required,
-        )
 
-    return declare("entry")
+    def _named_type(self, name: str) -> Datatype:
+        if name not in self._datatypes:
+            words = _enumerated(self._types[name]) if name in self._types else ()
+            self._datatypes[name] = Datatype(name, words)
+        return self._datatypes[name]
+
+    def _refuse(self, declaration: Declaration, cause: str) -> NoReturn:
+        message = f"<{declaration.tag}> {cause}, which samplesinfo cannot edit; simplify the DTD"
+        raise SamplesInfoError(message, self._path)
+
+
+def _repeats(particle: Element) -> bool:
+    return particle.get("maxOccurs", "1") != "1"
+
+
+def _is_required(particle: Element) -> bool:
+    return particle.get("minOccurs") != "0"
+
+
+def _enumerated(node: Element) -> tuple[str, ...]:
+    """A list or a union may take more than the words that it enumerates."""
+    restriction = next(node.iter(f"{XS}simpleType"))[-1]
+    return tuple(facet.attrib["value"] for facet in restriction.findall(f"{XS}enumeration"))
+
+
+def _read_constraint(declaration: Declaration, constraint: Element) -> None:
+    """With `.` as its selector, it says "at most once". Any other is left to the validator."""
+    selector, *fields = (part.attrib["xpath"] for part in constraint if "xpath" in part.attrib)
+    if selector != ".":
+        return
+    for path in fields:
+        if child := declaration.children.get(path):
+            child.repeats = False
+            child.required = child.required or constraint.tag == f"{XS}key"
+        else:
+            declaration.alternatives.append([part.strip() for part in path.split("|")])

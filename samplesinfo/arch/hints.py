@@ -1,0 +1,40 @@
+"""Annotations for fields that hold SMs: they read as `SmArch`, and take any `str`.
+
+A plain annotation has one type for reading and writing. So type checkers are shown descriptors,
+while at run time these are plain values and plain lists.
+"""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Generic, Literal, Self, SupportsIndex, TypeVar
+
+from samplesinfo.arch.sm import SmArch
+
+if TYPE_CHECKING:
+    _Item = TypeVar("_Item")
+
+    class _List(list[_Item]):
+        def append(self, arch: _Item | str, /) -> None: ...
+        def count(self, arch: _Item | str, /) -> int: ...
+        def extend(self, archs: Iterable[_Item | str], /) -> None: ...
+        def index(self, arch: _Item | str, /, *bounds: SupportsIndex) -> int: ...
+        def insert(self, index: SupportsIndex, arch: _Item | str, /) -> None: ...
+        def remove(self, arch: _Item | str, /) -> None: ...
+        def __iadd__(self, archs: Iterable[_Item | str], /) -> Self: ...  # type: ignore[override,misc]
+        def __setitem__(
+            self, at: SupportsIndex | slice, to: _Item | Iterable[_Item | str]
+        ) -> None: ...
+
+    class _ListField(Generic[_Item]):
+        def __get__(self, owner: object, cls: object = None, /) -> _List[_Item]: ...
+        def __set__(self, owner: object, archs: list[_Item] | list[SmArch] | list[str]) -> None: ...
+
+    class OptionalSm:
+        def __get__(self, owner: object, cls: object = None, /) -> SmArch | None: ...
+        def __set__(self, owner: object, arch: str | None) -> None: ...
+
+    SmList = _ListField[SmArch]
+    SmOrAllList = _ListField[SmArch | Literal["all"]]
+else:
+    OptionalSm = SmArch | None
+    SmList = list[SmArch]
+    SmOrAllList = list[SmArch | Literal["all"]]

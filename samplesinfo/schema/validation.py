@@ -1,0 +1,124 @@
+"""libxml2's verdict on a document, and the misspellings that are set aside before it."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, tostring
+
+from lxml import etree
+
+from samplesinfo.document.content import own_text
+from samplesinfo.document.source import Document
+from samplesinfo.errors import Fault, quoted
+from samplesinfo.schema.compiled import Schema
+from samplesinfo.schema.faults import Explanation, TidyCopy
+from samplesinfo.schema.outline import Declaration
+
+_MOST_IN_THE_VALIDATORS_WORDS = 200  # To find the element of each is a search.
+
+
+class Misspelling(NamedTuple):
+    """A value whose meaning is clear. `clean` is empty where the value is."""
+
+    element: Element
+    attribute: str | None
+    found: str
+    clean: str
+
+    def fault(self, document: Document) -> Fault:
+        where = self.attribute or f"<{self.element.tag}>"
+        message = f"{where} is spelled {quoted(self.found)}; write {quoted(self.clean)}"
+        if not self.clean:
+            message = f"{where} is empty; remove it or fill it in"
+        for attribute in document.attributes(self.element):
+            if attribute["name"] == self.attribute:
+                return Fault(attribute.start("name"), message)
+        return Fault(document.start(self.element), message)
+
+
+def is_valid_as_written(data: bytes, schema: Schema) -> bool:
+    """The quick test that nearly every file passes. One that fails it may still have no faults."""
+    parser, validator = _tools(schema)
+    try:
+        return validator(etree.fromstring(data, parser))
+    except etree.XMLSyntaxError:
+        return False  # libxml2 knows fewer encodings than we do, and more of namespaces.
+
+
+def schema_faults(document: Document, schema: Schema) -> list[Fault]:
+    """All that is wrong. There is nothing exactly if the XSD accepts the document once tidied."""
+    if is_valid_as_written(document.data, schema):
+        return []
+    tidy = TidyCopy(document, schema)
+    verdict = _validator_errors(tidy)
+    if not verdict:
+        return []
+    explanation = Explanation(tidy)
+    unexplained = _validator_errors(tidy, explanation.incomplete)
+    return sorted([*explanation.faults, *unexplained]) or verdict
+
+
+def misspellings(parent: Element, declaration: Declaration) -> Iterator[Misspelling]:
+    for tag, inner in _may_be_misspelled(declaration):
+        datatype = inner.datatype
+        for element in parent.findall(tag):
+            if datatype and datatype.is_misspelled(text := own_text(element)):
+                yield Misspelling(element, None, text, datatype.clean(text))
+            for name, text in element.items():
+                if name in inner.attributes and inner.attributes[name].is_misspelled(text):
+                    yield Misspelling(element, name, text, inner.attributes[name].clean(text))
+            if inner.children:
+                yield from misspellings(element, inner)
+
+
+@cache
+def _may_be_misspelled(declaration: Declaration) -> list[tuple[str, Declaration]]:
+    """The children that have, or lead to, anything other than free text."""
+    return [
+        (tag, child)
+        for tag, child in declaration.children.items()
+        if any(each and each.is_respelled for each in (child.datatype, *child.attributes.values()))
+        or _may_be_misspelled(child)
+    ]
+
+
+def _tools(schema: Schema) -> tuple[etree.XMLParser, etree.XMLSchema]:
+    state = schema.per_thread
+    if not hasattr(state, "validator"):
+        state.parser = etree.XMLParser(resolve_entities=False, no_network=True, collect_ids=False)
+        with open(schema.xsd_path, "rb") as file:
+            state.validator = etree.XMLSchema(etree.fromstring(file.read()))
+    return state.parser, state.validator
+
+
+def _validator_errors(tidy: TidyCopy, incomplete: set[Element] | None = None) -> list[Fault]:
+    """Errors in the validator's own words, but not those that follow from what is `incomplete`."""
+    parser, validator = _tools(tidy.schema)
+    text = tostring(tidy.root, "unicode").replace("\r", "&#13;")
+    try:
+        root = etree.fromstring(text, parser)
+    except etree.XMLSyntaxError as error:
+        cause = error.msg.partition(", line")[0]
+        return [Fault(tidy.document.start(tidy.document.root), f"{cause}; correct the markup")]
+    if validator(root):
+        return []
+
+    copies = dict(zip(root.iter(), tidy.root.iter(), strict=True))
+    faults = []
+    for entry in islice(validator.error_log, _MOST_IN_THE_VALIDATORS_WORDS):
+        node = _node_at(root, entry.path)
+        # libxml2 reports a missing child at the one that it finds in its place.
+        at_fault = node.getparent() if "is not expected" in entry.message else node
+        if at_fault is None or copies[at_fault] not in (incomplete or ()):
+            offset = tidy.document.start(tidy.originals[copies[node]])
+            faults.append(Fault(offset, f"{entry.message.rstrip('.')[:300]}; correct it"))
+    return faults
+
+
+def _node_at(root: etree._Element, path: str | None) -> etree._Element:
+    try:
+        found = root.xpath(path or ".")
+    except etree.XPathError:  # It has a prefix.
+        return root
+    return found[0] if found and etree.iselement(found[0]) else root
