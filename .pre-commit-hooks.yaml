@@ -4,5 +4,13 @@
   entry: samplesinfo lint
   language: python
   files: (?i)(^|/)NsightEclipse\.xml$
-  # It shares large runs between cores itself, and then prints one summary.
+  # One process starts quicker than several, and prints one summary.
   require_serial: true
+
+- id: samplesinfo-lint-tree
+  name: samplesinfo lint (whole tree)
+  description: Lint every descriptor on every commit, as moving a source can break one too.
+  entry: samplesinfo lint
+  language: python
+  always_run: true
+  pass_filenames: false

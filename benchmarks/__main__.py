@@ -1,4 +1,4 @@
-"""Time samplesinfo beside its peers, in one run. Needs a POSIX system."""
+"""Time samplesinfo beside its peers, in one run. Needs Linux."""
 
 import argparse
 import compileall
@@ -30,8 +30,11 @@ def main() -> None:
         default="/dev/shm" if os.path.isdir("/dev/shm") else None,
         help="where the trees go (default: tmpfs); name a folder on disk to time that",
     )
+    parser.add_argument("--all-cores", action="store_true", help="default: every tool gets one")
     arguments = parser.parse_args()
 
+    if not arguments.all_cores:
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     os.environ["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as name:
         scratch = Path(name).resolve()
@@ -66,7 +69,7 @@ def _time_tree(scratch: Path, size: int, arguments: argparse.Namespace) -> None:
 
 
 def _run_module(name: str, *arguments: str) -> None:
-    """Apart, as a child's peak memory starts from its parent's."""
+    """In a process of its own, so that nothing is warm from an earlier job."""
     sys.stdout.flush()
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], cwd=_ROOT, check=True)
 

@@ -6,7 +6,9 @@ from collections.abc import Callable
 
 from benchmarks.report import duration
 from samplesinfo import dumps, lint_bytes, loads
-from samplesinfo.bump import change_build_file, plan_change
+from samplesinfo.buildfiles import read_build_file
+from samplesinfo.buildfiles.bumping import Bump
+from samplesinfo.bump import plan_change
 from samplesinfo.files.names import FileKind
 from samplesinfo.files.patch import unified_diff
 
@@ -29,7 +31,7 @@ def _append(data: bytes) -> None:
 def _edit_all(data: bytes) -> None:
     entry = loads(data)
     entry.keywords = [word.upper() if n % 2 else word for n, word in enumerate(entry.keywords)]
-    unified_diff("a", data, dumps(entry))
+    unified_diff("a", "", data, dumps(entry))
 
 
 def _reverse(data: bytes) -> None:
@@ -45,6 +47,11 @@ _SHAPES: dict[str, tuple[str, str, Callable[[bytes], object]]] = {
     "many comments": ("    <!-- a note, number {} -->\n", "keywords", _append),
     "many findings": ("    <keywrod>word {}</keywrod>\n", "keywords", lint_bytes),
     "many fixes": (_KEYWORD.format(0), "keywords", lambda data: lint_bytes(data, fix=True)),
+    "many ignores": (
+        "    <keywrod>word {}</keywrod>\n",
+        "keywords",
+        lambda data: lint_bytes(data, add_ignore=True),
+    ),
     "many edits, with patch": (_KEYWORD, "keywords", _edit_all),
     "many moves": (_KEYWORD, "keywords", _reverse),
     "one long line": (_KEYWORD.strip(), "keywords", _reverse),
@@ -53,7 +60,9 @@ _SHAPES: dict[str, tuple[str, str, Callable[[bytes], object]]] = {
 
 def _bump(data: bytes) -> None:
     change = plan_change("sm120", (), "13.0")
-    change_build_file("Makefile", data, FileKind.MAKEFILE, change, None)
+    file = read_build_file(data, FileKind.MAKEFILE)
+    edited = file.spliced(edit.splice for edit in Bump(file, change, None).edits())
+    Bump(read_build_file(edited, FileKind.MAKEFILE), change, None).leftovers()
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 Run as a process of its own: MODELS_FOLDER TREE ROUNDS.
 """
 
+import gc
 import io
 import statistics
 import sys
@@ -20,6 +21,7 @@ import samplesinfo
 from benchmarks.peers import with_xsdata
 from benchmarks.report import Timing, print_job
 from samplesinfo.schema.compiled import SCHEMAS
+from samplesinfo.text import Memo
 
 _MOST_FOR_XMLSCHEMA = 500
 
@@ -48,6 +50,8 @@ def main(models_folder: str, tree: str, rounds: str) -> None:
         "xmlschema.decode": schema.decode,
     }
     editors = {"samplesinfo": our_edit, "xsdata": xsdata_edit}
+    our_edit(paths[0])  # Each tool's own start is timed with the commands.
+    xsdata_edit(paths[0])
     for job, tools in {"load": loaders, "load, edit, dump": editors}.items():
         print_job(f"{job}, each file", len(paths), _compare(tools, paths, int(rounds)))
 
@@ -74,11 +78,19 @@ def main(models_folder: str, tree: str, rounds: str) -> None:
             print(f"| returned unchanged | {len(files)} | {tool} | {unchanged} files | | |")
 
 
+def _forget_values() -> None:
+    """No round may gain from the values that an earlier one decoded."""
+    for memo in gc.get_objects():
+        if isinstance(memo, Memo):
+            memo.clear()
+
+
 def _compare(tools: dict[str, Callable], paths: list[str], rounds: int) -> dict[str, Timing]:
     runs: dict[str, list[float]] = {tool: [] for tool in tools}
     for _ in range(rounds):
         for tool, function in tools.items():
             chosen = paths[:_MOST_FOR_XMLSCHEMA] if tool.startswith("xmlschema") else paths
+            _forget_values()
             start = time.perf_counter()
             for path in chosen:
                 function(path)

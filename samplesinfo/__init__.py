@@ -3,9 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
+    "Cell",
     "Concept",
     "CudaApiList",
     "Entry",
@@ -13,9 +14,11 @@ __all__ = [
     "Event",
     "Finding",
     "Library",
+    "Matrix",
     "Outcome",
     "ParseError",
     "PostBuildEvent",
+    "Row",
     "SamplesInfoError",
     "Scope",
     "SearchPath",
@@ -28,6 +31,7 @@ __all__ = [
     "ValidationError",
     "arch_matrix",
     "bump_arch",
+    "cmake_lists",
     "dtd2xsd",
     "dump",
     "dumps",
@@ -47,11 +51,10 @@ if TYPE_CHECKING:
     from samplesinfo.arch.sm import SmArch
     from samplesinfo.bump import bump_arch
     from samplesinfo.codec import dump, dumps, load, loads
-    from samplesinfo.editing import edit, search
+    from samplesinfo.editing import edit
     from samplesinfo.errors import ParseError, SamplesInfoError, ValidationError
-    from samplesinfo.files.outcome import Outcome, Status
-    from samplesinfo.files.tree import find
-    from samplesinfo.linter.rule import Finding
+    from samplesinfo.files.jobs import Outcome, Status
+    from samplesinfo.linter.engine import Finding
     from samplesinfo.linter.run import lint, lint_bytes
     from samplesinfo.model import (
         Concept,
@@ -68,34 +71,50 @@ if TYPE_CHECKING:
         SupportedEnvs,
         SupportedSmArchitectures,
     )
-    from samplesinfo.query import arch_matrix, matching
+    from samplesinfo.project import cmake_lists
+    from samplesinfo.query import Cell, Matrix, Row, arch_matrix, find, matching, search
     from samplesinfo.scaffold import new
     from samplesinfo.schema.compiled import xml_schema
     from samplesinfo.schema.translate import dtd2xsd
 else:
-    # Each name is imported on first use: xmlschema alone takes longer than most commands.
+    # Each name is imported on first use, so that a command loads only what it needs.
     _NAMES_BY_MODULE = {
         "arch.sm": ["SmArch"],
         "bump": ["bump_arch"],
         "codec": ["dump", "dumps", "load", "loads"],
+        "editing": ["edit"],
         "errors": ["ParseError", "SamplesInfoError", "ValidationError"],
-        "linter.rule": ["Finding"],
+        "files.jobs": ["Outcome", "Status"],
+        "linter.engine": ["Finding"],
         "linter.run": ["lint", "lint_bytes"],
-        "query": ["arch_matrix", "matching"],
+        "model": [
+            "Concept",
+            "CudaApiList",
+            "Entry",
+            "Env",
+            "Event",
+            "Library",
+            "PostBuildEvent",
+            "Scope",
+            "SearchPath",
+            "Sources",
+            "StaticLibrary",
+            "SupportedEnvs",
+            "SupportedSmArchitectures",
+        ],
+        "project": ["cmake_lists"],
+        "query": ["Cell", "Matrix", "Row", "arch_matrix", "find", "matching", "search"],
         "scaffold": ["new"],
-        "editing": ["edit", "search"],
         "schema.compiled": ["xml_schema"],
         "schema.translate": ["dtd2xsd"],
-        "files.outcome": ["Outcome", "Status"],
-        "files.tree": ["find"],
     }
 
     def __getattr__(name: str) -> object:
-        if name not in __all__:
-            raise AttributeError(f"module 'samplesinfo' has no attribute {name!r}")
-        home = next((m for m, names in _NAMES_BY_MODULE.items() if name in names), "model")
-        value = globals()[name] = getattr(import_module(f"samplesinfo.{home}"), name)
-        return value
+        for module, names in _NAMES_BY_MODULE.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f"samplesinfo.{module}"), name)
+                return globals()[name]
+        raise AttributeError(f"module 'samplesinfo' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

@@ -1,3 +1,3 @@
-from samplesinfo.cli import main
+from samplesinfo.cli import program
 
-raise SystemExit(main())
+raise SystemExit(program())

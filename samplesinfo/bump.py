@@ -1,26 +1,26 @@
 """`bump-arch`: one architecture change, applied to each kind of file in a tree."""
 
 import os
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
-from samplesinfo.arch.change import Change, Result
-from samplesinfo.arch.sm import SmArch, parse_archs, rank
-from samplesinfo.arch.toolkit import choose_toolkit
-from samplesinfo.buildfiles.buildfile import BuildFile
-from samplesinfo.buildfiles.highest_sm import ends_of, highest_plain, judged_picks
-from samplesinfo.buildfiles.kind import BuildList
-from samplesinfo.buildfiles.plan import Plan, plan_list
-from samplesinfo.buildfiles.rewrite import rewrite
+from samplesinfo.arch import standard
+from samplesinfo.arch.change import SM_LISTS, Change, Result
+from samplesinfo.arch.nvcc import choose_toolkit
+from samplesinfo.arch.sm import parse_archs, rival_of
+from samplesinfo.document.content import Content, own_text
+from samplesinfo.document.editor import Editor
 from samplesinfo.document.parse import parse
-from samplesinfo.errors import SamplesInfoError
+from samplesinfo.errors import ParseError, SamplesInfoError
+from samplesinfo.files.jobs import Mode, Outcome, Status, as_outcome, edit_file, run_on_each
 from samplesinfo.files.names import FileKind, build_kind
-from samplesinfo.files.outcome import Mode, Outcome, Status, edit_file, outcomes
-from samplesinfo.files.tree import StrPath, Tree
+from samplesinfo.files.search import LeftOut, StrPath, Target, Tree
 from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.layout.nested import SM_ARCHS
-from samplesinfo.sample import Sample, sample_in
-from samplesinfo.text import Splice
+from samplesinfo.sample import Sample, Samples
+
+_NEEDS_NEWER = "left alone: needs a newer toolkit, or a wider policy"
+_IF_NONE_FOUND = "name a folder of samples, or use --build-files on one whose build files list SMs"
 
 
 def bump_arch(
@@ -31,13 +31,15 @@ def bump_arch(
     build_files: bool | None = None,
     write: bool = True,
 ) -> list[Outcome]:
-    """Remove SMs, fit each list to a toolkit, and add SMs, in these files and folders.
+    """Remove SMs, move to a toolkit, and add SMs, in these files and folders.
 
-    Without `write`, nothing changes and each outcome carries its patch.
+    Without `write`, nothing changes and each outcome carries its patch. A file that cannot be
+    handled has the status FAILED, and the others go on. Raises SamplesInfoError, before any file
+    changes, for a bad SM or toolkit, or for a change that contradicts itself.
     """
     change = plan_change(add, remove, toolkit)
     mode = Mode.WRITE if write else Mode.DIFF
-    return list(bump_tree(tree_to_bump(paths, build_files), change, mode))
+    return list(bump_tree(tree_to_bump(paths, build_files, mode), change, mode))
 
 
 def plan_change(
@@ -48,128 +50,172 @@ def plan_change(
     for arch in change.add:
         if arch in change.remove:
             raise SamplesInfoError(f"{arch} is to be both added and removed; choose one")
+        if (rival := rival_of(arch)) in change.add:
+            raise SamplesInfoError(
+                f"nvcc refuses machine code for both {arch} and {rival}; add one"
+            )
     if chosen:
         chosen.require(change.add)
     return change
 
 
-def tree_to_bump(paths: Iterable[StrPath], build_files: bool | None, workers: int = 1) -> Tree:
+def tree_to_bump(
+    paths: Iterable[StrPath],
+    build_files: bool | None,
+    mode: Mode,
+    on_left_out: Callable[[LeftOut], object] = lambda left_out: None,
+) -> Tree:
     """With `build_files` left as None, the settings decide."""
     return Tree(
         paths,
         lambda settings: settings.build_files if build_files is None else build_files,
-        workers=workers,
+        writes=mode is Mode.WRITE,
+        on_left_out=on_left_out,
     )
 
 
-def bump_tree(tree: Tree, change: Change, mode: Mode) -> Iterable[Outcome]:
-    described_in = lru_cache(64)(sample_in)
-
-    def bump(path: str) -> Outcome | None:
-        if kind := tree.build_kind(path):
-            samples = map(described_in, tree.up_to_top(os.path.dirname(path)))
-            return _bump_build_file(path, kind, next(filter(None, samples), None), change, mode)
-        try:
-            return edit_file(path, lambda data: _change_descriptor(path, data, change), mode)
-        except SamplesInfoError as error:
-            if build_kind(os.path.basename(path)):
-                raise SamplesInfoError("this is a build file; add --build-files") from error
-            raise
-
-    advice = "name a folder of samples, or use --build-files on one whose build files list SMs"
-    return outcomes(tree.run(bump, advice))
+def bump_tree(
+    tree: Tree, change: Change, mode: Mode, *, may_use_threads: bool = False
+) -> Iterator[Outcome]:
+    job = partial(_bump_file, tree, change, mode, Samples())
+    warned_of: set[str] = set()
+    for result in run_on_each(tree, job, may_use_threads=may_use_threads, advice=_IF_NONE_FOUND):
+        if isinstance(result, SamplesInfoError):
+            yield as_outcome(tree, result)
+            continue
+        outcome, sample_folder = result
+        if outcome.status is Status.NEEDS_NEWER and sample_folder not in warned_of:
+            warned_of.add(sample_folder)
+            outcome = outcome._replace(warnings=(SamplesInfoError(_NEEDS_NEWER, outcome.path),))
+        yield outcome
 
 
-def _change_descriptor(path: str, data: bytes, change: Change) -> tuple[bytes, Outcome]:
-    descriptor = Descriptor(parse(data, path))
-    archs = descriptor.archs()
-    result = change.apply(archs, descriptor.policy())
-    if result.archs == archs:
-        return data, Outcome(path, _status(result))
-    edited = descriptor.edited({SM_ARCHS: result.archs})
-    return edited, Outcome(path, Status.CHANGED, emptied=not result.archs)
+def _bump_file(
+    tree: Tree, change: Change, mode: Mode, samples: Samples, target: Target
+) -> tuple[Outcome, str] | None:
+    """The outcome, and the folder of the file's sample. None if it has nothing to do with SMs."""
+    path = target.path
+    if target.kind is None:
+        return edit_file(
+            tree, path, partial(_change_descriptor, path, change), mode
+        ), target.real_folder
+    sample = samples.nearest(target.real_folder)
+    outcome = edit_file(
+        tree, path, partial(_change_build_file, path, target.kind, change, sample), mode
+    )
+    if outcome.status is Status.NOT_SELECTED:
+        return None
+    return outcome, sample.folder if sample else target.real_folder
 
 
-def _status(result: Result) -> Status:
+def _change_descriptor(path: str, change: Change, data: bytes) -> tuple[bytes, Outcome]:
+    descriptor = _read_descriptor(path, data)
+    before = descriptor.archs()
+    result = change.apply(before, descriptor.policy())
     if result.needs_newer:
-        return Status.NEEDS_NEWER
-    return Status.RULED_OUT if result.ruled_out else Status.UNCHANGED
-
-
-def _bump_build_file(
-    path: str, kind: FileKind, sample: Sample | None, change: Change, mode: Mode
-) -> Outcome | None:
-    """None for a file that has nothing to do with SMs."""
-
-    outcome = edit_file(path, lambda old: change_build_file(path, old, kind, change, sample), mode)
-    return None if outcome.status is Status.NOT_SELECTED else outcome
-
-
-def change_build_file(
-    path: str, data: bytes, kind: FileKind, change: Change, sample: Sample | None
-) -> tuple[bytes, Outcome]:
-    file = BuildFile(data, kind)
-    policy = sample.policy if sample else None
-    plans = [(found, plan_list(found, change, policy)) for found in file.lists if found.tokens]
-    described = sample and change.apply(sample.archs, sample.policy)
-    verdicts = [plan.needs_newer for found, plan in plans if not found.is_extra]
-    if file.lists and ((described and described.needs_newer) or (verdicts and all(verdicts))):
         return data, Outcome(path, Status.NEEDS_NEWER)
 
-    splices = [splice for found, plan in plans for splice in rewrite(file, found, plan.targets)]
-    if kind is FileKind.MAKEFILE:
-        splices += _mend_highest_sm(file, plans, change)
-    if splices:
-        data = file.spliced(splices)
-    leftovers: tuple[SamplesInfoError, ...] = ()
-    if change.remove or change.toolkit:
-        leftovers = tuple(_leftovers(path, BuildFile(data, kind) if splices else file, change))
+    editor, changes = Editor(descriptor.document), []
+    if result.archs != before:
+        descriptor.write(editor, {SM_ARCHS: result.archs})
+        changes.append(SM_LISTS)
+    if standard.needs_newer_standard(change.toolkit) and _raise_standard(descriptor, editor):
+        changes.append(standard.SUBJECT)
+    if changes:
+        data = descriptor.result(editor)
 
-    if leftovers or (change.add and _lacks_a_list(file, bool(described and described.archs))):
-        status = Status.BY_HAND
-    elif any(plan.ruled_out for _, plan in plans):
-        status = Status.RULED_OUT
-    else:
-        status = Status.UNCHANGED if file.lists else Status.NOT_SELECTED
-    return data, Outcome(path, status, leftovers=leftovers)
-
-
-def _lacks_a_list(file: BuildFile, descriptor_has_archs: bool) -> bool:
-    """Whether a new SM belongs in the file, but no list there has an SM to model it on."""
-    is_blank_readme = file.file_kind is FileKind.README and bool(file.lists)
-    return not file.tokens and ((is_blank_readme and descriptor_has_archs) or any(file.strays()))
+    was_for_another_major = change.toolkit and any(map(change.toolkit.is_of_another_major, before))
+    lost_its_list = not before and descriptor.layout.keeps_sorted_sm_list
+    return data, Outcome(
+        path,
+        _status(is_left_to_do=bool(result.clashes), is_ruled_out=result.ruled_out),
+        emptied=bool(before) and not result.archs,
+        leftovers=_clashes(path, data, result),
+        warnings=(_now_the_only(path, result),) if lost_its_list and result.archs else (),
+        changes=tuple(changes),
+        crosses_major=bool(was_for_another_major) or standard.SUBJECT in changes,
+    )
 
 
-def _mend_highest_sm(
-    file: BuildFile, plans: list[tuple[BuildList, Plan]], change: Change
-) -> Iterator[Splice]:
-    gained = {arch for found, plan in plans for arch in set(plan.archs).difference(found.archs)}
-    # With no list of its own, it takes SMS from a file that it includes.
-    if not any(
-        arch.suffix or arch.number >= 100 for arch in (gained if file.lists else change.add)
+def _read_descriptor(path: str, data: bytes) -> Descriptor:
+    try:
+        return Descriptor(parse(data, path))
+    except SamplesInfoError:
+        if build_kind(os.path.basename(path)):
+            raise ParseError("this is a build file; add --build-files") from None
+        raise
+
+
+def _raise_standard(descriptor: Descriptor, editor: Editor) -> bool:
+    """Whether any flag asked for too old a C++ standard."""
+    is_raised = False
+    for element in descriptor.compiler_flags():
+        if "++" in own_text(element):
+            content = Content(descriptor.document, element)
+            for splice in standard.raised_flags(content.value):
+                editor.splice(content.replace(*splice))
+                is_raised = True
+    return is_raised
+
+
+def _clashes(path: str, data: bytes, result: Result) -> tuple[SamplesInfoError, ...]:
+    if not result.clashes:
+        return ()
+    after = Descriptor(parse(data, path))
+    elements = dict(after.items(SM_ARCHS))
+    return tuple(
+        after.document.error_at(elements[each.present], str(each)) for each in result.clashes
+    )
+
+
+def _now_the_only(path: str, result: Result) -> SamplesInfoError:
+    return SamplesInfoError(
+        f"its list was empty, so it now has only {', '.join(result.archs)}; to get the others back "
+        "from its build files, remove that again and run 'samplesinfo lint --fix' first",
+        path,
+    )
+
+
+def _change_build_file(
+    path: str, kind: FileKind, change: Change, sample: Sample | None, data: bytes
+) -> tuple[bytes, Outcome]:
+    # To compile their patterns would add a fifth to a run without --build-files.
+    from samplesinfo.buildfiles import read_build_file
+    from samplesinfo.buildfiles.bumping import Bump
+
+    file = read_build_file(data, kind)
+    if file.is_generated:
+        advice = "left alone, as 'samplesinfo cmake' wrote it; run that again to regenerate it"
+        return data, Outcome(path, Status.GENERATED, warnings=(SamplesInfoError(advice, path),))
+    policy = sample.policy if sample else None
+    bump = Bump(file, change, policy)
+    if bump.needs_newer_toolkit or (
+        sample and change.apply(sample.archs, sample.policy).needs_newer
     ):
-        return
-    whole = [plan.archs for found, plan in plans if plan.archs and not found.is_extra]
-    if not all(map(highest_plain, whole)):
-        return  # The mended form would pick nothing.
-    lists = ends_of(whole)
-    lowest_top = min((ends.highest_plain for ends in lists), key=rank, default=None)
-    for pick, missed in judged_picks(file.code, lists):
-        if pick.sorts_as_text or missed:
-            yield pick.start, pick.end, pick.mended(lowest_top)
+        return data, Outcome(path, Status.NEEDS_NEWER if bump.is_concerned else Status.NOT_SELECTED)
+
+    edits, is_ruled_out = list(bump.edits()), bump.is_ruled_out
+    if edits:
+        data = file.spliced(edit.splice for edit in edits)
+        file = read_build_file(data, kind)
+        bump = Bump(file, change, policy)
+    leftovers = tuple(
+        SamplesInfoError(flaw.message, path, file.lines.line(flaw.offset))
+        for flaw in bump.leftovers()
+    )
+    if not (edits or leftovers or bump.is_concerned):
+        return data, Outcome(path, Status.NOT_SELECTED)
+    return data, Outcome(
+        path,
+        _status(is_left_to_do=bool(leftovers), is_ruled_out=is_ruled_out),
+        leftovers=leftovers,
+        changes=tuple(dict.fromkeys(edit.subject for edit in edits)),
+        crosses_major=any(edit.crosses_major for edit in edits),
+    )
 
 
-def _leftovers(path: str, file: BuildFile, change: Change) -> Iterator[SamplesInfoError]:
-    """Each line that still names an SM to be dropped, and why it does."""
-    lines: dict[tuple[int, str], dict[SmArch, None]] = {}
-    for tokens, reason in (
-        (file.tokens, "as nothing suitable could take its place"),
-        (file.strays(), "in a form that samplesinfo does not edit"),
-    ):
-        for token in tokens:
-            if change.drops(token.arch):
-                line, _ = file.lines.position(token.start)
-                lines.setdefault((line, reason), {})[token.arch] = None
-    for (line, reason), archs in sorted(lines.items()):
-        message = f"this still names {', '.join(archs)}, {reason}; change it by hand"
-        yield SamplesInfoError(message, path, line)
+def _status(*, is_left_to_do: bool, is_ruled_out: bool) -> Status:
+    """That of a file whose bytes stay the same."""
+    if is_left_to_do:
+        return Status.BY_HAND
+    return Status.RULED_OUT if is_ruled_out else Status.UNCHANGED

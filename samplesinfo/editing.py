@@ -1,87 +1,33 @@
-"""`edit`: change any field of the entries in a tree."""
+"""`edit`: change any field of the entries in a tree, by a function or by `FIELD=VALUE`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
-from operator import attrgetter
-from pathlib import Path
+from functools import partial
 from typing import Any
 
+from samplesinfo.arch.change import Change
 from samplesinfo.arch.sm import SmArch
-from samplesinfo.codec import decode, encode, load
-from samplesinfo.errors import ValidationError
-from samplesinfo.files.outcome import Mode, Outcome, Status, edit_file, outcomes
-from samplesinfo.files.tree import OnError, StrPath, Tree, without_errors
+from samplesinfo.codec import decode, encode
+from samplesinfo.errors import SamplesInfoError, ValidationError, quoted
+from samplesinfo.files.jobs import Mode, Outcome, Status, as_outcome, edit_file, run_on_each
+from samplesinfo.files.search import StrPath, Target, Tree
+from samplesinfo.layout.list_edits import Value
 from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.model import Entry
 from samplesinfo.patterns import (
     Pattern,
+    RefusedText,
     field_named,
     fields_named,
-    parse_value,
+    item_text,
+    parse_pattern,
     split_assignment,
 )
 from samplesinfo.query import Test
 from samplesinfo.reflect import Field
+from samplesinfo.values import count_refused, field_codecs
 
-
-class Assignments:
-    """Checks every `FIELD=VALUE` at once, so that a wrong one stops a run before it starts."""
-
-    def __init__(
-        self,
-        *,
-        unset: Iterable[str],
-        set_: Iterable[str],
-        remove: Iterable[str],
-        add: Iterable[str],
-    ) -> None:
-        self._new_values: dict[Field, list[Any]] = {}
-        for field in (field for name in unset for field in fields_named(name)):
-            if field.required:
-                raise ValidationError(f"{field.name} is required, so it cannot be unset")
-            self._new_values[field] = []
-        for field, pattern in _parsed(set_):
-            self._new_values.setdefault(field, []).append(pattern.value)
-        self._removals, self._additions = _parsed(remove), _parsed(add)
-        self._additions.sort(key=lambda pair: pair[0].name == SM_ARCHS)  # After any new policy.
-        for field, _ in (*self._removals, *self._additions):
-            if not field.many:
-                raise ValidationError(f"{field.name} holds a single value; use --set or --unset")
-
-    def apply(self, entry: Entry) -> Status:
-        status = Status.UNCHANGED
-        for field, values in self._new_values.items():
-            group, _, name = field.name.rpartition(".")
-            value = list(map(copy, values)) if field.many else values[-1] if values else None
-            setattr(getattr(entry, group) if group else entry, name, value)
-        for field, pattern in self._removals:
-            items = attrgetter(field.name)(entry)
-            items[:] = [item for item in items if not pattern.matches(item)]
-        for field, pattern in self._additions:
-            items = attrgetter(field.name)(entry)
-            if field.name == SM_ARCHS:
-                if not entry.add_arch(pattern.value) and pattern.value not in items:
-                    status = Status.RULED_OUT
-            elif not any(map(pattern.matches, items)):
-                items.append(copy(pattern.value))
-        return status
-
-
-def _parsed(texts: Iterable[str]) -> list[tuple[Field, Pattern]]:
-    parsed = []
-    for name, value in map(split_assignment, texts):
-        field = field_named(name)
-        words = value.split(",") if field.many and field.item_type is SmArch else [value]
-        parsed += [(field, parse_value(field, word)) for word in words]
-    return parsed
-
-
-def search(
-    *paths: StrPath, where: Test | None = None, on_error: OnError = None
-) -> Iterator[tuple[Path, Entry]]:
-    """Yield the path and entry of each sample that passes `where`."""
-    results = Tree(paths).run(lambda path: (Path(path), load(path)))
-    return (pair for pair in without_errors(results, on_error) if not where or where(pair[1]))
+_ChangeBytes = Callable[[str, bytes], tuple[bytes, Outcome]]
 
 
 def edit(
@@ -92,32 +38,209 @@ def edit(
 ) -> list[Outcome]:
     """Call `change` on each entry that passes `where`, and save those that it changed.
 
-    It is called again on a file that somebody else changed meanwhile. Without `write`, nothing
-    changes and each outcome carries its patch.
+    `change` may edit the entry, or return another one to take its place. It is called again on a
+    file that somebody else changed meanwhile. Without `write`, nothing changes and each outcome
+    carries its patch. A file that cannot be handled has the status FAILED, and the others go on.
+    Any exception from `change` other than SamplesInfoError or OSError is raised.
     """
 
-    def apply(entry: Entry) -> Status:
-        change(entry)
-        return Status.UNCHANGED
+    def change_bytes(path: str, data: bytes) -> tuple[bytes, Outcome]:
+        entry = decode(data, path)
+        if where and not where(entry):
+            return data, Outcome(path, Status.NOT_SELECTED)
+        had_archs, source = bool(entry.sm_archs), entry._source
+        if isinstance(returned := change(entry), Entry):
+            entry = copy(returned)
+            entry._source = source  # Wherever it came from, it is an edit of this file.
+        emptied = had_archs and not entry.sm_archs
+        return encode(entry), Outcome(path, Status.UNCHANGED, emptied=emptied)
 
-    return list(edit_tree(Tree(paths), apply, where, Mode.WRITE if write else Mode.DIFF))
+    mode = Mode.WRITE if write else Mode.DIFF
+    return list(edit_tree(Tree(paths, writes=write), change_bytes, mode))
 
 
 def edit_tree(
-    tree: Tree, change: Callable[[Entry], Status], where: Test | None, mode: Mode
-) -> Iterable[Outcome]:
-    """`change` returns the status for the case that the bytes stay the same."""
+    tree: Tree, change_bytes: _ChangeBytes, mode: Mode, *, may_use_threads: bool = False
+) -> Iterator[Outcome]:
+    def job(target: Target) -> Outcome:
+        return edit_file(tree, target.path, partial(change_bytes, target.path), mode)
 
-    def edit_one(path: str) -> Outcome:
-        def change_bytes(data: bytes) -> tuple[bytes, Outcome]:
+    return (as_outcome(tree, r) for r in run_on_each(tree, job, may_use_threads=may_use_threads))
+
+
+class Assignments:
+    """`--unset`, `--set`, `--replace`, `--remove` and `--add`, in that order.
+
+    They are all checked at once, so that a wrong one stops a run before it starts.
+    """
+
+    def __init__(
+        self,
+        *,
+        unset: Iterable[str],
+        set_: Iterable[str],
+        replace: Iterable[Sequence[str]],
+        remove: Iterable[str],
+        add: Iterable[str],
+        where: Test,
+    ) -> None:
+        self._where = where
+        self.new_values: dict[Field, list[Pattern]] = {}
+        for field in (field for name in unset for field in fields_named(name)):
+            if field.required:
+                raise ValidationError(f"{field.name} is required, so it cannot be unset")
+            self.new_values[field] = []
+        for pattern in _parsed(set_, _new_value):
+            self.new_values.setdefault(pattern.field, []).append(pattern)
+        self.replacements = [_replacement(*words) for words in replace]
+        self.removals = _parsed(remove, _old_value)
+        # SMs come last, so that they are added under the policy that the same edit gives.
+        self.additions = sorted(_parsed(add, _new_value), key=lambda p: p.field.name == SM_ARCHS)
+        for pattern in (*self.removals, *self.additions):
+            if not pattern.field.many:
+                name = pattern.field.name
+                raise ValidationError(f"{name} holds a single value; use --set or --unset")
+        self.matched: set[Pattern] = set()
+
+    def change_bytes(self, path: str, data: bytes) -> tuple[bytes, Outcome]:
+        refusal = None
+        try:
             entry = decode(data, path)
-            if where and not where(entry):
-                return data, Outcome(path, Status.NOT_SELECTED)
-            had_archs = bool(entry.sm_archs)
-            status = change(entry)
-            emptied = had_archs and not entry.sm_archs
-            return encode(entry), Outcome(path, status, emptied=emptied)
+        except ValidationError as error:
+            entry, refusal = decode(data, path, keep_refused=True), error
+        refused_before = count_refused(entry) if refusal else 0
 
-        return edit_file(path, change_bytes, mode)
+        editing = _EntryEdit(self, entry, path)
+        is_selected = self._where(entry)
+        outcome = editing.apply() if is_selected else Outcome(path, Status.NOT_SELECTED)
+        if refusal and count_refused(entry) >= refused_before:
+            raise refusal  # Only an edit that repairs something may touch a file that is damaged.
+        return encode(entry, editing.renames) if is_selected else data, outcome
 
-    return outcomes(tree.run(edit_one))
+    def mistakes(self) -> list[ValidationError]:
+        """After a run: values to be taken out that are invalid, and that no file had either."""
+        olds = [*self.removals, *(old for old, _ in self.replacements)]
+        return [p.error for p in olds if isinstance(p, RefusedText) and p not in self.matched]
+
+
+class _EntryEdit:
+    """The assignments at work on one entry."""
+
+    def __init__(self, assignments: Assignments, entry: Entry, path: str) -> None:
+        self.renames: dict[str, dict[Value, Value]] = {}
+        """Only `--replace` makes one item into another, and so passes its comment on."""
+        self._assignments = assignments
+        self._entry = entry
+        self._path = path
+        self._status = Status.UNCHANGED
+        self._warnings: list[SamplesInfoError] = []
+        self._leftovers: list[SamplesInfoError] = []
+
+    def apply(self) -> Outcome:
+        had_archs = bool(self._entry.sm_archs)
+        for field, patterns in self._assignments.new_values.items():
+            self._assign(
+                field, [each.new_item() for each in (patterns if field.many else patterns[-1:])]
+            )
+        for old, new in self._assignments.replacements:
+            self._replace(old, new)
+        for pattern in self._assignments.removals:
+            gone = self._indexes(pattern)
+            items = self._items(pattern.field)
+            self._assign(pattern.field, [each for at, each in enumerate(items) if at not in gone])
+        for pattern in self._assignments.additions:
+            self._add(pattern)
+        return Outcome(
+            self._path,
+            self._status,
+            emptied=had_archs and not self._entry.sm_archs,
+            leftovers=tuple(self._leftovers),
+            warnings=tuple(self._warnings),
+        )
+
+    def _items(self, field: Field) -> list[Any]:
+        return list(field_codecs()[field.name].items_in(self._entry))
+
+    def _assign(self, field: Field, items: list[Any]) -> None:
+        field_codecs()[field.name].assign(self._entry, items)
+
+    def _warn(self, message: str) -> None:
+        self._warnings.append(SamplesInfoError(message, self._path))
+
+    def _indexes(self, pattern: Pattern) -> set[int]:
+        """Of the items that match. Edits heed letter case, as flags and paths do."""
+        items = self._items(pattern.field)
+        if found := {index for index, item in enumerate(items) if pattern.matches(item)}:
+            self._assignments.matched.add(pattern)
+            return found
+        for item in (item for item in items if pattern.matches(item, fold_case=True)):
+            self._warn(
+                f"{pattern.field.name} has {quoted(item_text(item))}, which differs from "
+                f"{quoted(pattern.text)} only in letter case, and so does not match"
+            )
+            break
+        return set()
+
+    def _replace(self, old: Pattern, new: Pattern) -> None:
+        codec, items = field_codecs()[old.field.name], self._items(old.field)
+        renames = self.renames.setdefault(old.field.name, {})
+        for index in sorted(self._indexes(old)):
+            before, after = items[index], new.in_place_of(items[index], old)
+            others = items[:index] + items[index + 1 :]
+            if old.field.name == SM_ARCHS and not self._can_join(after, others):
+                continue
+            if after != before and after in others:
+                self._warn(f"{old.field.name} now has {quoted(item_text(after))} twice")
+            items[index] = after
+            old_text, new_text = codec.encode(before), codec.encode(after)
+            for original, latest in [*renames.items(), (old_text, renames.get(old_text, old_text))]:
+                if latest == old_text:  # An earlier --replace may have led to it.
+                    renames[original] = new_text
+        self._assign(old.field, items)
+
+    def _add(self, pattern: Pattern) -> None:
+        if self._indexes(pattern):
+            return
+        item, items = pattern.new_item(), self._items(pattern.field)
+        if pattern.field.name != SM_ARCHS:
+            self._assign(pattern.field, [*items, item])
+        elif self._can_join(item, items):
+            self._entry.add_arch(item)
+
+    def _can_join(self, arch: SmArch, others: list[Any]) -> bool:
+        policy = self._entry.supported_sm_architectures.as_policy()
+        result = Change(add=(arch,)).apply([a for a in others if isinstance(a, SmArch)], policy)
+        self._leftovers += [SamplesInfoError(str(clash), self._path) for clash in result.clashes]
+        if result.clashes or result.ruled_out:
+            self._status = Status.BY_HAND if result.clashes else Status.RULED_OUT
+        return not result.clashes and not result.ruled_out
+
+
+def _parsed(texts: Iterable[str], parse: Callable[[Field, str], Pattern]) -> list[Pattern]:
+    patterns = []
+    for name, value in map(split_assignment, texts):
+        field = field_named(name)
+        words = value.split(",") if field.many and field.item_type is SmArch else [value]
+        patterns += [parse(field, word) for word in words]
+    return patterns
+
+
+def _new_value(field: Field, text: str) -> Pattern:
+    pattern = parse_pattern(field, text)
+    pattern.new_item()
+    return pattern
+
+
+def _old_value(field: Field, text: str) -> Pattern:
+    try:
+        return parse_pattern(field, text)
+    except ValidationError as error:
+        if text.strip() and field_codecs()[field.name].is_plain and not text.startswith("{"):
+            return RefusedText(field, text.strip(), error)
+        raise
+
+
+def _replacement(name: str, old: str, new: str) -> tuple[Pattern, Pattern]:
+    field = field_named(name)
+    is_whole = field_codecs()[field.name].is_plain and not new.lstrip().startswith("{")
+    return _old_value(field, old), (_new_value if is_whole else parse_pattern)(field, new)

@@ -1,27 +1,19 @@
-"""Field names and values as they are typed on a command line."""
+"""Field names and values as they are typed on a command line, and the items that they match."""
 
 import json
-from typing import Any, NamedTuple
+import re
+from abc import ABC, abstractmethod
+from dataclasses import is_dataclass, replace
+from typing import Any
 
+from samplesinfo.arch.sm import SmArch
+from samplesinfo.arch.systems import is_cpu, names_system
 from samplesinfo.errors import ValidationError, closest, quoted, unknown
-from samplesinfo.layout.nested import NESTED, field_name
-from samplesinfo.model import Entry, Env
-from samplesinfo.reflect import Field, fields_of, from_plain, leaf_fields
-from samplesinfo.values import field_codecs
-
-
-class Pattern(NamedTuple):
-    """A value. Of one that has parts, only those in `given` are compared."""
-
-    value: Any
-    given: tuple[str, ...] = ()
-
-    def matches(self, item: object, *, fold_case: bool = False) -> bool:
-        pairs = [(getattr(self.value, name), getattr(item, name)) for name in self.given]
-        return all(
-            a == b or (fold_case and b is not None and str(a).casefold() == str(b).casefold())
-            for a, b in pairs or [(self.value, item)]
-        )
+from samplesinfo.layout.nested import field_name
+from samplesinfo.model import Entry, Env, Scope
+from samplesinfo.reflect import Field, fields_of, from_plain, leaf_fields, members_from_plain
+from samplesinfo.text import plain_text
+from samplesinfo.values import Refused, field_codecs
 
 
 def fields_named(name: str) -> list[Field]:
@@ -43,33 +35,6 @@ def field_named(name: str) -> Field:
     return field
 
 
-def parse_value(field: Field, text: str) -> Pattern:
-    """Read one item. One with parts is given by its text, or as a JSON object."""
-    codec, place = field_codecs()[field.name], NESTED.places[field.name][0]
-    if not (text := text.strip()):
-        raise ValidationError(f"{field.name}: the value is empty; to clear a field, use --unset")
-    if field.is_record and text.startswith("{"):
-        try:
-            plain = json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise ValidationError(f"{field.name}: not valid JSON: {error}") from None
-        pattern = Pattern(from_plain(field.item_type, plain, field.name), tuple(plain))
-    elif place.is_plain:
-        try:
-            decoded = codec.scalars[0].parse(text)
-        except ValidationError as error:
-            raise ValidationError(f"{field.name}: {error.message}") from None
-        pattern = Pattern(decoded)
-    elif field.item_type is Env or place.parts[0].kind == "text":
-        given = _halves(text) if field.item_type is Env else {codec.scalars[0].field.name: text}
-        pattern = Pattern(field.item_type(**given), tuple(given))
-    else:
-        example = json.dumps(dict.fromkeys(fields_of(field.item_type), "..."))
-        raise ValidationError(f"{field.name}: write {quoted(text)} as JSON, like {example}")
-    codec.encode(pattern.value)
-    return pattern
-
-
 def split_assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:
@@ -77,6 +42,188 @@ def split_assignment(text: str) -> tuple[str, str]:
     return name, value
 
 
-def _halves(word: str) -> dict[str, str]:
-    halves = zip(("platform", "arch"), map(str.strip, word.split(":", 1)), strict=False)
-    return {name: text for name, text in halves if text}
+def item_text(item: object) -> str:
+    """An item as it is typed: of one with attributes, only its text."""
+    if isinstance(item, str):
+        return plain_text(item)
+    if isinstance(item, bool):
+        return "true" if item else "false"
+    if isinstance(item, Scope):
+        return f"{item.level}:{item.topic}"
+    if isinstance(item, Env):
+        return ":".join(filter(None, (item.platform, item.arch)))
+    return next(iter(_parts_of(item).values()), "") if is_dataclass(item) else str(item)
+
+
+def item_in_full(item: object) -> str:
+    """Its text, and then its other parts: `GL (os=linux)`."""
+    if isinstance(item, Scope | Env) or not is_dataclass(item):
+        return item_text(item)
+    others = ", ".join(f"{name}={text}" for name, text in list(_parts_of(item).items())[1:])
+    return f"{item_text(item)} ({others})" if others else item_text(item)
+
+
+def _parts_of(record: object) -> dict[str, str]:
+    cls: type = type(record)
+    values = {name: getattr(record, name) for name in fields_of(cls)}
+    return {name: item_text(value) for name, value in values.items() if value is not None}
+
+
+def item_spellings(item: object) -> list[str]:
+    """All the texts that a wildcard may match an item by."""
+    if isinstance(item, SmArch):
+        return [item, item.code, item.version]
+    if isinstance(item, Scope):
+        return [item_text(item), item.topic]
+    if isinstance(item, Env):
+        return [item_text(item), *filter(None, (item.platform, item.arch))]
+    return [item_text(item)]
+
+
+class Pattern(ABC):
+    """One value for a field, as far as it was given."""
+
+    def __init__(self, field: Field, text: str) -> None:
+        self.field = field
+        self.text = text
+
+    def matches(self, item: object, *, fold_case: bool = False) -> bool:
+        if isinstance(item, Refused):
+            return _is_same(self.text, item, fold_case)
+        return self._matches(item, fold_case)
+
+    def new_item(self) -> Any:
+        """Raises ValidationError if what was given does not make a valid item."""
+        item = self._new_item()
+        field_codecs()[self.field.name].encode(item)
+        return item
+
+    def in_place_of(self, item: Any, matched_by: "Pattern") -> Any:
+        """The item with what was given here, and its other parts as they were."""
+        return self.new_item()
+
+    @abstractmethod
+    def _matches(self, item: Any, fold_case: bool) -> bool: ...
+
+    @abstractmethod
+    def _new_item(self) -> Any: ...
+
+
+class _Whole(Pattern):
+    def __init__(self, field: Field, text: str) -> None:
+        super().__init__(field, text)
+        self._value = self._new_item()
+
+    def _matches(self, item: object, fold_case: bool) -> bool:
+        return _is_same(self._value, item, fold_case)
+
+    def _new_item(self) -> Any:
+        try:
+            return field_codecs()[self.field.name].scalars[0].parse(self.text)
+        except ValidationError as error:
+            raise ValidationError(f"{self.field.name}: {error.message}") from None
+
+
+class RefusedText(Pattern):
+    """A value that the schema refuses, which can only match the same text in a damaged file."""
+
+    def __init__(self, field: Field, text: str, error: ValidationError) -> None:
+        super().__init__(field, text)
+        self.error = error
+
+    def _matches(self, item: object, fold_case: bool) -> bool:
+        return False
+
+    def _new_item(self) -> Any:
+        raise self.error
+
+
+class _Parts(Pattern):
+    def __init__(self, field: Field, text: str, parts: dict[str, Any]) -> None:
+        super().__init__(field, text)
+        self._parts = parts
+
+    def _matches(self, item: object, fold_case: bool) -> bool:
+        return all(
+            _is_same(part, getattr(item, name), fold_case) for name, part in self._parts.items()
+        )
+
+    def _new_item(self) -> Any:
+        return from_plain(self.field.item_type, self._parts, self.field.name)
+
+    def in_place_of(self, item: Any, matched_by: Pattern) -> Any:
+        return self.new_item() if isinstance(item, Refused) else replace(item, **self._parts)
+
+
+class _System(Pattern):
+    """`linux`, `aarch64` or `linux:aarch64`. A word matches either half, as files swap them."""
+
+    def __init__(self, field: Field, text: str) -> None:
+        super().__init__(field, text)
+        platform, colon, arch = (half.strip() for half in text.partition(":"))
+        if not colon and is_cpu(platform):
+            platform, arch = "", platform
+        self._halves = {name: w for name, w in (("platform", platform), ("arch", arch)) if w}
+        if not self._halves:
+            raise ValidationError(f"{field.name}: name a platform or a CPU, as in linux:x86_64")
+
+    def _matches(self, item: Env, fold_case: bool) -> bool:
+        return all(_half_named(word, item) for word in self._halves.values())
+
+    def _new_item(self) -> Env:
+        return Env(**self._halves)
+
+    def in_place_of(self, item: Env, matched_by: Pattern) -> Env:
+        halves = self._halves
+        if isinstance(matched_by, _System) and matched_by._halves.keys() == halves.keys():
+            # A CPU that was written as the platform is replaced where it is.
+            halves = {_half_named(matched_by._halves[n], item) or n: w for n, w in halves.items()}
+        return replace(item, **halves)
+
+
+def _half_named(word: str, env: Env) -> str | None:
+    halves = {"platform": env.platform, "arch": env.arch}
+    return next((name for name, text in halves.items() if text and names_system(word, text)), None)
+
+
+def _is_same(given: object, found: object, fold_case: bool) -> bool:
+    if given == found:
+        return True
+    can_fold = fold_case and given is not None and found is not None
+    return can_fold and item_text(given).casefold() == item_text(found).casefold()
+
+
+def parse_pattern(field: Field, text: str) -> Pattern:
+    """An item with parts is given by its text, or by any of its parts as a JSON object."""
+    text = text.strip()
+    codec = field_codecs()[field.name]
+    if not text:
+        raise ValidationError(f"{field.name}: the value is empty; to clear a field, use --unset")
+    if is_json_object(field, text):
+        return _Parts(field, text, _json_parts(field, text))
+    if codec.is_plain:
+        return _Whole(field, text)
+    if field.item_type is Env:
+        return _System(field, text)
+    if codec.has_text:
+        return _Parts(field, text, {codec.scalars[0].field.name: text})
+    example = json.dumps(dict.fromkeys(fields_of(field.item_type), "..."))
+    raise ValidationError(f"{field.name}: write {quoted(text)} as JSON, like {example}")
+
+
+def is_json_object(field: Field, text: str) -> bool:
+    return field.is_record and text.lstrip().startswith("{")
+
+
+def has_wildcard(text: str) -> bool:
+    return bool(re.search(r"[*?\[]", text))
+
+
+def _json_parts(field: Field, text: str) -> dict[str, Any]:
+    try:
+        plain = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ValidationError(f"{field.name}: not valid JSON: {error}") from None
+    if not plain:
+        raise ValidationError(f"{field.name}: the object is empty; give at least one part")
+    return members_from_plain(field.item_type, plain, field.name)

@@ -1,16 +1,78 @@
-"""`list`: choose samples by what their descriptors say, and set them against SMs."""
+"""`list`: find samples, choose them by what their descriptors say, and set them against SMs."""
 
-from collections.abc import Callable, Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from enum import StrEnum
-from operator import attrgetter
-from typing import NamedTuple, TypeAlias
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
 from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rank
+from samplesinfo.codec import decode, layout_of_entry
+from samplesinfo.errors import SamplesInfoError, ValidationError, closest, quoted
+from samplesinfo.files import store
+from samplesinfo.files.jobs import run_on_each
+from samplesinfo.files.search import OnError, StrPath, Target, Tree, without_errors
+from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.model import Entry
-from samplesinfo.patterns import field_named, parse_value
+from samplesinfo.patterns import (
+    Pattern,
+    field_named,
+    has_wildcard,
+    is_json_object,
+    item_spellings,
+    item_text,
+    parse_pattern,
+)
+from samplesinfo.values import field_codecs
 
 Test: TypeAlias = Callable[[Entry], bool]
 _Words: TypeAlias = str | Iterable[str]
+
+
+def find(*paths: StrPath, on_error: OnError = None) -> Iterator[Path]:
+    """Yield the descriptors in these files and folders, as the commands find them.
+
+    Raises SamplesInfoError for a path that cannot be searched, unless `on_error` takes the error.
+    """
+    return without_errors(map(_existing, Tree(paths).targets()), on_error)
+
+
+def search(
+    *paths: StrPath, where: Test | None = None, on_error: OnError = None
+) -> Iterator[tuple[Path, Entry]]:
+    """Yield the path and entry of each sample that passes `where`.
+
+    Raises SamplesInfoError for a file that cannot be loaded, or if there is none at all, unless
+    `on_error` takes the error.
+    """
+    for path, entry in without_errors(load_each(Tree(paths)), on_error):
+        if where is None or where(entry):
+            yield Path(path), entry
+
+
+def load_each(tree: Tree) -> Iterator[tuple[str, Entry] | SamplesInfoError]:
+    return run_on_each(
+        tree, lambda target: (target.path, decode(store.read(target.path), target.path))
+    )
+
+
+def _existing(target: Target | SamplesInfoError) -> Path | SamplesInfoError:
+    if isinstance(target, SamplesInfoError):
+        return target
+    if os.path.exists(target.path):
+        return Path(target.path)
+    return SamplesInfoError("No such file or directory", target.path)
+
+
+def items_of(entry: Entry, field: str) -> Sequence[Any]:
+    """The field's items, or what its absence stands for in the entry's layout."""
+    codec = field_codecs()[field]
+    if items := codec.items_in(entry):
+        return items
+    places = layout_of_entry(entry).places.get(field, [])
+    return codec.decode([place.when_absent for place in places if place.when_absent])
 
 
 def matching(
@@ -23,101 +85,140 @@ def matching(
     keyword: _Words = (),
     platform: _Words = (),
     fields: Mapping[str, str] | Iterable[tuple[str, str]] = (),
-) -> Test:
-    """A test that passes an entry if all that is asked holds, in any letter case."""
-    present, absent = frozenset(parse_archs(arch)), frozenset(parse_archs(lacks_arch))
+) -> Callable[[Entry], bool]:
+    """A test for `where`, that passes an entry if all that is asked is true of it.
+
+    Each value may be a wildcard, or a comma list of which any will do, and letter case is ignored.
+    `fields` maps a field's name to a value; a name that ends in `!` asks for the opposite. Raises
+    ValidationError for an unknown field, or for a value that the field cannot have.
+    """
     pairs = fields.items() if isinstance(fields, Mapping) else fields
-    tests = [
-        *(_has(word, "cuda_api_list.driver", "cuda_api_list.toolkit") for word in _each(api)),
-        *(_has(word, "libraries") for word in _each(library)),
-        *(_has(word, "required_dependencies") for word in _each(dependency)),
-        *(_has(word, "keywords") for word in _each(keyword)),
-        *map(_runs_on, _each(platform)),
-        *(_has(value, name) for name, value in pairs),
-    ]
-    return lambda entry: (
-        present.issubset(entry.sm_archs)
-        and absent.isdisjoint(entry.sm_archs)
-        and all(test(entry) for test in tests)
+    return Selection(
+        [
+            *_filters(arch, SM_ARCHS),
+            *_filters(lacks_arch, SM_ARCHS, is_negated=True),
+            *_filters(api, "cuda_api_list.driver", "cuda_api_list.toolkit"),
+            *_filters(library, "libraries"),
+            *_filters(dependency, "required_dependencies"),
+            *_filters(keyword, "keywords"),
+            *_filters(platform, "supported_envs.env"),
+            *(
+                _Filter(value, [name.rstrip().removesuffix("!")], name.rstrip().endswith("!"))
+                for name, value in pairs
+            ),
+        ]
     )
 
 
-def _each(words: _Words) -> Iterable[str]:
-    return [words] if isinstance(words, str) else words
+def _filters(words: _Words, *fields: str, is_negated: bool = False) -> Iterator["_Filter"]:
+    for text in [words] if isinstance(words, str) else words:
+        yield _Filter(text, fields, is_negated)
 
 
-def _has(text: str, *names: str) -> Test:
-    fields = list(map(field_named, names))
-    pattern = parse_value(fields[0], text)
-    getters = [(attrgetter(field.name), field.many) for field in fields]
-    return lambda entry: any(
-        pattern.matches(item, fold_case=True)
-        for get, many in getters
-        for item in (get(entry) if many else [get(entry)])
-    )
+class _Filter:
+    def __init__(self, text: str, names: Sequence[str], is_negated: bool) -> None:
+        self._fields = [field_named(name) for name in names]
+        self._is_negated = is_negated
+        field = self._fields[0]
+        words = [text] if is_json_object(field, text) else text.split(",")
+        self._words = [word.strip() for word in words if word.strip()] or [text]
+        self._wildcards = [word.casefold() for word in self._words if has_wildcard(word)]
+        self._patterns: list[Pattern] = []
+        for word in {text, *self._words}:
+            # A value may itself have a comma or a star, so the whole text is tried as well.
+            is_just_a_try = has_wildcard(word) or word not in self._words
+            with suppress(*([ValidationError] if is_just_a_try else [])):
+                self._patterns.append(parse_pattern(field, word))
+        self._values_in_use: set[str] | None = set()
+        """Kept only until something matches."""
+
+    def passes(self, entry: Entry) -> bool:
+        items = [item for field in self._fields for item in items_of(entry, field.name)]
+        is_found = any(map(self._matches, items))
+        if is_found:
+            self._values_in_use = None
+        elif (in_use := self._values_in_use) is not None:
+            in_use.update(text for item in items for text in item_spellings(item))
+        return is_found != self._is_negated
+
+    def advice(self) -> str | None:
+        """What was probably meant, if no entry so far has had the value."""
+        is_an_sm = self._fields[0].item_type is SmArch
+        if not self._values_in_use or (is_an_sm and self._is_negated):  # A new GPU is no typo.
+            return None
+        by_lower_case = {text.lower(): text for text in sorted(self._values_in_use, reverse=True)}
+        for word in self._words:
+            if guess := closest(word.strip("*"), by_lower_case):
+                return f"no sample has {quoted(word)}; did you mean {by_lower_case[guess]!r}?"
+        return None
+
+    def _matches(self, item: object) -> bool:
+        if any(pattern.matches(item, fold_case=True) for pattern in self._patterns):
+            return True
+        texts = [text.casefold() for text in item_spellings(item)] if self._wildcards else []
+        return any(fnmatchcase(text, wildcard) for text in texts for wildcard in self._wildcards)
 
 
-def _runs_on(word: str) -> Test:
-    """NVIDIA writes `windows7` and `windows`, `mac` and `macosx`, and `aarch64` as either half."""
-    wanted = word.strip().lower()
-    wanted = "mac" if wanted in ("macos", "macosx") else wanted
-    return lambda entry: any(
-        (env.platform or "").lower().startswith(wanted) or (env.arch or "").lower() == wanted
-        for env in entry.supported_envs.env
-    )
+class Selection:
+    """A test that also remembers enough to say why it found nothing."""
+
+    def __init__(self, filters: list[_Filter]) -> None:
+        self._filters = filters
+
+    def __call__(self, entry: Entry) -> bool:
+        verdicts = [each.passes(entry) for each in self._filters]  # Each must see every entry.
+        return all(verdicts)
+
+    def advice(self) -> list[str]:
+        return [advice for each in self._filters if (advice := each.advice())]
+
+
+def texts_in(entry: Entry, field: str) -> list[str]:
+    return [item_text(item) for item in items_of(entry, field)]
 
 
 class Cell(StrEnum):
+    """How the samples of a row of the matrix stand to one SM."""
+
     LISTED = "listed"
     MISSING = "missing"
     RULED_OUT = "ruled out by policy"
 
 
 class Row(NamedTuple):
+    """The `names` of samples that are alike, and their `cells`: one for each SM of the matrix."""
+
     names: list[str]
     cells: tuple[Cell, ...]
 
 
 class Matrix(NamedTuple):
+    """Samples against SMs: `archs` are the columns, and `rows` come with the most common first."""
+
     archs: list[SmArch]
     rows: list[Row]
-    """The most common first."""
-
-
-class Coverage(NamedTuple):
-    """All that the matrix needs of an entry."""
-
-    name: str
-    archs: frozenset[SmArch]
-    policy: Policy
-
-
-def coverage(entry: Entry) -> Coverage:
-    policy = entry.supported_sm_architectures.as_policy()
-    return Coverage(entry.name, frozenset(map(SmArch, entry.sm_archs)), policy)
 
 
 def arch_matrix(entries: Iterable[Entry], also: str | Iterable[str] = ()) -> Matrix:
-    """One column for each SM that any entry lists, and for those in `also`."""
-    return tabulate(map(coverage, entries), also)
+    """One column for each SM that any entry lists, and for those in `also`.
 
-
-def tabulate(samples: Iterable[Coverage], also: str | Iterable[str]) -> Matrix:
+    Raises ValidationError for a value that is not an SM.
+    """
     alike: dict[tuple[frozenset[SmArch], Policy], list[str]] = {}
-    for name, archs, policy in samples:
-        alike.setdefault((archs, policy), []).append(name)
+    for entry in entries:
+        key = frozenset(map(SmArch, entry.sm_archs)), entry.supported_sm_architectures.as_policy()
+        alike.setdefault(key, []).append(entry.name)
     columns = sorted(set(parse_archs(also)).union(*(archs for archs, _ in alike)), key=rank)
 
-    rows: dict[tuple[Cell, ...], list[str]] = {}
+    names_by_cells: dict[tuple[Cell, ...], list[str]] = {}
     for (archs, policy), names in alike.items():
-        cells = tuple(
-            Cell.LISTED
-            if arch in archs
-            else Cell.MISSING
-            if policy.admits(arch)
-            else Cell.RULED_OUT
-            for arch in columns
-        )
-        rows.setdefault(cells, []).extend(names)
-    by_size = sorted(rows.items(), key=lambda row: -len(row[1]))
-    return Matrix(columns, [Row(names, cells) for cells, names in by_size])
+        cells = tuple(_cell(arch, archs, policy) for arch in columns)
+        names_by_cells.setdefault(cells, []).extend(names)
+    rows = [Row(names, cells) for cells, names in names_by_cells.items()]
+    return Matrix(columns, sorted(rows, key=lambda row: len(row.names), reverse=True))
+
+
+def _cell(arch: SmArch, listed: frozenset[SmArch], policy: Policy) -> Cell:
+    if arch in listed:
+        return Cell.LISTED
+    return Cell.MISSING if policy.admits(arch) else Cell.RULED_OUT

@@ -1,26 +1,96 @@
-"""What a folder's descriptor says, for the build files beside it."""
+"""A sample's folder: its descriptor, its sources and its build files."""
 
 import os
+from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from samplesinfo.arch.sm import Policy, SmArch
 from samplesinfo.document.parse import parse
 from samplesinfo.errors import SamplesInfoError
-from samplesinfo.files import names, store
+from samplesinfo.files import git, store
+from samplesinfo.files.names import FileKind, build_kind, is_descriptor
 from samplesinfo.layout.descriptor import Descriptor
+
+SOURCE_ENDINGS = (".cu", ".cpp", ".cc", ".cxx", ".c")
 
 
 class Sample(NamedTuple):
+    folder: str
     archs: list[SmArch]
     policy: Policy
 
 
-def sample_in(folder: str) -> Sample | None:
-    for name in filter(names.is_descriptor, sorted(os.listdir(folder or os.curdir))):
+def descriptor_in(folder: str) -> str | None:
+    names = list(filter(is_descriptor, _names_in(folder)))
+    return os.path.join(folder, names[0]) if names else None
+
+
+def sources_in(folder: str) -> list[str]:
+    """Those in the folder and in its `src`, from the folder and with forward slashes."""
+    names = [
+        *_names_in(folder),
+        *(f"src/{name}" for name in _names_in(os.path.join(folder, "src"))),
+    ]
+    sources = (name for name in names if name.lower().endswith(SOURCE_ENDINGS))
+    visible = (name for name in sources if not os.path.basename(name).startswith("."))
+    return [name for name in visible if os.path.isfile(os.path.join(folder, name))]
+
+
+def build_files_in(folder: str) -> list[tuple[str, FileKind]]:
+    """Those of the kinds that have lists of SMs."""
+    kinds = ((name, build_kind(name)) for name in _names_in(folder))
+    return [(os.path.join(folder, n), k) for n, k in kinds if k and k is not FileKind.SCRIPT]
+
+
+def archs_built_in(folder: str) -> tuple[SmArch, ...]:
+    """All the SMs in the lists of a folder's build files."""
+    archs: set[SmArch] = set()
+    for path, kind in build_files_in(folder):
+        # To compile their patterns would add a fifth to a run that has no need of them.
+        from samplesinfo.buildfiles import read_build_file
+
+        with suppress(OSError, SamplesInfoError):
+            file = read_build_file(store.read(path), kind)
+            archs.update(arch for found in file.lists for arch in found.archs)
+    return tuple(sorted(archs))
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder or os.curdir))
+    except OSError:
+        return []
+
+
+class Samples:
+    """Finds descriptors for one run. Folders are real paths."""
+
+    def __init__(self) -> None:
+        self._changed: dict[str, bytes] = {}
+        self.in_folder = lru_cache(64)(self._read)
+        self._is_repository = lru_cache(64)(git.is_repository)
+
+    def note_change(self, folder: str, data: bytes) -> None:
+        """From now on, go by these bytes for a folder's descriptor, saved or not."""
+        above = {each: old for each, old in self._changed.items() if git.is_within(folder, each)}
+        self._changed = {**above, folder: data}  # The search is done with all other folders.
+        self.in_folder.cache_clear()
+
+    def nearest(self, folder: str) -> Sample | None:
+        """That of the folder or of one above it, in the same repository."""
+        for above in git.upwards(folder):
+            if (sample := self.in_folder(above)) or self._is_repository(above):
+                return sample
+        return None
+
+    def _read(self, folder: str) -> Sample | None:
+        path = descriptor_in(folder)
+        if path is None:
+            return None
         try:
-            descriptor = Descriptor(parse(store.read(os.path.join(folder, name))))
-            return Sample(descriptor.archs(), descriptor.policy())
+            descriptor = Descriptor(parse(self._changed.get(folder) or store.read(path)))
+            return Sample(folder, descriptor.archs(), descriptor.policy())
         except (OSError, SamplesInfoError):
-            message = f"left alone, because its sample's {name} cannot be read; mend that first"
+            message = f"left alone, because its sample's {path} cannot be read; fix that first"
             raise SamplesInfoError(message) from None
-    return None

@@ -1,21 +1,35 @@
-"""Start a descriptor for a folder."""
+"""`new`: start a descriptor for a folder."""
 
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
-from samplesinfo.arch.sm import SmArch, parse_archs
-from samplesinfo.arch.toolkit import NEWEST, Toolkit, choose_toolkit
-from samplesinfo.codec import dumps
+from samplesinfo.arch.change import Change
+from samplesinfo.arch.nvcc import choose_toolkit
+from samplesinfo.arch.sm import Policy, SmArch, parse_archs
+from samplesinfo.arch.toolkit import NEWEST, Toolkit
+from samplesinfo.codec import decode, dumps
+from samplesinfo.errors import SamplesInfoError
 from samplesinfo.files import store
 from samplesinfo.files.names import DESCRIPTOR
-from samplesinfo.files.settings import Settings
-from samplesinfo.files.tree import StrPath, Tree
-from samplesinfo.model import Entry, SupportedSmArchitectures
+from samplesinfo.files.search import StrPath, Tree
+from samplesinfo.model import Entry, SearchPath, SupportedSmArchitectures
+from samplesinfo.sample import SOURCE_ENDINGS, archs_built_in, descriptor_in, sources_in
 
-_SOURCE_ENDINGS = (".cu", ".cpp", ".cc", ".cxx", ".c")
 _MAIN_FUNCTION = re.compile(rb"\bint\s+main\s*\(")
+_BUILD_SETTINGS = (
+    "additional_preprocessor",
+    "cflags",
+    "devicecompilation",
+    "fallback_min_ptx",
+    "libraries",
+    "nsight_eclipse",
+    "required_dependencies",
+    "supported_envs",
+    "type",
+)
 
 
 def new(
@@ -24,52 +38,93 @@ def new(
     archs: str | Iterable[str] = (),
     toolkit: str | None = None,
     title: str | None = None,
+    like: StrPath | None = None,
 ) -> Path:
-    """Write a descriptor in NVIDIA's style, and return its path. It never overwrites one.
+    """Write a descriptor in NVIDIA's style, creating the folder if need be, and return its path.
 
-    The SMs are `archs`, or else those of the settings, or else all that the toolkit has.
+    The SMs are the first there are of: `archs`, those of the build files in the folder, those of
+    the settings, those of `like`, and all that the toolkit has. `like` is a sample's folder or
+    descriptor, whose build settings and platforms are copied.
+
+    Raises FileExistsError if the folder has a descriptor already, another OSError if it cannot
+    be written, and SamplesInfoError for a bad SM, toolkit or `like`.
     """
-    place = Path(folder)
+    place = os.fspath(folder)
     name = os.path.basename(os.path.abspath(place))
     entry = Entry(
         name=name,
         title=title or name,
         primary_file=_main_file(place, name),
-        sm_archs=_archs(parse_archs(archs), toolkit, Tree([]).settings(os.fspath(place))),
         supported_sm_architectures=SupportedSmArchitectures(include=["all"]),
         devicecompilation="whole",
         nsight_eclipse=True,
         type="exe",
     )
+    sibling_archs = _copy_settings(os.fspath(like), entry, place) if like else []
+    settings = Tree([]).settings_in(place)
+    version = toolkit or settings.toolkit
+    entry.sm_archs = _archs(
+        parse_archs(archs),
+        [archs_built_in(place), settings.archs, sibling_archs],
+        choose_toolkit(version) if version else None,
+    )
+
     data = dumps(entry)
-    place.mkdir(parents=True, exist_ok=True)
-    store.create(os.fspath(place / DESCRIPTOR), data)
-    return place / DESCRIPTOR
+    os.makedirs(place or os.curdir, exist_ok=True)
+    store.create(os.path.join(place, DESCRIPTOR), data)
+    return Path(place, DESCRIPTOR)
 
 
-def _archs(named: tuple[SmArch, ...], version: str | None, settings: Settings) -> list[SmArch]:
-    if not (version := version or settings.toolkit):
-        return sorted(named or settings.archs) or Toolkit.from_release(NEWEST).plain
-    toolkit = choose_toolkit(version)
-    toolkit.require(named)
-    return sorted(named or toolkit.archs.intersection(settings.archs)) or toolkit.plain
+def _archs(
+    named: tuple[SmArch, ...], fallbacks: Iterable[Iterable[SmArch]], toolkit: Toolkit | None
+) -> list[SmArch]:
+    if toolkit:
+        toolkit.require(named)
+    for candidates in (named, *fallbacks):
+        suitable = tuple(arch for arch in candidates if toolkit is None or arch in toolkit.archs)
+        result = Change(add=suitable).apply([], Policy())
+        if result.clashes and candidates is named:
+            wanted, present = result.clashes[0]
+            raise SamplesInfoError(f"nvcc refuses machine code for both {present} and {wanted}")
+        if result.archs:
+            return result.archs
+    return (toolkit or Toolkit.from_release(NEWEST)).plain
 
 
-def _main_file(folder: Path, name: str) -> str | None:
+def _copy_settings(like: str, entry: Entry, folder: str) -> list[SmArch]:
+    """Give the entry a sibling's build settings, and return that sibling's SMs."""
+    path = descriptor_in(like) if os.path.isdir(like) else like
+    if path is None:
+        raise SamplesInfoError(f"it has no {DESCRIPTOR} to copy from; name another sample", like)
+    sibling = decode(store.read(path), path)
+    for field in _BUILD_SETTINGS:
+        if getattr(sibling, field) is not None:
+            setattr(entry, field, getattr(sibling, field))
+    home = os.path.dirname(path)
+    entry.includepaths = [_seen_from(folder, each, home) for each in sibling.includepaths]
+    entry.librarypaths = [_seen_from(folder, each, home) for each in sibling.librarypaths]
+    return sibling.sm_archs
+
+
+def _seen_from(folder: str, search_path: SearchPath, home: str) -> SearchPath:
+    """A path that leaves the sibling's folder leads to the same place from the new one."""
+    path = search_path.path.replace("\\", "/")
+    place, seen_here = (os.path.abspath(os.path.join(start, path)) for start in (home, folder))
+    if not path.startswith("..") or place == seen_here:
+        return search_path
+    return replace(search_path, path=os.path.relpath(place, folder).replace(os.sep, "/"))
+
+
+def _main_file(folder: str, name: str) -> str | None:
     """The source with `main()`; of several or none, the one named like the folder, or `main`."""
-    sources = [
-        path
-        for path in (*folder.glob("*"), *folder.glob("src/*"))
-        if path.suffix.lower() in _SOURCE_ENDINGS and path.is_file()
-    ]
 
-    def rank(path: Path) -> tuple[bool, bool, bool, int, Path]:
+    def lack_of_merit(source: str) -> tuple[bool, bool, bool, int]:
+        stem, ending = os.path.splitext(os.path.basename(source).lower())
         return (
-            not _MAIN_FUNCTION.search(store.read(os.fspath(path))),
-            path.stem.lower() != name.lower(),
-            path.stem.lower() != "main",
-            _SOURCE_ENDINGS.index(path.suffix.lower()),
-            path,
+            not _MAIN_FUNCTION.search(store.read(os.path.join(folder, source))),
+            stem != name.lower(),
+            stem != "main",
+            SOURCE_ENDINGS.index(ending),
         )
 
-    return min(sources, key=rank).relative_to(folder).as_posix() if sources else None
+    return min(sources_in(folder), key=lack_of_merit, default=None)

@@ -176,3 +176,14 @@ def _member(field: Field, place: Place, part: Part) -> Field:
 def field_codecs() -> dict[str, FieldCodec]:
     """By dotted name, in the schema's order. The first call imports xmlschema."""
     return {name: FieldCodec(leaf_fields(Entry)[name], place) for name, place in PLACES.items()}
+
+
+def count_refused(entry: Entry) -> int:
+    """How many of an entry's values are `Refused`."""
+    values = []
+    for codec in field_codecs().values():
+        for item in codec.items_in(entry):
+            values += (
+                [item] if codec.is_plain else [getattr(item, s.field.name) for s in codec.scalars]
+            )
+    return len([value for value in values if isinstance(value, Refused)])

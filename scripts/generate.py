@@ -151,9 +151,11 @@ def _type_of(field: object) -> str:
 
 
 def _rules_page() -> str:
-    from samplesinfo.linter.rules import RULES
+    from samplesinfo.linter.rule import RULES
 
-    sections = [_section(name, inspect.cleandoc(RULES[name].doc)) for name in sorted(RULES)]
+    sections = [
+        _section(name, inspect.cleandoc(RULES[name].check.__doc__)) for name in sorted(RULES)
+    ]
     return "\n".join([_RULES_INTRODUCTION, *sections])
 
 

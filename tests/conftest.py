@@ -1,4 +1,5 @@
 import io
+import os
 import shlex
 import shutil
 import sys
@@ -29,6 +30,10 @@ class Run(NamedTuple):
 def _in_empty_folder(tmp_path, monkeypatch):
     """No test sees the checkout's settings, or can change its files by a relative path."""
     monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):  # Nor git's settings, or the repository of a running hook.
+        if name.startswith(("GIT_", "GITHUB_")) and not name.startswith("GIT_SSL"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
 
 
 @pytest.fixture

@@ -120,7 +120,7 @@ def changes(draw):
     version = draw(st.sampled_from([None, None, "8.0", "11.8", "12.0", "12.9", "13.0"]))
     toolkit = version and Toolkit.from_version(version)
     addable = st.sampled_from(sorted(toolkit.archs)) if toolkit else archs
-    add = draw(st.lists(addable, max_size=2, unique=True))
+    add = draw(st.lists(addable, max_size=2, unique_by=lambda arch: arch.removesuffix("f")))
     remove = draw(st.lists(archs.filter(lambda arch: arch not in add), max_size=4, unique=True))
     return Change(tuple(add), tuple(remove), toolkit)
 

@@ -1,5 +1,6 @@
 """Paths, skips and small builders that the tests share."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ NAME = "NsightEclipse.xml"
 COMMAND = [sys.executable, "-m", "samplesinfo"]
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is absent")
 needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX system")
 
 

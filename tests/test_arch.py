@@ -9,13 +9,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import samplesinfo as si
 from samplesinfo import SamplesInfoError, SmArch, ValidationError
+from samplesinfo.arch import nvcc
 from samplesinfo.arch.change import Change
-from samplesinfo.arch.sm import Policy, parse_archs
-from samplesinfo.arch.toolkit import NEWEST, Host, Toolkit, choose_toolkit
+from samplesinfo.arch.nvcc import choose_toolkit
+from samplesinfo.arch.sm import Policy, parse_archs, rival_of
+from samplesinfo.arch.toolkit import NEWEST, Host, Toolkit
 from samplesinfo.schema.spelling import Datatype
 from tests import strategies
-from tests.support import needs_posix, put
+from tests.support import needs_posix, policy, put, sample, sms
 
 
 def archs(text):
@@ -102,7 +105,7 @@ def test_what_a_toolkit_compiles(version, expected):
 @pytest.mark.parametrize(
     ("version", "message"),
     [
-        ("14.0", "--toolkit auto"),
+        ("13.6", "--toolkit auto"),
         ("11.9", "no known toolkit 11.9"),
         ("4.2", "no known"),
         ("x", "like 12.4"),
@@ -134,6 +137,8 @@ def test_unknown_toolkits(version, message):
         ("25", "12.0", {}, "50"),
         ("35 90a", "11.0", {"remove": "37"}, "35"),
         ("30 88", "12.0", {}, "50"),
+        ("90 107", "13.4", {}, "90 107"),
+        ("90 107", "13.3", {}, "90"),
         ("90 100f", "12.9", {}, "90 100f"),
         ("", "12.0", {}, ""),
         ("80", None, {"add": "87 89 130", "host": Host.X86}, "80 89 130"),
@@ -144,7 +149,7 @@ def test_a_change_removes_then_fits_then_adds(before, version, options, after):
     add, remove = (tuple(archs(options.get(key, ""))) for key in ("add", "remove"))
     change = Change(add, remove, version and Toolkit.from_version(version))
     limits = options.get("policy", Policy()), options.get("host", Host.ANY)
-    assert change.apply(archs(before), *limits) == (archs(after), False, False)
+    assert change.apply(archs(before), *limits) == (archs(after), False, False, ())
 
 
 @pytest.mark.parametrize(
@@ -152,7 +157,8 @@ def test_a_change_removes_then_fits_then_adds(before, version, options, after):
 )
 def test_a_list_that_needs_a_newer_toolkit_is_left_alone(before, lowest):
     change = Change((SmArch("80"),), (SmArch("100"),), Toolkit.from_version("11.4"))
-    assert change.apply(archs(before), Policy.of(lowest, [], [])) == (archs(before), False, True)
+    result = change.apply(archs(before), Policy.of(lowest, [], []))
+    assert (result.archs, result.needs_newer) == (archs(before), True)
 
 
 @given(st.lists(strategies.archs), strategies.changes(), st.sampled_from(Host))
@@ -161,10 +167,14 @@ def test_a_change_keeps_adds_and_drops_just_what_it_should(before, change, host)
     if result.needs_newer:
         assert (result.archs, bool(change.toolkit)) == (before, True)
         return
-    assert not any(map(change.drops, result.archs))
+    kept_out = {clash.wanted for clash in result.clashes}
+    assert all(rival_of(arch) in result.archs for arch in kept_out)
+    for arch in filter(change.drops, result.archs):
+        assert change.toolkit.name_for(arch) in kept_out
+    assert not any(rival_of(arch) in result.archs for arch in set(result.archs) - set(before))
     staying = [arch for arch in before if not change.drops(arch)]
     assert [arch for arch in result.archs if arch in staying] == staying
-    assert set(filter(host.takes, change.add)) <= set(result.archs)
+    assert set(filter(host.takes, change.add)) <= {*result.archs, *kept_out}
     stand_ins = set(result.archs) - {*before, *change.add}
     assert len(stand_ins) <= len(set(before) - set(staying))
 
@@ -184,32 +194,60 @@ def test_an_sm_that_the_toolkit_lacks_is_refused_with_advice():
 
 @pytest.fixture
 def fake_nvcc(monkeypatch, tmp_path):
-    def install(version, codes):
-        answer = f"print({version!r} if sys.argv[1] == '--version' else {codes!r})"
-        put("nvcc", f"#!{sys.executable}\nimport sys\n{answer}").chmod(0o755)
+    def install(version, codes="", folder="on-path", status=0):
+        banner = f"Cuda compilation tools, release {version}, V{version}.2"
+        answer = f"print({banner!r} if sys.argv[1] == '--version' else {codes!r})"
+        script = put(
+            f"{folder}/nvcc", f"#!{sys.executable}\nimport sys\n{answer}\nsys.exit({status})"
+        )
+        script.chmod(0o755)
+        return os.fspath(script.absolute())
 
-    monkeypatch.setenv("PATH", os.fspath(tmp_path))
+    for name in ("CUDACXX", "CUDA_PATH"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PATH", os.fspath(tmp_path / "on-path"))
+    monkeypatch.setattr(nvcc, "_USUAL_PLACE", os.fspath(tmp_path / "usual"))
     return install
 
 
 @needs_posix
-def test_auto_serves_a_release_newer_than_the_table(fake_nvcc):
-    fake_nvcc("Cuda compilation tools, release 15.1, V15.1.2", "sm_140\nsm_86")
-    assert choose_toolkit(" Auto") == ((15, 1), frozenset(archs("86 140 140a 140f")))
+def test_auto_serves_a_release_newer_than_the_table(fake_nvcc, cli):
+    compiler = fake_nvcc("15.1", "sm_140\nsm_86")
+    assert choose_toolkit(" Auto") == ((15, 1), frozenset(archs("86 140 140a 140f")), compiler)
+    put("samplesinfo.toml", 'toolkit = "auto"')
+    sample("a", *sms(140), policy(from_="14.0"))
+    assert si.lint() == []
+    assert cli("bump-arch --toolkit auto").err.startswith(f"Found CUDA 15.1 at {compiler}.")
+
+
+@needs_posix
+def test_auto_asks_the_compiler_that_the_build_will_use(fake_nvcc, monkeypatch):
+    fake_nvcc("12.1", folder="usual/bin")
+    assert choose_toolkit("auto").version == "12.1"
+    fake_nvcc("12.2")
+    assert choose_toolkit("auto").version == "12.2"
+    fake_nvcc("12.3", folder="root/bin")
+    monkeypatch.setenv("CUDA_PATH", "root")
+    assert choose_toolkit("auto").version == "12.3"
+    monkeypatch.setenv("CUDACXX", fake_nvcc("12.4", folder="own") + " -ccbin g++")
+    assert choose_toolkit("auto").version == "12.4"
 
 
 @needs_posix
 def test_auto_falls_back_on_the_table_for_an_old_nvcc(fake_nvcc):
-    fake_nvcc("Cuda compilation tools, release 10.2, V10.2.89", "")
-    assert choose_toolkit("auto") == Toolkit.from_version("10.2")
+    fake_nvcc("10.2")
+    assert choose_toolkit("auto").archs == Toolkit.from_version("10.2").archs
 
 
 @needs_posix
 def test_auto_says_what_to_do_without_a_working_nvcc(fake_nvcc):
     with pytest.raises(SamplesInfoError, match="put it on PATH"):
         choose_toolkit("auto")
-    fake_nvcc("something else", "")
+    fake_nvcc("unknown")
     with pytest.raises(SamplesInfoError, match="names no release"):
+        choose_toolkit("auto")
+    fake_nvcc("broken", status=1)
+    with pytest.raises(SamplesInfoError, match=r"--version failed \(Cuda .* broken"):
         choose_toolkit("auto")
 
 

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import samplesinfo as si
-from samplesinfo.arch.toolkit import choose_toolkit
-from samplesinfo.buildfiles.highest_sm import MENDED
+from samplesinfo.arch.nvcc import choose_toolkit
+from samplesinfo.buildfiles.highest_sm import CORRECTED
 from tests import strategies
 from tests.support import FIXTURES, NAME, must_run, policy, put, sample, sms, snapshot, xml
 
@@ -48,7 +48,7 @@ def test_each_form(after, cli):
             "Makefile",
             f"SMS ?= 90\n{SORTED}",
             "--add 90a",
-            f"SMS ?= 90 90a\nHIGHEST_SM := {MENDED}\n",
+            f"SMS ?= 90 90a\nHIGHEST_SM := {CORRECTED}\n",
         ),
         (
             "README.md",
@@ -117,7 +117,7 @@ APPEND = "list(APPEND CMAKE_CUDA_ARCHITECTURES {})\n".format
             "Makefile",
             "include a.mk\nPTX = compute_{}",
             ["${lastword $(sort $(strip $(SMS)))}"],
-            [MENDED],
+            [CORRECTED],
         ),
     ],
 )
@@ -139,15 +139,21 @@ def test_highest_sm_stays_where_no_plain_sm_could_be_picked(cli):
     [
         ("Makefile", "CUDA_ARCHS ?= 75 80"),
         ("README.md", SECTION("SM 7.5, SM 8.0")),
-        ("README.md", SECTION("")),
+        ("Makefile", "FLAGS = -gencode arch=compute_80,code=sm_80"),
     ],
 )
-def test_a_file_that_cannot_be_added_to_is_named(name, text, cli):
+def test_an_addition_that_cannot_be_made_is_named(name, text, cli):
     put(NAME, xml(*sms(80)))
     put(name, text)
-    status, _, err = cli("bump-arch --build-files --add sm90")
-    assert status == 0
-    assert f"warning: {name}: it has no list" in err
+    status, _, err = cli("bump-arch --build-files --add sm80,sm90")
+    assert status == 1
+    assert re.search(rf"warning: {name}:\d: sm90 was not added", err)
+
+
+def test_an_empty_readme_list_is_left_to_lint(cli):
+    put(NAME, xml(*sms(80)))
+    put("README.md", SECTION(""))
+    assert cli("bump-arch --build-files --add sm90").err.startswith("1 file changed, 1 already")
 
 
 def test_a_build_file_named_without_the_flag_gets_advice(samples, cli):
@@ -171,7 +177,7 @@ def test_a_sample_that_needs_a_newer_toolkit_keeps_all_its_files(cli):
     before = snapshot()
     status, _, err = cli("bump-arch --build-files --toolkit 11.4")
     assert (status, snapshot()) == (0, before)
-    assert err.count("needs a newer toolkit") == 3
+    assert err.count("needs a newer toolkit") == 2, "one warning for each sample"
 
 
 def test_files_beside_an_unreadable_descriptor_are_left_alone(cli):
@@ -280,7 +286,8 @@ def test_only_the_list_changes_and_a_second_run_changes_nothing(name, change, da
     assert [a for a in listed if a in archs and not change.drops(a)] == [
         a for a in archs if not change.drops(a)
     ]
-    stays = outcome.leftovers or outcome.status is si.Status.NEEDS_NEWER
+    still_named = [each for each in outcome.leftovers if "still names" in each.message]
+    stays = still_named or outcome.status is si.Status.NEEDS_NEWER
     assert bool(stays) == any(map(change.drops, listed))
 
     put(name, text)
@@ -305,9 +312,12 @@ def test_a_damaged_build_file_never_raises(form, change, data):
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="make is absent")
-@pytest.mark.parametrize(("archs", "highest"), [("90 120 100", "120"), ("80 90 90a 100f", "90")])
-def test_make_picks_the_highest_plain_sm_after_the_mend(archs, highest):
-    put("Makefile", f"SMS := {archs}\nHIGHEST_SM := {MENDED}\nall:\n\t@echo $(HIGHEST_SM)\n")
+@pytest.mark.parametrize(
+    ("archs", "highest"),
+    [("90 120 100", "120"), ("80 90 90a 100f", "90"), ("90a", "90a"), ("20 13", "20"), ("", "")],
+)
+def test_make_picks_the_highest_plain_sm_once_corrected(archs, highest):
+    put("Makefile", f"SMS := {archs}\nHIGHEST_SM := {CORRECTED}\nall:\n\t@echo $(HIGHEST_SM)\n")
     assert must_run("make", "-s").strip() == highest
 
 

@@ -18,7 +18,7 @@ def test_add_respects_each_policy_and_counts_the_outcomes(samples, cli):
         f"changed: {Path('prefixSum', NAME)}",
         f"skipped by policy: {Path('tileProduct', NAME)}",
     ]
-    assert err.startswith("2 files changed, 0 already right, 1 skipped by policy. Build files lie")
+    assert err.startswith("2 files changed, 0 already right, 1 skipped by policy.\nThere are build")
     assert (
         cli("bump-arch --add 9.0").err == "0 files changed, 2 already right, 1 skipped by policy.\n"
     )
@@ -60,6 +60,7 @@ def test_an_unknown_sm_is_added_with_a_warning(cli):
         ("--add fast", "'fast' is not an SM"),
         ("--add ''", "'' is not an SM"),
         ("--add sm90 --remove 9.0", "both added and removed"),
+        ("--add sm120,sm120f", "refuses machine code for both"),
         ("--toolkit 99", "--toolkit auto"),
         ("--toolkit 12.0 --add sm120", "CUDA 12.0 cannot compile sm120"),
     ],

@@ -7,12 +7,25 @@ import sys
 import pytest
 
 import samplesinfo as si
-from tests.support import must_run, needs_posix, sample
+from samplesinfo.cli import main
+from tests.support import (
+    COMMAND,
+    FIXTURES,
+    NAME,
+    ROOT,
+    must_run,
+    needs_posix,
+    process,
+    put,
+    sample,
+    sms,
+    xml,
+)
 
 
 def test_help_and_version(cli):
     assert cli("--version").out == f"samplesinfo {si.__version__}\n"
-    for command in ("bump-arch", "lint", "list", "edit", "new", "dtd2xsd"):
+    for command in ("bump-arch", "lint", "list", "edit", "new", "cmake", "schema", "dtd2xsd"):
         assert command in cli("--help").out
         assert cli(f"{command} --help").out.startswith(f"usage: samplesinfo {command}")
 
@@ -34,6 +47,7 @@ def test_every_public_name_exists():
         ("--help", {"xmlschema", "lxml", "rich"}),
         ("bump-arch --add sm90 --build-files", {"xmlschema", "lxml", "rich"}),
         ("lint", {"xmlschema", "rich"}),
+        ("list --help", {"xmlschema", "rich"}),
         ("list", {"rich"}),
     ],
 )
@@ -80,3 +94,64 @@ def test_the_progress_bar_appears_only_on_a_long_run(samples):
     output = on_terminal("lint", "console._SECONDS_BEFORE_BAR = 0")
     assert "Files" in output
     assert output.endswith("no findings.\r\n")
+
+
+def test_every_public_name_and_field_is_explained():
+    for name in si.__all__:
+        value = getattr(si, name)
+        doc = vars(value).get("__doc__") if isinstance(value, type) else value.__doc__
+        assert doc, name
+        assert not doc.startswith(f"{name}("), "that is the default of a dataclass or tuple"
+    assert all(f"{field}: " in si.Entry.__doc__ for field in si.Entry(name="a").to_dict())
+
+
+def test_a_users_script_passes_strict_type_checking(tmp_path):
+    pytest.importorskip("mypy", reason="mypy is absent")
+    script, cache = FIXTURES / "typed_user.py", f"--cache-dir={tmp_path}"
+    must_run(sys.executable, "-m", "mypy", "--strict", cache, script, cwd=ROOT)
+
+
+@pytest.mark.parametrize(
+    ("flags", "name"),
+    [
+        ("", "SamplesInfo.xsd"),
+        ("--dtd", "SamplesInfo.dtd"),
+        ("--layout flat", "SamplesInfoFlat.xsd"),
+    ],
+)
+def test_schema_prints_the_file(flags, name, cli):
+    assert cli(f"schema {flags}") == (0, (ROOT / "schemas" / name).read_text("utf-8"), "")
+
+
+@pytest.mark.parametrize(
+    ("stream", "line", "status"),
+    [("stdin", "lint -", 2), ("stdout", "list", 2), ("stdout", "lint", 0), ("stderr", "lint", 0)],
+)
+def test_a_closed_stream_is_an_error_only_where_it_is_needed(
+    stream, line, status, samples, monkeypatch
+):
+    monkeypatch.setattr(sys, stream, None)
+    assert main(line.split()) == status
+
+
+@needs_posix
+@pytest.mark.parametrize("line", ["list --output-format paths", "list --output-format csv"])
+def test_a_name_cannot_steer_the_terminal(line):
+    put(f"a\x1b[2J/{NAME}", xml())
+    output = on_terminal(line)
+    assert "a\\x1b[2J" in output
+    assert "\x1b" not in output
+
+
+def test_piped_findings_are_in_utf_8_on_every_system():
+    put(NAME, xml("<type>字</type>"))
+    assert "字".encode() in process("lint", env=os.environ | {"LC_ALL": "C.UTF-8"}).stdout
+
+
+def test_a_closed_pipe_ends_the_run_quietly_on_every_system():
+    put(NAME, xml(*sms(98) * 5000))
+    with subprocess.Popen(
+        [*COMMAND, "lint"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as run:
+        run.stdout.close()
+        assert (run.stderr.read(), run.wait()) == (b"", 141)

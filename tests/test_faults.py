@@ -9,7 +9,6 @@ import time
 import pytest
 
 import samplesinfo as si
-from samplesinfo.files.parallel import ordered_map
 from tests.support import COMMAND, NAME, needs_posix, process, put, sms, snapshot, xml
 
 resource = pytest.importorskip("resource", reason="needs a POSIX system")
@@ -151,19 +150,3 @@ def test_odd_names_in_any_locale(locale):
     assert sorted(listed.splitlines()) == sorted(map(os.fsencode, paths))
     for entry in map(si.load, paths):
         assert (entry.sm_archs, entry.keywords) == (["sm80", "sm90"], ["k"])
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="work is shared only on Linux")
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_shared_work_comes_back_in_order_even_if_a_helper_dies():
-    parent = os.getpid()
-
-    def job(number):
-        if number == 700 and os.getpid() != parent:
-            os.kill(os.getpid(), signal.SIGKILL)
-        return number, os.getpid()
-
-    numbers, processes = zip(*ordered_map(job, range(2000), workers=3), strict=True)
-    assert numbers == tuple(range(2000))
-    assert processes[700] == parent
-    assert len(set(processes)) > 1

@@ -20,14 +20,6 @@ pytestmark = [
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
 
 
-@pytest.fixture(autouse=True)
-def _apart_from_any_repository(monkeypatch):
-    for name in list(os.environ):
-        if name.startswith("GIT_") and not name.startswith("GIT_SSL"):
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-
-
 @pytest.fixture
 def repository(tmp_path):
     """The working tree as a repository, so that what is not yet committed is tested too."""
@@ -56,6 +48,7 @@ def test_it_works_when_installed_elsewhere(source, repository):
     must_run(scripts / "samplesinfo", "bump-arch", "--add", "sm90", "tree")
     code = f"from samplesinfo import load; print(load('tree/boxBlur/{NAME}').sm_archs[-1])"
     assert must_run(scripts / "python", "-c", code) == "sm90\n"
+    must_run(scripts / "samplesinfo", "cmake", "tree")
 
 
 def test_the_hook_under_the_real_pre_commit(repository, tmp_path, monkeypatch):
@@ -65,7 +58,8 @@ def test_the_hook_under_the_real_pre_commit(repository, tmp_path, monkeypatch):
 
     def commit(arguments=""):
         hook = f"{{id: samplesinfo-lint, args: [{arguments}]}}"
-        config = f"repos:\n- {{repo: '{repository}', rev: v0, hooks: [{hook}]}}\n"
+        hooks = f"[{hook}, {{id: samplesinfo-lint-tree}}]"
+        config = f"repos:\n- {{repo: '{repository}', rev: v0, hooks: {hooks}}}\n"
         put(".pre-commit-config.yaml", config)
         must_run(*GIT, "add", ".")
         return subprocess.run([*GIT, "commit", "-m", "change"], capture_output=True, text=True)
@@ -85,3 +79,14 @@ def test_the_hook_under_the_real_pre_commit(repository, tmp_path, monkeypatch):
     assert bad.read_bytes() == xml(*sms(90), name="bad")
     assert commit("--fix").returncode == 0
     assert {path.read_text() for path in others} == {"<not XML"}
+
+    # Neither of these commits has a descriptor in it, so only the tree's hook can stop them.
+    put("samplesinfo.toml", 'select = ["all"]')
+    makefile = put("good/Makefile", "SMS ?= 90\n")
+    sample("good", f"<primary_file>{put('good/a.cu', '').name}</primary_file>", *sms(90))
+    assert commit().returncode == 0
+    makefile.write_text("SMS ?= 80\n")
+    assert "build-drift this list lacks sm90" in commit().stderr
+    makefile.write_text("SMS ?= 90\n")
+    must_run(*GIT, "mv", "good/a.cu", "good/b.cu")
+    assert "missing-file" in commit().stderr

@@ -22,7 +22,7 @@ def test_a_finding_fails_and_the_summary_says_what_to_run(faulty, cli):
     assert cli("lint") == (
         1,
         f"{NAME}:3:3: spelling {MESSAGE}\n",
-        "Checked 1 file: 1 finding. Run with --fix to mend 1.\n",
+        "Checked 1 file: 1 finding. Run with --fix to fix 1.\n",
     )
 
 
@@ -95,3 +95,17 @@ def test_an_unknown_rule_gets_a_suggestion(faulty, cli):
     assert cli("lint --select arch-ordre") == (2, "", f"error: {error}")
     put("samplesinfo.toml", 'ignore = ["arch-ordre"]')
     assert cli("lint").err.endswith(f"samplesinfo.toml: {error}")
+
+
+def test_an_annotation_names_its_file_from_the_top_of_the_repository(faulty, cli):
+    put("../.git/HEAD", "")
+    assert cli(f"lint --output-format github {NAME}").out == (
+        f"::error file=a/{NAME},line=3,col=3,title=spelling::a/{NAME}:3:3: spelling {MESSAGE}\n"
+    )
+
+
+def test_add_ignore_fixes_only_if_asked_to(faulty, cli):
+    status, patch, _ = cli("lint --add-ignore --diff")
+    assert (status, faulty.read_bytes()) == (1, MISSPELT)
+    assert "+  <sm-arch>SM_90</sm-arch> <!-- samplesinfo: ignore spelling -->" in patch
+    assert cli("lint --add-ignore") == (0, "", "Checked 1 file: 1 finding ignored, 0 left.\n")

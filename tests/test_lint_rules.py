@@ -1,12 +1,15 @@
 """Each rule: where it reports, when it keeps quiet, and what its fix writes."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import samplesinfo as si
+from samplesinfo.linter.rule import RULES
 from tests import strategies
-from tests.support import FIXTURES, NAME, policy, put, sample, sms, xml
+from tests.support import FIXTURES, NAME, ROOT, policy, put, sample, sms, xml
 
 FLAT = "<minspec>SM 3.5</minspec>"
 ENV = "<env><arch>arm</arch>{}</env>".format
@@ -114,6 +117,7 @@ def test_faults_of_structure(data, finding):
         ("arch-toolkit", 'toolkit = "11.0"', sms(90), [3], sms(90)),
         ("arch-policy", "", [*sms(50, "90a"), policy(exclude="9.0", from_="6.0")], [3, 4], None),
         ("arch-policy", "", [policy(from_="9.0", include="8.0")], [3], None),
+        ("arch-clash", "", sms(120, "120a", "120f"), [5], None),
         ("arch-unknown", "", sms(90, 98, "80a"), [4, 5], None),
         (
             "double-escaped",
@@ -149,6 +153,9 @@ def test_a_rule_finds_and_mends(rule, settings, before, places, after):
         ("", [*sms(90), *box("cflags", "<flag>-x</flag>", "<flag>-x</flag>")]),
         ("", [*sms(90), *box("libraries", "<library>m</library>", "<library>m</library>")]),
         ("", [*sms(90), *box("includepaths", "<path>a</path>", '<path os="linux">a</path>')]),
+        ("", [*sms(90), "<description><![CDATA[Write &lt; or &amp;.]]></description>"]),
+        ("", [*sms(90), "<ptx>a&amp;amp;b</ptx>"]),
+        ('archs = ["sm120"]', sms("120f")),
         ("", [*sms(90), "<title>R&amp;D; AT&amp;T</title>"]),
         ("", [*sms(90), "<description><![CDATA[<code>a &lt; b</code>]]></description>"]),
         ("", [*sms(90), "<qatests><qatest>sed 's/&amp;lt;/x/'</qatest></qatests>"]),
@@ -237,13 +244,14 @@ def test_folder_name():
 def test_build_drift_is_off_by_default_and_names_each_kind(samples):
     put("samplesinfo.toml", 'toolkit = "12.8"\nignore = ["arch-toolkit"]')
     assert si.lint() == []
-    si.bump_arch(add="sm90")
+    si.bump_arch(add="sm90", build_files=True)
+    si.bump_arch("boxBlur/README.md", remove="sm90", build_files=True)
     put("alone/Makefile", "SMS ?= 90 100\nHIGHEST_SM := $(lastword $(sort $(SMS)))\n")
     put("alone/a.mk", "A = arch=compute_30,code=sm_30\n")
     findings = [(f.line, f.column, f.message.split(";")[0]) for f in si.lint(select="build-drift")]
     assert findings == [
         (2, 15, "HIGHEST_SM picks sm90, not sm100"),
-        (1, 26, "CUDA 12.8 cannot compile sm30"),
+        (1, 10, "CUDA 12.8 cannot compile sm30"),
         (2, 30, "CUDA 12.8 cannot compile sm35"),
         (1, 8, "CUDA 12.8 cannot compile sm35"),
         (5, 1, "beside the descriptor, this list lacks sm90"),
@@ -252,7 +260,7 @@ def test_build_drift_is_off_by_default_and_names_each_kind(samples):
 
 def test_a_comment_silences_one_element_with_its_children():
     data = xml(
-        "<sm-arch>SM80</sm-arch> <!-- samplesinfo: ignore spelling, arch-order -->",
+        "<sm-arch>SM80</sm-arch> <!-- samplesinfo: ignore spelling -->",
         "<sm-arch>SM90</sm-arch>",
         "<files> <!-- samplesinfo: ignore all -->",
         "<other/></files>",
@@ -310,3 +318,104 @@ def test_lint_never_raises_and_passes_nothing_that_load_refuses(data, settings):
     fixed, findings = si.lint_bytes(data, NAME, fix=True, ignore="folder-name,missing-file")
     if not findings:
         si.loads(fixed, strict=True)
+
+
+def test_every_rule_that_is_defined_is_registered():
+    for path in (ROOT / "samplesinfo/linter").glob("*.py"):
+        defined = re.findall(r"^@rule\(.*\ndef (\w+)", path.read_text("utf-8"), re.MULTILINE)
+        assert {name.replace("_", "-") for name in defined} <= RULES.keys(), "import its module"
+    assert len(RULES) == 16
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (["<sm-arch><?keep me?></sm-arch>", *sms(80)], ["<?keep me?>", *sms(80)]),
+        ([f"{sms(98)[0]} <!-- samplesinfo: ignore arch-unknown -->"] * 2, None),
+        (
+            ["<!--Hopper-->", *sms(90), "<!--Ada-->", *sms(89)],
+            ["<!--Ada-->", *sms(89), "<!--Hopper-->", *sms(90)],
+        ),
+        (
+            [*sms(80), "<title><![CDATA[&lt; &amp;lt;]]></title>"],
+            [*sms(80), "<title><![CDATA[&lt; <]]></title>"],
+        ),
+    ],
+)
+def test_a_fix_changes_only_what_is_surely_wrong_and_makes_no_finding(before, after):
+    assert si.lint_bytes(xml(*before), fix=True) == (xml(*(after or before[:1])), [])
+
+
+def test_the_name_of_a_file_is_never_unescaped():
+    data = xml(*sms(80), "<ptx>a&amp;amp;amp;b</ptx>")
+    fixed, [finding] = si.lint_bytes(data, fix=True)
+    assert (fixed, finding.rule) == (data, "double-escaped")
+
+
+@pytest.mark.parametrize(
+    ("files", "named", "fixed"),
+    [
+        (["src/k.cu"], "k.cu", "src/k.cu"),
+        (["src/k.cu"], "SRC\\K.cu", "src\\k.cu"),
+        (["src/k.cu", "old/k.cu"], "k.cu", "k.cu"),
+        (["inner/k.cu", f"inner/{NAME}"], "k.cu", "k.cu"),
+    ],
+)
+def test_a_missing_file_is_fixed_where_just_one_can_be_meant(files, named, fixed):
+    for name in files:
+        put(f"a/{name}", "")
+    path = sample("a", f"<primary_file>{named}</primary_file>")
+    left = si.lint(path, select="missing-file", fix=True)
+    assert (si.load(path).primary_file, len(left)) == (fixed, int(named == fixed))
+
+
+def test_the_top_of_a_repository_may_have_any_name():
+    put(".git/HEAD", "")
+    assert si.lint(put(NAME, xml()), select="folder-name") == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (f"{sms(90)[0]} <!-- samplesinfo: ignore arch-unknown -->", sms(90)[0]),
+        (f"{sms(90)[0]} <!-- samplesinfo: ignore all --> <!--b-->", f"{sms(90)[0]} <!--b-->"),
+        (
+            f"{sms(98)[0]} <!-- samplesinfo: ignore spelling, arch-unknown (new) -->",
+            f"{sms(98)[0]} <!-- samplesinfo: ignore arch-unknown (new) -->",
+        ),
+        (f"{sms(90)[0]}\n  <!-- samplesinfo: ignore-file duplicate -->", sms(90)[0]),
+        (f"{sms(90)[0]} <!-- samplesinfo: ignore spelling, unused-ignore -->", None),
+        (f"{sms(90)[0]} <!-- samplesinfo: ignore missing-file -->", None),
+    ],
+)
+def test_an_unused_ignore_is_removed(before, after):
+    path = NAME if "ignore all" in before else None  # Without one, missing-file cannot be judged.
+    assert si.lint_bytes(xml(before), path, select="unused-ignore", fix=True) == (
+        xml(after or before),
+        [],
+    )
+
+
+def test_add_ignore_is_so_narrow_that_new_faults_still_show():
+    data = xml("stray", "<title>a<b/>c</title>", "<sm-arch>SM_98</sm-arch> <!--why-->")
+    ignored, left = si.lint_bytes(data, add_ignore=True)
+    assert (left, si.loads(ignored)) == ([], si.loads(data))
+    assert b"</sm-arch> <!-- samplesinfo: ignore spelling, arch-unknown --> <!--why-->" in ignored
+    worse = ignored.replace(b"</entry>", b"<owner/><sm-arch>sm99</sm-arch></entry>")
+    assert [finding.rule for finding in si.lint_bytes(worse)[1]] == ["schema", "arch-unknown"]
+
+
+def test_an_ignored_empty_list_passes_once_it_is_filled():
+    path = sample("a")
+    assert si.lint(add_ignore=True) == []
+    si.bump_arch(add="sm90")
+    assert (si.lint(), si.load(path).sm_archs) == ([], ["sm90"])
+
+
+@given(strategies.documents_with_archs | strategies.documents(), st.booleans())
+def test_add_ignore_leaves_no_finding_and_changes_no_value(messy, fix):
+    before = si.lint_bytes(messy.data, fix=fix)[0]
+    ignored, left = si.lint_bytes(messy.data, fix=fix, add_ignore=True)
+    assert left == []
+    assert si.loads(ignored) == si.loads(before)
+    assert si.lint_bytes(ignored, fix=fix, add_ignore=True) == (ignored, [])

@@ -11,6 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from lxml import etree
 
 import samplesinfo as si
+from samplesinfo.arch.sm import rival_of
 from samplesinfo.schema.compiled import SCHEMAS
 from tests import strategies
 from tests.reference import (
@@ -159,7 +160,9 @@ class Edits(RuleBasedStateMachine):
     @rule(arch=strategies.archs)
     def toggle_an_arch(self, arch):
         if not self.entry.remove_arch(arch):
-            assert self.entry.add_arch(arch) == self.entry.supported_sm_architectures.admits(arch)
+            clashes = rival_of(arch) in self.entry.sm_archs
+            admitted = self.entry.supported_sm_architectures.admits(arch)
+            assert self.entry.add_arch(arch) == (admitted and not clashes)
 
     @rule()
     def save_and_reload(self):

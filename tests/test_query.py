@@ -1,5 +1,8 @@
 """`list`, `edit`, `new`, and entries as JSON."""
 
+import csv
+import dataclasses
+import io
 import json
 from pathlib import Path
 
@@ -16,7 +19,16 @@ EVERYTHING = FIXTURES / "valid/every-element.xml"
     ("flags", "folders"),
     [
         ("--arch sm80", ["boxBlur", "tileProduct"]),
-        ("--arch 35,75", ["boxBlur"]),
+        ("--arch 35 --arch 75", ["boxBlur"]),
+        ("--arch 20,75", ["boxBlur", "tileProduct"]),
+        ("--arch 'sm3*'", ["boxBlur", "prefixSum"]),
+        ("--lacks-arch 20,80", ["prefixSum"]),
+        ("--api 'cudam*' --library cublas,m", ["boxBlur"]),
+        ("--where 'type!=exe'", ["tileProduct"]),
+        ("--where 'name != box*,tile*'", ["prefixSum"]),
+        ("--platform linux:x86_64", ["boxBlur"]),
+        ("--platform linux:arm", []),
+        ("""--where 'libraries={"os": "linux"}'""", ["boxBlur"]),
         ("--lacks-arch sm80", ["prefixSum"]),
         ("--api CUDAMALLOC", ["boxBlur"]),
         ("--library cublas", ["tileProduct"]),
@@ -32,7 +44,7 @@ EVERYTHING = FIXTURES / "valid/every-element.xml"
 )
 def test_filters(flags, folders, samples, cli):
     status, out, err = cli(f"list --output-format paths {flags}")
-    assert (status, err) == (0, f"{len(folders)} of 3 samples.\n")
+    assert (status, err.splitlines()[-1]) == (0, f"{len(folders)} of 3 samples.")
     assert [Path(line).parent.name for line in out.splitlines()] == folders
 
 
@@ -209,3 +221,166 @@ def test_new_never_overwrites(cli):
 def test_from_dict_names_the_field_that_is_wrong(plain, message):
     with pytest.raises(si.ValidationError, match=message):
         si.Entry.from_dict(plain)
+
+
+def test_a_filter_that_finds_nothing_suggests_a_value_in_use(samples, cli):
+    assert "no sample has 'cublass'; did you mean 'cublas'?" in cli("list --library cublass").err
+    assert "did you mean" not in cli("list --library cublas --keyword scan").err
+
+
+def test_chosen_fields_in_each_format(cli):
+    library = "<libraries><library os='linux'>GL</library><library>m</library></libraries>"
+    sample("a_b", library, *sms(80, 90), '<title>=1|*2*, "x"\n&lt;b></title>')
+    command = "list --fields folder,sm_archs --fields libraries,title --output-format"
+    assert list(csv.reader(io.StringIO(cli(f"{command} csv").out))) == [
+        ["folder", "sm_archs", "libraries", "title"],
+        ["a_b", "sm80 sm90", "GL (os=linux); m", '\'=1|*2*, "x"\n<b>'],
+    ]
+    assert cli(f"{command} markdown").out.splitlines()[1:] == [
+        "|---|---|---|---|",
+        r'| a_b | sm80 sm90 | GL (os=linux); m | =1\|\*2\*, "x"<br>\<b\> |',
+    ]
+    [listed] = json.loads(cli("list --fields name,sources.ignore --output-format json").out)
+    assert listed["entry"] == {"name": "a_b", "sources": {"ignore": []}}
+
+
+def test_the_matrix_as_csv_has_words_and_every_name(cli):
+    sample("a", *sms(80))
+    sample("b", *sms(80))
+    out = cli("list --matrix --lacks-arch sm90 --output-format csv").out
+    assert out == '80,90,Count,Samples\nlisted,missing,2,"a, b"\n'
+
+
+def test_count_puts_spellings_side_by_side(cli):
+    for name, words in {"a": "GL GL CUDA", "b": "GL CUDA", "c": "gl"}.items():
+        sample(
+            name, "<keywords>", *(f"<keyword>{w}</keyword>" for w in words.split()), "</keywords>"
+        )
+    out = cli("list --count keywords --output-format csv").out
+    assert out.split() == ["keywords,Samples", "GL,2", "gl,1", "CUDA,2"]
+
+
+def test_a_flat_file_without_the_marker_is_found_as_offered_in_eclipse(cli):
+    path = put(NAME, xml("<no-nsight-eclipse/>", "<video/>"))
+    assert cli("list --where nsight_eclipse=true").err.endswith("0 of 1 sample.\n")
+    cli("edit --set nsight_eclipse=true")
+    assert path.read_bytes() == xml("<video/>")
+    assert cli("list --where nsight_eclipse=true").err == "1 of 1 sample.\n"
+
+
+def box(tag, *items):
+    return [f"<{tag}>", *items, f"</{tag}>"]
+
+
+GL = "<library os='linux' x='1'>{}</library> <!--viewer-->".format
+ENV = "<env><arch>{}</arch><platform>{}</platform></env>".format
+SM = "<sm-arch>{}</sm-arch> <!--note-->".format
+
+
+@pytest.mark.parametrize(
+    ("before", "flags", "after"),
+    [
+        (box("libraries", GL("gl")), "--replace libraries gl GL", box("libraries", GL("GL"))),
+        (
+            box("libraries", GL("a")),
+            "--replace libraries a b --replace libraries b c",
+            box("libraries", GL("c")),
+        ),
+        (
+            box("libraries", GL("a")),
+            """--replace libraries a '{"os": "qnx"}'""",
+            box("libraries", GL("a").replace("linux", "qnx")),
+        ),
+        (
+            box("libraries", GL("a")),
+            "--remove libraries=a --add libraries=b",
+            box("libraries", "<library>b</library>"),
+        ),
+        (box("libraries", GL("a")), "--set libraries=b", box("libraries", "<library>b</library>")),
+        (box("libraries", GL("a")), """--remove 'libraries={"os": "linux"}'""", box("libraries")),
+        ([SM("sm101")], "--replace sm_archs 101 110", [SM("sm110")]),
+        (
+            box(
+                "supported_envs", ENV("arm", "windows7"), ENV("arm", "qnx"), ENV("ppc64le", "linux")
+            ),
+            "--remove supported_envs.env=Windows:arm --remove supported_envs.env=ppc64le",
+            box("supported_envs", ENV("arm", "qnx")),
+        ),
+        (
+            box("supported_envs", ENV("linux", "sbsa")),
+            "--replace supported_envs.env sbsa aarch64 --add supported_envs.env=ppc64le",
+            box(
+                "supported_envs",
+                ENV("linux", "aarch64"),
+                "<env>\n    <arch>ppc64le</arch>\n  </env>",
+            ),
+        ),
+        (["<type>app</type>"], "--set type=exe", ["<type>exe</type>"]),
+        (["<type>app</type>"], "--replace type app exe", ["<type>exe</type>"]),
+        (["<type>app</type>", SM("fast")], "--unset type", [SM("fast")]),
+        ([SM("fast"), *sms(80)], "--remove sm_archs=fast", sms(80)),
+        (
+            box("keyconcepts", "<concept level='hard'>a</concept>"),
+            """--replace keyconcepts a '{"level": "advanced"}'""",
+            box("keyconcepts", "<concept level='advanced'>a</concept>"),
+        ),
+    ],
+)
+def test_what_an_edit_keeps_and_repairs(before, flags, after, cli):
+    path = put(NAME, xml(*before))
+    assert cli(f"edit {flags}").status == 0
+    assert path.read_bytes() == xml(*after)
+
+
+def test_edit_gives_a_name_to_a_file_that_lacks_one(cli):
+    path = put(NAME, "<entry><type>exe</type></entry>")
+    cli("edit --set name=a")
+    assert path.read_text() == "<entry><name>a</name><type>exe</type></entry>"
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "message"),
+    [
+        ("--remove keywords=ALL", 0, "has 'all', which differs from 'ALL' only in letter case"),
+        ("--remove sm_archs=fast", 2, "'fast' is not an SM"),
+        ("--add sm_archs=sm100f", 1, "--remove sm100"),
+    ],
+)
+def test_edit_says_why_it_changed_nothing(flags, status, message, cli):
+    path = put(NAME, EVERYTHING.read_bytes())
+    run = cli(f"edit {flags}")
+    assert (run.status, path.read_bytes()) == (status, EVERYTHING.read_bytes())
+    assert message in run.err
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda entry: dataclasses.replace(entry, title="b"),
+        lambda _: si.Entry(name="demo", title="b"),
+    ],
+)
+def test_an_entry_that_the_function_returns_is_written_as_an_edit(change):
+    path = put(NAME, xml("<title>a</title> <!--kept-->"))
+    si.edit(change)
+    assert path.read_bytes() == xml("<title>b</title> <!--kept-->")
+
+
+def test_new_takes_several_folders_their_build_files_and_a_siblings_settings(cli):
+    paths = "<includepaths><path>./</path><path>..\\Common</path></includepaths>"
+    sample("old", "<cflags><flag>-O3</flag></cflags>", paths, *sms(50), "<title>Old</title>")
+    put("a/Makefile", "ifeq ($(TARGET_ARCH),aarch64)\nSMS ?= 87\nelse\nSMS ?= 80 90\nendif\n")
+    status, _, err = cli("new old a deep/b --like old")
+    a, b = si.load(f"a/{NAME}"), si.load(f"deep/b/{NAME}")
+    assert (status, err.count("Created the folder")) == (2, 1)
+    assert (a.title, a.cflags, a.sm_archs, b.sm_archs) == (
+        "a",
+        ["-O3"],
+        ["sm80", "sm87", "sm90"],
+        ["sm50"],
+    )
+    assert [each.path for each in (*a.includepaths, *b.includepaths)] == [
+        *["./", "..\\Common"],
+        *["./", "../../Common"],
+    ]
+    assert si.lint(select="all") == []

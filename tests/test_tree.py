@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import samplesinfo as si
-from tests.support import NAME, needs_posix, put, sample, sms, xml
+from tests.support import NAME, must_run, needs_git, needs_posix, policy, put, sample, sms, xml
 
 
 def found(*paths):
@@ -42,7 +42,7 @@ def test_a_file_reached_by_two_paths_counts_once():
     os.symlink(f"../a/{NAME}", f"b/{NAME}")
     os.symlink("a", "alias")
     assert found() == [f"a/{NAME}"]
-    assert found("b") == [f"b/{NAME}"]
+    assert found(f"b/{NAME}") == [f"b/{NAME}"]
     assert len(found(".", "a", "alias", "b", f"./a/../a/{NAME}")) == 1
 
 
@@ -102,10 +102,10 @@ def test_excluded_folders_do_not_hide_that_nothing_was_found(cli):
 
 
 @needs_posix
-def test_a_link_to_an_excluded_file_is_taken():
+def test_a_link_to_an_excluded_file_is_left_out_too():
     put("samplesinfo.toml", 'exclude = ["vendor"]')
     os.symlink(sample("vendor"), NAME)
-    assert found() == [NAME]
+    assert found() == found(NAME) == []
 
 
 def test_the_nearest_settings_hold():
@@ -136,3 +136,122 @@ def test_bad_settings_stop_every_edit(text, message, cli):
     status, _, err = cli("bump-arch --add sm90")
     assert (status, si.load(path).sm_archs) == (2, [])
     assert f"samplesinfo.toml: {message}" in err
+
+
+@needs_git
+def test_a_search_leaves_out_what_git_ignores_but_never_a_tracked_or_named_file(cli):
+    put(".gitignore", "vendor/\n*.xml\n!/mine/*.xml\n")
+    for folder in ("mine", "tracked", "untracked", "vendor/a", "vendor/b"):
+        sample(folder)
+    must_run("git", "init", "-q")
+    assert found("vendor") == [f"vendor/a/{NAME}", f"vendor/b/{NAME}"]
+    must_run("git", "add", "-f", "tracked", "vendor/a")
+    assert found() == [f"mine/{NAME}", f"tracked/{NAME}", f"vendor/a/{NAME}"]
+    assert found("vendor") == [f"vendor/a/{NAME}", f"vendor/b/{NAME}"]
+    assert found("untracked") == []
+    assert found(f"untracked/{NAME}") == [f"untracked/{NAME}"]
+    assert "left out: untracked (ignored by git)" in cli("list -v").err
+    put("samplesinfo.toml", "respect-gitignore = false")
+    assert len(found()) == 5
+
+
+@needs_git
+def test_an_ignored_build_file_does_not_come_along_with_its_descriptor():
+    put(".gitignore", "Makefile\n")
+    makefile = put("a/Makefile", "SMS ?= 80\n")
+    must_run("git", "init", "-q")
+    si.bump_arch(sample("a", *sms(80)), add="sm90", build_files=True)
+    assert makefile.read_text() == "SMS ?= 80\n"
+
+
+@needs_git
+def test_clones_are_searched_but_not_a_repository_inside_one():
+    for folder in ("clone", "clone/module"):
+        sample(folder)
+        must_run("git", "init", "-q", folder)
+    assert found() == [f"clone/{NAME}"]
+    assert found("clone/module") == [f"clone/module/{NAME}"]
+
+
+def test_without_an_answer_from_git_reading_warns_and_writing_stops(cli, monkeypatch):
+    put(".git/HEAD", "")
+    path = sample("a", *sms(80))
+    monkeypatch.setenv("PATH", "")
+    for command, status, label in (("lint", 0, "warning"), ("bump-arch --add sm90", 2, "error")):
+        run = cli(command)
+        assert (run.status, run.err.startswith(label)) == (status, True)
+        assert "respect-gitignore = false" in run.err
+    assert si.load(path).sm_archs == ["sm80"]
+
+
+def test_installed_packages_are_left_out():
+    for folder in ("mine", "env/lib/a", "conda/lib/a", "node_modules/a"):
+        sample(folder)
+    put("env/pyvenv.cfg", "")
+    put("conda/conda-meta/history", "")
+    assert found() == [f"mine/{NAME}"]
+    assert found("env") == [f"env/lib/a/{NAME}"]
+
+
+@needs_posix
+def test_a_link_out_of_the_named_folder_gets_a_warning_and_is_not_followed(cli):
+    outside = sample("outside", *sms(80)).absolute()
+    sample("tree/a", *sms(80))
+    os.symlink(outside, f"tree/{NAME}")
+    os.symlink(outside.parent, "tree/b")
+    status, _, err = cli("bump-arch --add sm90 tree")
+    assert (status, si.load(outside).sm_archs) == (0, ["sm80"])
+    assert [line.split(":")[1] for line in err.splitlines()[:-1]] == [f" tree/{NAME}", " tree/b"]
+
+
+@needs_posix
+def test_a_link_is_followed_to_a_file_that_nothing_else_leads_to():
+    put("shared/real.xml", xml())
+    for folder in "ab":
+        os.mkdir(folder)
+        os.symlink("../shared/real.xml", f"{folder}/{NAME}")
+    assert found() == [f"a/{NAME}"]
+
+
+@needs_posix
+@pytest.mark.parametrize("name", [NAME, "Makefile", "samplesinfo.toml", "a.cu"])
+def test_a_pipe_is_never_opened(name, cli):
+    put("a/CMakeLists.txt", "set(CMAKE_CUDA_ARCHITECTURES 80)")
+    os.mkfifo(f"a/{name}")
+    for command in ("new a", f"lint --select all a/{NAME}", "bump-arch --add 90 --build-files"):
+        cli(command)
+    assert "not a regular file" in cli(f"lint a/{name}").err
+
+
+@pytest.mark.parametrize("named", [".", "a", "a/src", "a/src/Makefile"])
+def test_the_policy_is_the_same_by_every_path(named):
+    sample("a", policy(exclude="9.0"))
+    makefile = put("a/src/Makefile", "SMS ?= 80\n")
+    si.bump_arch(named, add="sm86,sm90", build_files=True)
+    assert makefile.read_text() == "SMS ?= 80 86\n"
+
+
+@pytest.mark.parametrize("named", [".", "old", "old/b", f"old/b/{NAME}"])
+def test_exclude_is_the_same_by_every_path(named):
+    put("samplesinfo.toml", "exclude = ['old']")
+    put("old/b/samplesinfo.toml", "archs = ['sm80']")
+    sample("old/b")
+    assert found(named) == []
+
+
+@needs_git
+def test_all_paths_in_a_patch_have_one_base(cli, monkeypatch):
+    paths = [sample(folder, *sms(80)).absolute() for folder in "ab"]
+    must_run("git", "init", "-q")
+    with monkeypatch.context() as inner:
+        inner.chdir("a")
+        patch = cli("bump-arch --add sm90 --diff ..").out
+    must_run("git", "apply", put("change.patch", patch))
+    assert [si.load(path).sm_archs for path in paths] == [["sm80", "sm90"]] * 2
+
+
+@pytest.mark.skipif(os.name != "nt", reason="elsewhere the shell expands wildcards")
+def test_wildcards_are_expanded_on_windows(cli):
+    for folder in "ab":
+        sample(folder, *sms(80))
+    assert cli(f"lint */{NAME}").err.startswith("Checked 2 files: no findings")

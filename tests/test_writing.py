@@ -7,6 +7,7 @@ import os
 import stat
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -241,3 +242,43 @@ def test_a_lock_file_that_was_left_over_is_cleared_away(save):
     put(".samplesinfo-lock", "")
     save(put(NAME, OLD))
     assert snapshot() == {NAME: NEW}
+
+
+@pytest.fixture
+def slow_disk(monkeypatch):
+    """The threads that synced a file."""
+    threads = set()
+    monkeypatch.setattr(
+        os, "fsync", lambda _: (threads.add(threading.get_ident()), time.sleep(0.02))
+    )
+    return threads
+
+
+def test_a_command_overlaps_its_waits_and_keeps_its_order_and_warnings(slow_disk, cli):
+    paths = [put(f"{number:02}/{NAME}", OLD) for number in range(40)]
+    status, out, err = cli("bump-arch --remove sm80 -v")
+    assert (status, out.splitlines()) == (0, [f"changed: {path}" for path in paths])
+    assert err.count("leaves its list of SMs empty") == 40
+    assert len(slow_disk) > 1
+
+
+def test_the_library_stays_on_the_callers_thread(slow_disk):
+    for number in range(5):
+        put(f"{number}/{NAME}", OLD)
+    si.edit(lambda entry: entry.add_arch("sm90"))
+    assert slow_disk == {threading.get_ident()}
+
+
+def test_a_worker_that_fails_is_never_counted_as_done(slow_disk, cli, monkeypatch):
+    def rename(source, target, real=os.replace):
+        if target.startswith("20"):
+            raise MemoryError
+        real(source, target)
+
+    for number in range(30):
+        put(f"{number:02}/{NAME}", OLD)
+    monkeypatch.setattr(os, "replace", rename)
+    threads_before = threading.active_count()
+    with pytest.raises(MemoryError):
+        cli("bump-arch --add sm90")
+    assert threading.active_count() == threads_before

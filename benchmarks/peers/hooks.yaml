@@ -1,4 +1,4 @@
-# Both hooks as their projects define them, but run from the benchmark's own environment.
+# The hooks as their projects define them, but run from the benchmark's own environment.
 repos:
   - repo: local
     hooks:
@@ -13,3 +13,9 @@ repos:
         entry: check-xml
         language: system
         files: (?i)(^|/)NsightEclipse\.xml$
+      - id: samplesinfo-lint-tree
+        name: samplesinfo lint (whole tree)
+        entry: samplesinfo lint
+        language: system
+        always_run: true
+        pass_filenames: false

@@ -1,4 +1,4 @@
-"""Which toolkit compiles which SM: by a table, or by asking the installed compiler."""
+"""Which toolkit compiles which SM, and which host each SM belongs to."""
 
 import re
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from samplesinfo.errors import SamplesInfoError, quoted
 
 Release: TypeAlias = tuple[int, int]
 
-_LAST_MINOR = {5: 5, 6: 5, 7: 5, 8: 0, 9: 2, 10: 2, 11: 8, 12: 9, 13: 1}
+_LAST_MINOR = {5: 5, 6: 5, 7: 5, 8: 0, 9: 2, 10: 2, 11: 8, 12: 9, 13: 5}
 OLDEST: Release = (5, 0)
 NEWEST: Release = max(_LAST_MINOR.items())
 
@@ -41,12 +41,16 @@ _TABLE: list[tuple[str, Release, Release, str]] = [
     ("100 120", (12, 8), NEWEST, "both"),
     ("101", (12, 8), (12, 9), "tegra"),
     ("103 121", (12, 9), NEWEST, "both"),
+    ("107", (13, 4), NEWEST, "both"),
     ("110", (13, 0), NEWEST, "tegra"),
 ]
 _RELEASES = {SmArch(n): (first, last) for row, first, last, _ in _TABLE for n in row.split()}
 _MACHINES = {SmArch(n): machines for row, _, _, machines in _TABLE for n in row.split()}
 _RENAMED = {101: 110, 110: 101}
-_VERSION = re.compile(r"v?([0-9]{1,3})(?:\.([0-9]{1,3}))?(?:\.[0-9]+)?", re.IGNORECASE)
+_VERSION = r"""
+    v? (?P<major>[0-9]{1,3}) (?: \. (?P<minor>[0-9]{1,3}) )?
+    (?: \.[0-9]+ )?  # an update has the SMs of its release
+"""
 
 
 class Host(Enum):
@@ -67,16 +71,18 @@ class Toolkit(NamedTuple):
 
     release: Release
     archs: frozenset[SmArch]
+    compiler: str | None = None
+    """The nvcc that said so, if one was asked."""
 
     @classmethod
     def from_version(cls, version: str) -> Self:
         """Look up `12.4`, `12` or `12.4.1` in the table."""
-        match = _VERSION.fullmatch(version.strip())
+        match = re.fullmatch(_VERSION, version.strip(), re.VERBOSE | re.IGNORECASE)
         if not match:
             raise SamplesInfoError(
                 f"{quoted(version)} is not a toolkit version; write it like 12.4, or use 'auto'"
             )
-        major, minor = release = int(match[1]), int(match[2] or 0)
+        major, minor = release = int(match["major"]), int(match["minor"] or 0)
         if release > NEWEST:
             raise SamplesInfoError(
                 f"toolkit {major}.{minor} is newer than the last one known, {_dotted(NEWEST)}; "
@@ -122,11 +128,27 @@ class Toolkit(NamedTuple):
     def has_dropped(self, arch: SmArch) -> bool:
         """Whether an SM that it cannot compile is too old for it, rather than too new."""
         if arch in _RELEASES:
-            return self.release > _RELEASES[arch][0]
+            first, _ = _RELEASES[arch]
+            return self.release > first
         return arch < self.plain[0]
 
+    def is_of_another_major(self, arch: SmArch) -> bool:
+        """Whether no release with this toolkit's major version compiles the SM."""
+        if arch in self.archs or arch.base not in _RELEASES:
+            return False
+        (first_major, _), (last_major, _) = _RELEASES[arch.base]
+        return not first_major <= self.major <= last_major
+
+    @property
+    def major(self) -> int:
+        return self.release[0]
+
+    @property
+    def version(self) -> str:
+        return _dotted(self.release)
+
     def __str__(self) -> str:
-        return f"CUDA {_dotted(self.release)}"
+        return f"CUDA {self.version}"
 
 
 def _forms(arch: SmArch, release: Release) -> list[SmArch]:
@@ -146,34 +168,3 @@ ALL_TOOLKITS = Toolkit.from_plain(NEWEST, _RELEASES)
 """Every SM that any release in the table has."""
 
 KNOWN = ALL_TOOLKITS.archs
-
-
-def choose_toolkit(name: str) -> Toolkit:
-    return _installed() if is_auto(name) else Toolkit.from_version(name)
-
-
-def is_auto(name: str) -> bool:
-    return name.strip().lower() == "auto"
-
-
-def _installed() -> Toolkit:
-    version = re.search(r"release ([0-9]+)\.([0-9]+)", _ask("--version"))
-    if not version:
-        raise SamplesInfoError("nvcc --version names no release; give the toolkit's version")
-    if numbers := re.findall(r"\bsm_([1-9][0-9]{1,2})\b", _ask("--list-gpu-code")):
-        return Toolkit.from_plain((int(version[1]), int(version[2])), map(SmArch, numbers))
-    return Toolkit.from_version(f"{version[1]}.{version[2]}")  # Old releases lack that flag.
-
-
-def _ask(flag: str) -> str:
-    import subprocess  # Costs start-up time, and few runs need it.
-
-    try:
-        answer = subprocess.run(
-            ["nvcc", flag], stdin=subprocess.DEVNULL, capture_output=True, timeout=60
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise SamplesInfoError(
-            f"cannot run nvcc ({error}); put it on PATH, or give the toolkit's version"
-        ) from None
-    return answer.stdout.decode("ascii", "replace")

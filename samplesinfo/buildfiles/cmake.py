@@ -1,92 +1,224 @@
-"""CMake: `set(CMAKE_CUDA_ARCHITECTURES 75 80-real 90-virtual)`, also quoted or with `;`."""
+"""CMake: `set(CMAKE_CUDA_ARCHITECTURES 75 80-real)`, also quoted or with `;`, and the standard."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import unquote
 
-from samplesinfo.arch.sm import SmArch
-from samplesinfo.arch.toolkit import Host
-from samplesinfo.buildfiles import kind
-from samplesinfo.buildfiles.kind import NUMBER, BuildList, Form, Kind, Token
-from samplesinfo.buildfiles.mentions import Binding, bare_mentions, named_mentions
-from samplesinfo.buildfiles.statements import Statement, check_nesting, combined
-
-_QUOTED = r'"(?:[^"\\]++|\\.?)*+"?'
-_BRACKETED = r"\[(?P<level>=*+)\[.*?(?:](?P=level)]|\Z)"
-_COMMENT_OR_TEXT = re.compile(rf"#?{_BRACKETED}|#[^\r\n]*|{_QUOTED}|\\.", re.DOTALL)
-_COMMAND = re.compile(
-    rf'{_QUOTED}|\b(?P<name>\w++)[ \t]*+\((?P<arguments>(?:[^")\\]++|\\.?|{_QUOTED})*+)', re.DOTALL
+from samplesinfo.arch import standard
+from samplesinfo.arch.sm import CODE, SmArch
+from samplesinfo.arch.toolkit import Toolkit
+from samplesinfo.buildfiles.branches import Branches, Condition, Statement, lists_of
+from samplesinfo.buildfiles.buildfile import BuildFile, BuildList, Edit, Form, Token
+from samplesinfo.buildfiles.mentions import (
+    Binding,
+    VersionTests,
+    bare_mentions,
+    is_pasted,
+    named_mentions,
 )
-_VARIABLE = re.compile(r'[\s\0]*+(?P<append>APPEND\s++)?"?CMAKE_CUDA_ARCHITECTURES"?(?=[\s\0])')
-_ARGUMENT = re.compile(rf'{_QUOTED}|[^\s\0"]++', re.DOTALL)
-_ITEM = re.compile(rf'(?<![^\s\0;"])("?)(?P<sm>{NUMBER})(?P<form>-real|-virtual|)\1(?![^\s\0;")])')
-_NAME = re.compile(r'(?<![^\s\0("])(?:ENV\{|-D)?(?!native|all\b)([A-Za-z_]\w*+)[}"=]?')
-_TAKES_AWAY = re.compile(r"[\s\0]*+(?:REMOVE_ITEM|FILTER)")
+
+_VARIABLE = "CMAKE_CUDA_ARCHITECTURES"
 _SUFFIXES = {Form.CODE: "-real", Form.PTX: "-virtual", Form.BOTH: ""}
 _FORMS = {suffix: form for form, suffix in _SUFFIXES.items()}
+_ONLY_SAY_OR_TEST = ("if", "elseif", "message", "string", "while")
 
-
-def _hide_comments(text: str) -> str:
-    return _COMMENT_OR_TEXT.sub(lambda m: kind.hidden(m) if m[0][0] == "#" else m[0], text)
-
-
-def _statements(code: str) -> Iterator[Statement]:
-    scope: list[tuple[int, int]] = []
-    for command in _COMMAND.finditer(code):
-        name = (command["name"] or "").lower()
-        if name == "if":
-            scope.append((command.start(), 0))
-        elif name in ("else", "elseif") and scope:
-            scope[-1] = (scope[-1][0], scope[-1][1] + 1)
-        elif name == "endif":
-            del scope[-1:]
-        elif name in ("set", "list") and (
-            set_ := _VARIABLE.match(code, *command.span("arguments"))
-        ):
-            check_nesting(len(scope), code, command.start())
-            appends = bool(set_["append"]) or "${CMAKE_CUDA_ARCHITECTURES}" in command[0]
-            yield Statement(_list(code, set_.end(), command.end()), tuple(scope), appends)
-
-
-def _list(code: str, start: int, end: int) -> BuildList:
-    arguments = []
-    for argument in _ARGUMENT.finditer(code, start, end):
-        if argument[0] in ("CACHE", "PARENT_SCOPE"):
-            break
-        arguments.append(argument)
-    if len(arguments) == 1 and arguments[0][0].startswith('"'):
-        start, end, separator = arguments[0].start() + 1, arguments[0].end() - 1, ";"
-    elif arguments and not any(a[0][0] == '"' and ";" in a[0] for a in arguments):
-        start, end, separator = arguments[0].start(), arguments[-1].end(), " "
-    else:  # Several quoted lists: an edit could leave one empty, which CMake rejects.
-        return BuildList([], Host.ANY)
-    tokens = [kind.token(item, _FORMS[item["form"]]) for item in _ITEM.finditer(code, start, end)]
-    return BuildList(tokens, Host.ANY, separator, may_be_tegra=True)
-
-
-def _spell(model: str, arch: SmArch, form: Form) -> str:
-    return re.sub(r"[\w-]+", arch[2:] + _SUFFIXES[form], model)
-
-
-def _mentions(code: str) -> Iterator[Token]:
-    yield from named_mentions(code)
-    yield from bare_mentions(code, _bindings(code))
-
-
-def _bindings(code: str) -> Iterator[Binding]:
-    """A variable's or a property's value runs up to the next name or keyword."""
-    for command in _COMMAND.finditer(code):
-        start, end = command.span("arguments")
-        if command["name"] and not _TAKES_AWAY.match(code, start):
-            names = list(_NAME.finditer(code, start, end))
-            ends = [*(name.start() for name in names[1:]), end]
-            yield from (Binding(n[1], n.end(), e) for n, e in zip(names, ends, strict=False))
-
-
-KIND = Kind(
-    hide_comments=_hide_comments,
-    lists=lambda code: combined(_statements(code)),
-    spell=_spell,
-    gap=re.compile(r"[\s;]*+"),
-    mentions=_mentions,
-    line_breaks_separate=True,
+_FLAGS = re.VERBOSE | re.DOTALL
+_QUOTED = r""" " (?: [^"\\]++ | \\.? )*+ "? """
+_COMMAND = re.compile(
+    rf"""
+    {_QUOTED}  # only to step over it
+    | \b (?P<name>\w++) [ \t]*+ \(
+      (?P<arguments> (?: [^"()\\]++ | \\.? | {_QUOTED} | \( [^()"]*+ \) | \( )*+ )
+    """,
+    _FLAGS,
 )
+_SETS_THE_VARIABLE = re.compile(
+    rf"""[\s\0]*+ (?P<append> APPEND \s++ )? "? {_VARIABLE} "? (?=[\s\0])""", _FLAGS
+)
+_ARGUMENT = re.compile(rf"""{_QUOTED} | [^\s\0"]++""", _FLAGS)
+_ITEM = re.compile(
+    rf"""
+    (?<![^\s\0;"])             # starts an argument, or follows a hidden comment
+    (?P<quote>"?)
+    (?P<sm>{CODE})
+    (?P<form>-real|-virtual|)  # with neither: both machine code and PTX
+    (?P=quote)
+    (?![^\s\0;")])             # and ends it
+    """,
+    _FLAGS,
+)
+_NAME = re.compile(
+    r"""
+    (?<![^\s\0("]) (?: ENV\{ | -D )?
+    (?! native | all\b )  # these are values
+    (?P<name> [A-Za-z_]\w*+ ) [}"=]?
+    """,
+    _FLAGS,
+)
+_TAKES_AWAY = re.compile(r"[\s\0]*+ (?: REMOVE_ITEM | FILTER )", _FLAGS)
+_OLD_STANDARD = re.compile(
+    rf"""
+    (?: (?:CUDA|CXX) _STANDARD "? [\s\0]++ "?  # a variable or a property
+      | \b (?:cuda|cxx) _std_ )                # a compile feature
+    (?P<year> {standard.TOO_OLD} )
+    """,
+    _FLAGS,
+)
+_USES_CUDA = re.compile(r"cuda | nvcc | \.cu\b", re.VERBOSE | re.IGNORECASE)
+_SAMPLE_CALL = rf"""
+    ^cuda_sample\( \S+ \s+
+    FOLDER [ ] "? (?P<folder> (?<=") (?: [^"\\] | \\. )* | [^\s")]+ ) "?
+    (?: \s+ SMS (?P<sms> (?: \s+ {CODE} )+ ) )?
+    (?= [\s\S]*? \)\r?$ )  # and is not cut short
+"""
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+
+
+class _Command(NamedTuple):
+    name: str
+    """In lower case."""
+    start: int
+    arguments_start: int
+    end: int
+
+
+class CMakeFile(BuildFile):
+    comments = re.compile(
+        rf"""
+        (?P<comment> \# \[ (?P<level>=*+) \[ .*? (?: ](?P=level)] | \Z ) | \# [^\r\n]* )
+        | \[ (?P<depth>=*+) \[ .*? (?: ](?P=depth)] | \Z ) | {_QUOTED} | \\.  # text, with any #
+        """,
+        _FLAGS,
+    )
+    line_breaks_separate = True
+
+    def find_lists(self) -> Iterator[BuildList]:
+        statements = []
+        for command in self._commands:
+            head = _SETS_THE_VARIABLE.match(self.code, command.arguments_start, command.end)
+            if head and command.name in ("set", "list"):
+                found = self._list(command.start, head.end(), command.end)
+                appends = head["append"] or f"${{{_VARIABLE}}}" in self._arguments(command)
+                statements.append(Statement(found, self._branches.at(command.start), bool(appends)))
+        return lists_of(statements)
+
+    def mentions(self) -> Iterator[Token]:
+        yield from named_mentions(self.code)
+        yield from bare_mentions(self.code, self._bindings(self._commands))
+
+    def spell(self, model: str, arch: SmArch, form: Form) -> str:
+        return re.sub(r"[\w-]+", arch.code + _SUFFIXES[form], model)
+
+    def toolkit_edits(self, toolkit: Toolkit) -> Iterator[Edit]:
+        if not standard.needs_newer_standard(toolkit) or not _USES_CUDA.search(self.code):
+            return
+        settings = [(*m.span("year"), standard.NEEDED) for m in _OLD_STANDARD.finditer(self.code)]
+        for start, end, year in (*settings, *standard.raised_flags(self.code)):
+            command = self._command_at(start)
+            if command and self._sets_something(command) and not self.is_left_alone(start):
+                yield Edit(standard.SUBJECT, (start, end, year), crosses_major=True)
+
+    def is_under_version_test(self, offset: int) -> bool:
+        return self._branches.at(offset).is_under_version_test
+
+    def statement_at(self, offset: int) -> tuple[int, int]:
+        """A command may span lines, and a comment may follow its end."""
+        line_start, line_end = super().statement_at(offset)
+        first = self._command_at(line_start)
+        last = self._command_at(line_end)
+        start = super().statement_at(first.start)[0] if first else line_start
+        return start, max(last.end, line_end) if last else line_end
+
+    @cached_property
+    def _commands(self) -> list[_Command]:
+        matches = (match for match in _COMMAND.finditer(self.code) if match["name"])
+        return [_Command(m["name"].lower(), m.start(), *m.span("arguments")) for m in matches]
+
+    def _command_at(self, offset: int) -> _Command | None:
+        index = bisect_right(self._commands, offset, key=lambda command: command.start) - 1
+        return self._commands[index] if index >= 0 and offset <= self._commands[index].end else None
+
+    def _arguments(self, command: _Command) -> str:
+        return self.code[command.arguments_start : command.end]
+
+    def _sets_something(self, command: _Command) -> bool:
+        if command.name == "string":
+            return self._arguments(command).lstrip().startswith(("APPEND", "PREPEND"))
+        is_a_test = command.name in _ONLY_SAY_OR_TEST or command.name.startswith("check_")
+        return not is_a_test and not _TAKES_AWAY.match(self.code, command.arguments_start)
+
+    @cached_property
+    def _branches(self) -> Branches:
+        branches = Branches(self.text)
+        version_tests = VersionTests(self.code, self._assignments())
+        for command in self._commands:
+            if command.name == "endif":
+                branches.leave(command.start)
+            elif command.name in ("if", "elseif", "else"):
+                tell = branches.enter if command.name == "if" else branches.switch
+                tell(command.start, Condition(version_tests.is_one(self._arguments(command))))
+        return branches
+
+    @cached_property
+    def _is_pasted(self) -> bool:
+        return is_pasted(_VARIABLE, self.code, self._assignments())
+
+    def _list(self, statement_start: int, start: int, end: int) -> BuildList:
+        values = []
+        for argument in _ARGUMENT.finditer(self.code, start, end):
+            if argument[0] in ("CACHE", "PARENT_SCOPE"):
+                break
+            values.append(argument)
+        quoted = [value[0] for value in values if value[0].startswith('"')]
+
+        if len(values) == len(quoted) == 1:
+            start, end, separator = values[0].start() + 1, values[0].end() - 1, ";"
+        elif values and not any(";" in value for value in quoted):
+            start, end, separator = values[0].start(), values[-1].end(), " "
+        else:  # Several quoted lists: an edit could leave one empty, which CMake rejects.
+            end, separator = start, " "
+        items = _ITEM.finditer(self.code, start, end)
+        return BuildList(
+            statement_start,
+            [Token.of(item, _FORMS[item["form"]]) for item in items],
+            separator=separator,
+            may_be_tegra=True,
+            holds_one=self._is_pasted,
+            is_left_alone=self.is_left_alone(statement_start),
+        )
+
+    def _assignments(self) -> Iterator[Binding]:
+        """Each `set`, whose value is all that follows the name."""
+        for command in self._commands:
+            name = _NAME.search(self.code, command.arguments_start, command.end)
+            if name and command.name == "set":
+                yield Binding(name["name"], name.end(), command.end)
+
+    def _bindings(self, commands: list[_Command]) -> Iterator[Binding]:
+        """A variable's or a property's value runs up to the next name or keyword."""
+        for command in commands:
+            if not _TAKES_AWAY.match(self.code, command.arguments_start):
+                names = list(_NAME.finditer(self.code, command.arguments_start, command.end))
+                ends = [*(name.start() for name in names[1:]), command.end]
+                for name, end in zip(names, ends, strict=False):
+                    yield Binding(name["name"], name.end(), end)
+
+
+class GeneratedCMakeFile(CMakeFile):
+    """One that `samplesinfo cmake` wrote. It picks its SMs when it is configured."""
+
+    is_generated = True
+
+    def find_lists(self) -> Iterator[BuildList]:
+        return iter(())
+
+    def described_samples(self) -> Iterator[tuple[int, str, set[SmArch]]]:
+        for call in re.finditer(_SAMPLE_CALL, self.text, re.VERBOSE | re.MULTILINE):
+            folder = re.sub(
+                r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), call["folder"]
+            )
+            archs = set(map(SmArch, (call["sms"] or "").split()))
+            yield call.start(), unquote(folder.removeprefix("%_"), errors="surrogateescape"), archs

@@ -1,69 +1,107 @@
 """A Makefile's `HIGHEST_SM`, which picks the SM whose PTX serves later GPUs."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
 
-from samplesinfo.arch.sm import SmArch, rank
-from samplesinfo.buildfiles.kind import NUMBER
-from samplesinfo.buildfiles.makefile import assignments
+from samplesinfo.arch.sm import CODE, SmArch, highest_plain
+from samplesinfo.buildfiles.buildfile import BuildFile, Edit, Flaw
 
-# make's own sort compares text, and PTX from a suffixed SM runs on no later GPU.
-MENDED = r"$(lastword $(shell printf '%s\n' $(filter-out %a %f,$(SMS)) | sort -n))"
+# make sorts only as text, so this puts three lists in a row and takes the last word: all the SMs,
+# so that there always is one; the plain ones, since only their PTX runs on later GPUs; and the
+# plain ones with three digits.
+CORRECTED = (
+    "$(lastword $(SMS) $(sort $(filter-out %a %f,$(SMS))) "
+    "$(sort $(filter-out %a %f 10 11 12 13,$(filter 1%,$(SMS)))))"
+)
+_THROUGH_THE_SHELL = r"$(lastword $(shell printf '%s\n' $(filter-out %a %f,$(SMS)) | sort -n))"
 
 _OPEN, _CLOSE = r"\$[({]", r"\s*+[)}]"
-_SMS = rf"(?:{_OPEN}SMS{_CLOSE}|{_OPEN}strip\s++{_OPEN}SMS{_CLOSE}{_CLOSE})"
-_LAST = rf"{_OPEN}(?:lastword\s|word\s++{_OPEN}words\s++{_SMS}{_CLOSE},)\s*+"
-_LAST_AS_TEXT = re.compile(rf"{_LAST}{_OPEN}sort\s++{_SMS}{_CLOSE}{_CLOSE}")
-_OTHER = re.compile(rf"\s*+({_LAST}{_SMS}{_CLOSE}|(?P<sm>{NUMBER}))\s*+")
+_SMS = rf"(?: {_OPEN} SMS {_CLOSE} | {_OPEN} strip \s++ {_OPEN} SMS {_CLOSE} {_CLOSE} )"
+_LAST_OF = rf"{_OPEN} (?: lastword \s | word \s++ {_OPEN} words \s++ {_SMS} {_CLOSE} , ) \s*+"
+_LAST_AS_TEXT = re.compile(rf"{_LAST_OF} {_OPEN} sort \s++ {_SMS} {_CLOSE} {_CLOSE}", re.VERBOSE)
+_LAST_OR_NUMBER = re.compile(
+    rf"\s*+ (?P<pick> {_LAST_OF} {_SMS} {_CLOSE} | (?P<number> {CODE} ) ) \s*+", re.VERBOSE
+)
 
 
-class Ends(NamedTuple):
-    """What each way of picking gives for one list."""
+class _Way(Enum):
+    LAST_AS_TEXT = auto()
+    LAST = auto()
+    NUMBER = auto()
+    THROUGH_THE_SHELL = auto()
 
-    as_text: SmArch
-    last: SmArch
-    highest_plain: SmArch
 
-
-class Pick(NamedTuple):
+class _Pick(NamedTuple):
     start: int
     end: int
-    sorts_as_text: bool = False
-    literal: SmArch | None = None
-
-    def gives(self, ends: Ends) -> SmArch:
-        return self.literal or (ends.as_text if self.sorts_as_text else ends.last)
-
-    def mended(self, highest: SmArch | None) -> str:
-        # A number may stand before SMS is set, where an expression would be empty.
-        return highest[2:] if highest and self.literal else MENDED
+    way: _Way
+    number: SmArch | None = None
 
 
-def highest_plain(archs: Iterable[SmArch]) -> SmArch | None:
-    return max((arch for arch in archs if not arch.suffix), key=rank, default=None)
+class _Miss(NamedTuple):
+    picked: SmArch
+    right: SmArch
 
 
-def ends_of(lists: Iterable[Sequence[SmArch]]) -> list[Ends]:
-    """A list with no plain SM is left out: there is no right pick for it."""
-    tops = ((archs, highest_plain(archs)) for archs in lists)
-    return list(dict.fromkeys(Ends(max(a, key=str), a[-1], top) for a, top in tops if top))
+class HighestSm:
+    """Each place in a file that picks an SM, held against the file's whole lists."""
+
+    def __init__(
+        self, file: BuildFile, values: list[tuple[int, int]], lists: list[list[SmArch]]
+    ) -> None:
+        """`values` are the spans of what is assigned to the variable."""
+        self._picks = [p for p in _picks(file.code, values) if not file.is_silenced(p.start)]
+        self._lists = list(dict.fromkeys(tuple(archs) for archs in lists if archs))
+        self._tops = {top for top in map(highest_plain, self._lists) if top}
+        self._first_miss = cache(self._find_miss)
+
+    def edits(self, gained: set[SmArch]) -> Iterator[Edit]:
+        is_outgrown = any(arch.suffix or arch.number >= 100 for arch in gained)
+        has_right_pick = all(map(highest_plain, self._lists))
+        for pick in self._picks:
+            # Sorting as text may be right for today's list, but not for one given to make.
+            may_miss = pick.way is _Way.LAST_AS_TEXT or self._first_miss(pick.way, pick.number)
+            if pick.way is _Way.THROUGH_THE_SHELL or (is_outgrown and has_right_pick and may_miss):
+                yield Edit("HIGHEST_SM", (pick.start, pick.end, self._corrected(pick)))
+
+    def flaws(self) -> Iterator[Flaw]:
+        for pick in self._picks:
+            repair = (pick.start, pick.end, self._corrected(pick))
+            if pick.way is _Way.THROUGH_THE_SHELL:
+                cause = "HIGHEST_SM needs a POSIX shell, and is empty for SMS=90a"
+                yield Flaw(pick.start, f"{cause}; write {CORRECTED}", repair)
+            elif miss := self._first_miss(pick.way, pick.number):
+                right = miss.right.code if pick.way is _Way.NUMBER else CORRECTED
+                message = f"HIGHEST_SM picks {miss.picked}, not {miss.right}; write {right}"
+                suits_every_list = pick.way is not _Way.NUMBER or len(self._tops) == 1
+                yield Flaw(pick.start, message, repair if suits_every_list else None)
+
+    def _corrected(self, pick: _Pick) -> str:
+        # A number may come before SMS is set, where an expression would be empty.
+        return min(self._tops).code if pick.way is _Way.NUMBER and self._tops else CORRECTED
+
+    def _find_miss(self, way: _Way, number: SmArch | None) -> _Miss | None:
+        """A list with no plain SM has no right pick, and so no wrong one."""
+        for archs in self._lists:
+            picked = number or (max(archs, key=str) if way is _Way.LAST_AS_TEXT else archs[-1])
+            right = highest_plain(archs)
+            if right and picked != right:
+                return _Miss(picked, right)
+        return None
 
 
-def _picks(code: str) -> Iterator[Pick]:
-    """make's sort wherever it stands, and the other forms of `HIGHEST_SM` that we can work out."""
+def _picks(code: str, values: list[tuple[int, int]]) -> Iterator[_Pick]:
+    """make's sort wherever it is, and the other forms of `HIGHEST_SM` that we can work out."""
     for match in _LAST_AS_TEXT.finditer(code):
-        yield Pick(*match.span(), sorts_as_text=True)
-    for assignment in assignments(code, "HIGHEST_SM"):
-        if value := _OTHER.fullmatch(code, *assignment.span("value")):
-            yield Pick(*value.span(1), literal=SmArch(value["sm"]) if value["sm"] else None)
-
-
-def judged_picks(code: str, lists: Sequence[Ends]) -> Iterator[tuple[Pick, Ends | None]]:
-    """Each pick, with the first list whose highest plain SM it misses, if there is one."""
-    verdicts: dict[tuple[bool, SmArch | None], Ends | None] = {}
-    for pick in _picks(code):
-        way = pick.sorts_as_text, pick.literal
-        if way not in verdicts:
-            verdicts[way] = next((e for e in lists if pick.gives(e) != e.highest_plain), None)
-        yield pick, verdicts[way]
+        yield _Pick(*match.span(), _Way.LAST_AS_TEXT)
+    for match in re.finditer(re.escape(_THROUGH_THE_SHELL), code):
+        yield _Pick(*match.span(), _Way.THROUGH_THE_SHELL)
+    for span in values:
+        value = _LAST_OR_NUMBER.fullmatch(code, *span)
+        if value and value["number"]:
+            yield _Pick(*value.span("pick"), _Way.NUMBER, SmArch(value["number"]))
+        elif value:
+            yield _Pick(*value.span("pick"), _Way.LAST)

@@ -1,29 +1,59 @@
-"""Find SMs that a build file names in any form, so that none is passed over in silence."""
+"""Follow a build file's variables: which hold SMs, and which tell the toolkit's version."""
 
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from samplesinfo.arch.sm import SmArch
+from samplesinfo.arch.sm import CODE, VERSION, as_arch
 from samplesinfo.arch.toolkit import KNOWN
-from samplesinfo.buildfiles.kind import NUMBER, Token, token
+from samplesinfo.buildfiles.buildfile import Token
 
 _PREFIXES = ("sm_", "compute_")
-# One pattern for each, since one that starts with a literal is searched for much faster.
-_NAMED = [re.compile(rf"{p}(?<![a-z]{p})(?P<sm>{NUMBER})(?![0-9])") for p in _PREFIXES]
-_USED_AS_SM = [re.compile(rf"{prefix}\$[({{](\w+)") for prefix in _PREFIXES]
+# One pattern for each prefix, since one that starts with a literal is searched for much faster.
+_NAMED = [re.compile(rf"{p} (?<![a-z]{p}) (?P<sm>{CODE}) (?![0-9])", re.VERBOSE) for p in _PREFIXES]
+_PASTED = [
+    re.compile(rf"{p} (?: \$[({{] strip \s+ )? \$[({{]? (\w+)", re.VERBOSE) for p in _PREFIXES
+]
 _SOUNDS_LIKE_SMS = re.compile(
-    r"(?:^|_)(?:sms?|archs|arch_list|architectures|gencodes?|compute|cudaarchs"
-    r"|(?:cuda|gpu|nvcc)_(?:arch|cc))(?:_|$)",
-    re.IGNORECASE,
+    r"""
+    (?: ^ | _ )
+    (?: sms? | archs | arch_list | architectures | gencodes? | compute | cudaarchs
+      | (?:cuda|gpu|nvcc) _ (?:arch|cc) )
+    (?: _ | $ )
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
-_REFERENCE = re.compile(r'(?<![^\s";])\$[({](\w+)[)}](?![^\s";])')
-# Not 10 to 13, which are far more often versions of CUDA or C++.
-_BARE = re.compile(r"(?<![\w.$/=-])(?:sm)?(?P<sm>(?:[2-9]|1[0-9])\.?[0-9][af]?)(?![\w./])")
+_OF_ANOTHER_VENDOR = re.compile(
+    r"""
+    (?: ^ | _ )
+    (?: amd | amdgpu | android | ascend | biren | cann | corex | cpu | dcu | gfx | hip | hipcc
+      | intel | ios | maca | metal | mlu | mtgpu | musa | npu | oneapi | osx | rocm | sycl | xpu )
+    (?: _ | $ )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_WHOLE_WORD_REFERENCE = re.compile(r"""(?<![^\s";]) \$[({] (\w+) [)}] (?![^\s";])""", re.VERBOSE)
+_BARE_SM = re.compile(
+    rf"""
+    (?<![\w.$/=-]) (?:sm)? (?P<sm> {VERSION} | {CODE} ) (?![\w./])  # not part of a longer word
+    """,
+    re.VERBOSE,
+)
+_LOWEST_BARE_SM = 20  # 10 to 13 are far more often versions of CUDA or C++.
+
+_NAMES_THE_VERSION = re.compile(
+    r"""
+    (?: cuda | nvcc | ctk ) (?: _?toolkit | _compiler | rt )? _?
+    (?: version | ver(?![a-z]) | major | minor | (?:ge|gte?|lte?|le|eq|min|at_least) _? [0-9] )
+    | nvcc \w* [)}"]* \s+ (?: --version | -V\b )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_NAMES_A_RELEASE = re.compile(r"cuda [-_]? [0-9]  # CUDA11, cuda-10.2", re.VERBOSE | re.IGNORECASE)
 
 
 class Binding(NamedTuple):
-    """A variable, and where a value for it stands."""
+    """A variable, and where a value for it is."""
 
     name: str
     start: int
@@ -33,11 +63,24 @@ class Binding(NamedTuple):
 def named_mentions(code: str) -> Iterator[Token]:
     """`sm_50` and `compute_50`."""
     for pattern in _NAMED:
-        yield from map(token, pattern.finditer(code))
+        yield from map(Token.of, pattern.finditer(code))
 
 
-def sounds_like_sms(name: str) -> bool:
-    return bool(_SOUNDS_LIKE_SMS.search(name))
+def pasted_variables(code: str) -> list[str]:
+    """Those that follow `sm_` or `compute_`."""
+    return [name for pattern in _PASTED for name in pattern.findall(code)]
+
+
+def is_pasted(variable: str, code: str, assignments: Iterable[Binding]) -> bool:
+    """Whether its whole value follows `sm_` or `compute_`, under this name or another."""
+    waiting = pasted_variables(code)
+    aliases: dict[str, list[str]] = {}
+    for name, start, end in assignments:
+        if alias := _WHOLE_WORD_REFERENCE.fullmatch(code[start:end].strip('\0 \t\r\n"')):
+            aliases.setdefault(name, []).append(alias[1])
+    while waiting and variable not in waiting:
+        waiting = [source for name in waiting for source in aliases.pop(name, ())]
+    return bool(waiting)
 
 
 def bare_mentions(code: str, bindings: Iterable[Binding]) -> Iterator[Token]:
@@ -45,12 +88,45 @@ def bare_mentions(code: str, bindings: Iterable[Binding]) -> Iterator[Token]:
     values: dict[str, list[Binding]] = {}
     for binding in bindings:
         values.setdefault(binding.name, []).append(binding)
-    waiting = list(filter(sounds_like_sms, values))
-    waiting += [name for pattern in _USED_AS_SM for name in pattern.findall(code)]
+    waiting = [*filter(_sounds_like_sms, values), *pasted_variables(code)]
     while waiting:
         for _, start, end in values.pop(waiting.pop(), ()):
             value = code[start:end]
-            waiting += _REFERENCE.findall(value)
-            for match in _BARE.finditer(value):
-                if (arch := SmArch(match["sm"])) in KNOWN:
+            waiting += _WHOLE_WORD_REFERENCE.findall(value)
+            for match in _BARE_SM.finditer(value):
+                arch = as_arch(match["sm"])
+                if arch in KNOWN and arch.number >= _LOWEST_BARE_SM:
                     yield Token(start + match.start(), start + match.end(), arch)
+
+
+def _sounds_like_sms(name: str) -> bool:
+    is_ours = "cuda" in name.lower() or not _OF_ANOTHER_VENDOR.search(name)
+    return is_ours and bool(_SOUNDS_LIKE_SMS.search(name))
+
+
+class VersionTests:
+    """Tells whether a condition is about the version of the toolkit or of its compiler."""
+
+    def __init__(self, code: str, bindings: Iterable[Binding]) -> None:
+        self._derived: set[str] = set()
+        """Variables that are worked out from the version, as `IS_NEW` might be."""
+        if not _NAMES_THE_VERSION.search(code):
+            return
+        for name, start, end in bindings:
+            value = code[start:end]
+            is_a_path = "/" in value and "shell" not in value
+            if not is_a_path and self.names_the_version(value):
+                self._derived.add(name)
+
+    def names_the_version(self, text: str) -> bool:
+        if _NAMES_THE_VERSION.search(text):
+            return True
+        return bool(self._derived) and not self._derived.isdisjoint(re.findall(r"\w+", text))
+
+    def is_one(self, condition: str) -> bool:
+        if _NAMES_A_RELEASE.search(condition):
+            return True
+        only_asks_if_it_is_set = re.fullmatch(
+            r"\s*(?:ifn?def|(?:NOT )?DEFINED)\s+\w+\W*", condition
+        )
+        return not only_asks_if_it_is_set and self.names_the_version(condition)

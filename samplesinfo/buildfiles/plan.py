@@ -3,85 +3,117 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from samplesinfo.arch.change import Change, Result
-from samplesinfo.arch.sm import Policy, SmArch, insertion_index, rank
-from samplesinfo.buildfiles.highest_sm import highest_plain
-from samplesinfo.buildfiles.kind import BuildList, Form, Target
+from samplesinfo.arch.change import Change, Clash, Result
+from samplesinfo.arch.sm import Policy, SmArch, highest_plain, insertion_index, rank
+from samplesinfo.buildfiles.buildfile import BuildList, Form, Item
 
 
 class Plan(NamedTuple):
-    targets: list[Target]
+    items: list[Item]
     archs: list[SmArch]
-    """Those of the targets that get machine code."""
+    """Those of the items that get machine code."""
     ruled_out: bool
     needs_newer: bool
+    clashes: tuple[Clash, ...]
+    no_room_for: list[SmArch]
+    """What a variable that holds one value could not gain."""
 
 
 def plan_list(found: BuildList, change: Change, policy: Policy | None) -> Plan:
     """`policy` is None for a sample with no descriptor."""
-    old, limits = found.archs, policy or Policy()
-    new, ruled_out, needs_newer = _changed(found, change, policy) if old else Result([])
-    before = [(token.arch, token.form) for token in found.tokens]
-    targets = _with_archs(before, old, new)
+    result = _settled(found, change, policy)
+    archs = _at_most_one(found, change, result.archs) if found.holds_one else result.archs
+    items = _with_ptx_moved(found, with_archs(found, archs), archs, change, policy or Policy())
 
-    # PTX for the top of a list follows that top, and a floor rises to the next SM.
-    moves = {highest_plain(old): highest_plain(new)} if len(old) > 1 else {}
-    host = found.host_of(old or [token.arch for token in found.tokens])
-    floors = {arch for arch, form in targets if form is Form.PTX}
-    for arch in filter(change.drops, floors):
-        moves[arch] = moves.get(arch) or change.successor(arch, limits, host)
-    result: list[Target] = []
-    for arch, form in targets:
-        successor = moves.get(arch) if form is Form.PTX and change.drops(arch) else None
-        if successor is None or change.drops(successor):
-            result.append((arch, form))
-        elif successor not in floors:
-            floors.add(successor)
-            result.append((successor, form))
-
-    if not old and (toolkit := change.toolkit):
-        needs_newer = result == before and toolkit.archs.isdisjoint(floors)
-    return Plan(result, new, ruled_out, needs_newer)
+    needs_newer = result.needs_newer
+    if change.toolkit and not found.archs:  # A list of PTX alone.
+        needs_newer = change.toolkit.archs.isdisjoint(arch for arch, _ in items)
+    no_room_for = [arch for arch in result.archs if arch not in archs]
+    return Plan(items, archs, result.ruled_out, needs_newer, result.clashes, no_room_for)
 
 
-def _changed(found: BuildList, change: Change, policy: Policy | None) -> Result:
-    archs, limits, ruled_out = found.archs, policy or Policy(), False
-    wanted = [arch for arch in change.add if arch not in found.extras]
-    # A list's host and lowest SM can shift as it changes. Go on until a rerun would not.
+def _settled(found: BuildList, change: Change, policy: Policy | None) -> Result:
+    """A list's host and lowest SM can shift as it changes, so go on until a rerun would not."""
+    archs, ruled_out = found.archs, False
     while archs:
-        host = found.host_of(archs)
-        lowest = min(archs, key=rank)
-        add = tuple(arch for arch in wanted if policy is not None or arch >= lowest.base)
-        result = change._replace(add=add).apply(archs, limits, host)
-        ruled_out |= result.ruled_out or any(host.takes(a) for a in wanted if a not in add)
-        new = result.archs
-        if found.is_extra and result.needs_newer:
-            new = []
-        elif not new and not found.is_extra:  # Never emptied, but it may be too old as well.
-            too_old = change.toolkit and change.toolkit.archs.isdisjoint(archs)
-            successor = too_old and change.successor(lowest, limits, host)
-            new = [successor] if successor else archs
-        if new == archs:
-            return Result(archs, ruled_out, result.needs_newer)
-        archs = new
+        result = _one_step(found, archs, change, policy)
+        ruled_out = ruled_out or result.ruled_out
+        if result.archs == archs:
+            return result._replace(ruled_out=ruled_out)
+        archs = result.archs
     return Result([], ruled_out)
 
 
-def _with_archs(before: list[Target], old: Sequence[SmArch], new: Sequence[SmArch]) -> list[Target]:
-    """Give the list these SMs. A new one follows, and has the form of, the nearest smaller."""
-    places = [index for index, (_, form) in enumerate(before) if form is not Form.PTX]
-    staying = set(new)
-    slots: list[list[Target]] = [
-        [(arch, form)] if form is Form.PTX or arch in staying else [] for arch, form in before
-    ]
-    for arch in sorted(staying.difference(old), key=rank):
-        after = insertion_index(old, arch)
-        place = places[max(after - 1, 0)]
-        slot = slots[place]
-        slot.insert(insertion_index((each for each, _ in slot), arch), (arch, before[place][1]))
+def _one_step(
+    found: BuildList, archs: list[SmArch], change: Change, policy: Policy | None
+) -> Result:
+    host, lowest = found.host_of(archs), min(archs, key=rank)
+    # With no descriptor, the list's own lowest SM is all that tells what the sample needs.
+    limits = Policy() if policy is None else policy
+    too_low = [arch for arch in change.add if policy is None and arch < lowest.base]
+    allowed = change._replace(add=tuple(arch for arch in change.add if arch not in too_low))
+    beside = [arch for arch in found.beside if not change.drops(arch)]
 
-    # If the list's only PTX came with an SM that goes, that PTX stays, for the caller to move.
-    had_ptx = [index for index, (_, form) in enumerate(before) if form is Form.BOTH]
-    if had_ptx and new and all(form is Form.CODE for slot in slots for _, form in slot):
-        slots[had_ptx[-1]].append((before[had_ptx[-1]][0], Form.PTX))
-    return [target for slot in slots for target in slot]
+    result = allowed.apply(archs, limits, host, beside)
+    if any(map(host.takes, too_low)):
+        result = result._replace(ruled_out=True)
+    if found.is_extra:
+        return result._replace(archs=[]) if result.needs_newer else result
+    if result.archs:
+        return result
+    # A whole list is never emptied, but what was to be removed may be too old as well.
+    is_too_old = change.toolkit is not None and change.toolkit.archs.isdisjoint(archs)
+    successor = change.successor(lowest, limits, host) if is_too_old else None
+    return result._replace(archs=[successor] if successor else archs)
+
+
+def _at_most_one(found: BuildList, change: Change, archs: list[SmArch]) -> list[SmArch]:
+    """An added SM gets in only by taking the place of the last one."""
+    not_added = [arch for arch in archs if arch in found.archs or arch not in change.add]
+    return not_added or archs[:1]
+
+
+def with_archs(found: BuildList, archs: Sequence[SmArch]) -> list[Item]:
+    """Give a list these SMs. A new one follows, and has the form of, the nearest smaller one.
+
+    `60-real 70 70-virtual` with the SMs 60, 65 and 80 becomes `60-real 65-real 80 70-virtual`.
+    """
+    old, staying = found.items, set(archs)
+    # Each old item has a slot, with itself if it stays, and with the new items that go by it.
+    slots = [[item] if item[1] is Form.PTX or item[0] in staying else [] for item in old]
+    code_slots = [index for index, (_, form) in enumerate(old) if form is not Form.PTX]
+    for arch in sorted(staying.difference(found.archs), key=rank):
+        index = code_slots[max(insertion_index(found.archs, arch) - 1, 0)]
+        _, form = old[index]
+        slots[index].insert(insertion_index((each for each, _ in slots[index]), arch), (arch, form))
+
+    # If the list's only PTX came with an SM that goes, that PTX stays, to be moved.
+    had_ptx = [index for index, (_, form) in enumerate(old) if form is Form.BOTH]
+    if had_ptx and archs and all(form is Form.CODE for slot in slots for _, form in slot):
+        arch, _ = old[had_ptx[-1]]
+        slots[had_ptx[-1]].append((arch, Form.PTX))
+    return [item for slot in slots for item in slot]
+
+
+def _with_ptx_moved(
+    found: BuildList, items: list[Item], archs: list[SmArch], change: Change, policy: Policy
+) -> list[Item]:
+    """Dropped PTX for the top of a list follows that top, and a floor rises to the next SM."""
+    host = found.host_of(found.archs or [token.arch for token in found.tokens])
+    old_top = highest_plain(found.archs) if len(found.archs) > 1 else None
+    new_top = highest_plain(archs)
+
+    def successor(arch: SmArch) -> SmArch | None:
+        moved = new_top if arch == old_top and new_top else change.successor(arch, policy, host)
+        return None if moved is None or change.drops(moved) else moved
+
+    with_ptx = {arch for arch, form in items if form is Form.PTX}
+    result: list[Item] = []
+    for arch, form in items:
+        moved = successor(arch) if form is Form.PTX and change.drops(arch) else None
+        if moved is None:
+            result.append((arch, form))
+        elif moved not in with_ptx:
+            with_ptx.add(moved)
+            result.append((moved, form))
+    return result

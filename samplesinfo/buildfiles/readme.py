@@ -1,59 +1,116 @@
-"""READMEs: the links `[SM 5.0 ](url)` under "Supported SM Architectures"."""
+"""READMEs: the links under "Supported SM Architectures", and `[CUDA Toolkit 12.5](url)`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from samplesinfo.arch.sm import SmArch
-from samplesinfo.arch.toolkit import Host
-from samplesinfo.buildfiles import kind
-from samplesinfo.buildfiles.kind import BuildList, Form, Kind, Token
+from samplesinfo.arch.sm import CODE, VERSION, SmArch
+from samplesinfo.arch.toolkit import Toolkit
+from samplesinfo.buildfiles.buildfile import (
+    MARKUP_COMMENT,
+    BuildFile,
+    BuildList,
+    Edit,
+    Flaw,
+    Form,
+    Token,
+    pin_edit,
+)
+from samplesinfo.text import Splice
 
-_VERSION = r"[1-9][0-9]?\.[0-9][af]?"
-_HEADING = r" {0,3}#|\*\*|\w[^\r\n]*+\r?\n(?:---|===)"
+_SEPARATOR = "  "
+_FIRST_LINK = "[SM {} ](https://developer.nvidia.com/cuda-gpus)"  # As NVIDIA writes them.
+
+_FLAGS = re.VERBOSE | re.IGNORECASE
+_NEXT_HEADING = r"""
+    [ ]{0,3} \#                           # Heading
+    | \*\*                                # **Heading**
+    | \w [^\r\n]*+ \r?\n (?: --- | === )  # or one that is underlined
+"""
 _SECTION = re.compile(
-    r"(?<![^\r\n])[\ufeff *]*+(?:#[^\r\n]*?)?Supported\sSM\sArchitectures"
-    rf"([^\r\n]*+(?:[\r\n](?!{_HEADING})[^\r\n]*+)*+)",
-    re.IGNORECASE,
+    rf"""
+    (?<![^\r\n]) [\ufeff *]*+ (?: \# [^\r\n]*? )? Supported \s SM \s Architectures
+    (?P<body>
+        (?P<rest_of_heading> [^\r\n]*+ (?: \r?\n (?: ---+ | ===+ ) )? )
+        [^\r\n]*+ (?: [\r\n] (?!{_NEXT_HEADING}) [^\r\n]*+ )*+
+    )
+    """,
+    _FLAGS,
 )
-_LINK = re.compile(rf"\[ *+SM *+(?P<sm>{_VERSION}) *+]\([^\s()]*+\)", re.IGNORECASE)
-_GAP = r"(?:[\s,]|(?<=\s)[-*+|](?= ))*+"
-_ANY_LINK = _LINK.pattern.replace("?P<sm>", "?:")
-# Lines of nothing but links. One in a sentence or a table is no list.
+_URL = r"\( [^\s()]*+ \)"
+_LINK = re.compile(rf"\[ [ ]*+ SM [ ]*+ (?P<sm>{VERSION}) [ ]*+ ] {_URL}", _FLAGS)
+_ANY_LINK = rf"\[ [ ]*+ SM [ ]*+ {VERSION} [ ]*+ ] {_URL}"
+_GAP = r"(?: [\s,] | (?<=\s) [-*+|] (?=[ ]) )*+"
 _LINES_OF_LINKS = re.compile(
-    rf"(?<=[\r\n:])[ \t]*+(?:[-*+] ++)?{_ANY_LINK}(?:{_GAP}(?:\0++{_GAP})*+{_ANY_LINK})*"
-    r"(?=[ \t.\0]*+(?:[\r\n]|\Z))",
-    re.IGNORECASE,
+    rf"""
+    (?<=[\r\n:]) [ \t]*+ (?: [-*+] [ ]++ )?         # opens a line, a bullet, or follows a colon
+    {_ANY_LINK} (?: {_GAP} (?: \0++ {_GAP} )*+ {_ANY_LINK} )*
+    (?= [ \t.\0]*+ (?: [\r\n] | \Z ) )              # a link in a sentence or a table is no list
+    """,
+    _FLAGS,
 )
-_MENTION = re.compile(r"\bSM[ _]?(?P<sm>[1-9][0-9]?\.?[0-9][af]?)\b", re.IGNORECASE)
-
-
-def sections(code: str) -> Iterator[re.Match[str]]:
-    return _SECTION.finditer(code)
-
-
-def _lists(code: str) -> Iterator[BuildList]:
-    for section in sections(code):
-        lines = _LINES_OF_LINKS.search(code, *section.span(1))
-        links = _LINK.finditer(code, *lines.span()) if lines else ()
-        yield BuildList(list(map(kind.token, links)), Host.ANY, "  ")
-
-
-def _spell(model: str, arch: SmArch, _form: Form) -> str:
-    return re.sub(_VERSION, arch.version, model, count=1, flags=re.IGNORECASE)
-
-
-def _mentions(code: str) -> Iterator[Token]:
-    """Outside the section only links count: the rest is prose, which may name any SM."""
-    yield from map(kind.token, _LINK.finditer(code))
-    for section in sections(code):
-        yield from map(kind.token, _MENTION.finditer(code, *section.span(1)))
-
-
-KIND = Kind(
-    hide_comments=kind.hide_markup_comments,
-    lists=_lists,
-    spell=_spell,
-    gap=re.compile(_GAP),
-    mentions=_mentions,
-    line_breaks_separate=True,
+_IN_PROSE = re.compile(rf"\b SM [ _]? (?P<sm> {VERSION} | {CODE} ) \b", _FLAGS)
+_TOOLKIT_LINK = re.compile(
+    rf"""
+    \[ [ ]*+ CUDA [ ] Toolkit [ ] v? (?P<version> [0-9]{{1,2}} (?:\.[0-9]{{1,3}}){{1,2}} ) [ ]*+ ]
+    (?P<url> {_URL} )
+    """,
+    _FLAGS,
 )
+
+
+class Readme(BuildFile):
+    comments = MARKUP_COMMENT
+    comment_template = "<!-- {} -->"
+    gap = re.compile(_GAP, _FLAGS)
+    line_breaks_separate = True
+    mirrors_descriptor = True
+
+    def find_lists(self) -> Iterator[BuildList]:
+        for section in self._sections.values():
+            lines = _LINES_OF_LINKS.search(self.code, *section.span("body"))
+            tokens = list(map(Token.of, _LINK.finditer(self.code, *lines.span()))) if lines else []
+            start = tokens[0].start if tokens else section.start()
+            in_prose = () if tokens else _IN_PROSE.finditer(self.code, *section.span("body"))
+            yield BuildList(
+                start,
+                tokens,
+                separator=_SEPARATOR,
+                beside=frozenset(SmArch(match["sm"]) for match in in_prose),
+                is_left_alone=self.is_silenced(start),
+            )
+
+    def mentions(self) -> Iterator[Token]:
+        """Outside the section only links count: the rest is prose, which may name any SM."""
+        yield from map(Token.of, _LINK.finditer(self.code))
+        for section in self._sections.values():
+            yield from map(Token.of, _IN_PROSE.finditer(self.code, *section.span("body")))
+
+    def spell(self, model: str, arch: SmArch, form: Form) -> str:
+        return re.sub(VERSION, arch.version, model, count=1, flags=re.IGNORECASE)
+
+    def first_tokens(self, empty: BuildList, archs: Sequence[SmArch]) -> Splice | None:
+        """Only a section with nothing in it: any text there may be saying the same in words."""
+        section = self._sections[empty.start]
+        after_heading = section.end("rest_of_heading")
+        if empty.beside or self.code[after_heading : section.end()].strip():
+            return None
+        links = _SEPARATOR.join(_FIRST_LINK.format(arch.version) for arch in archs)
+        return after_heading, after_heading, 2 * self.newline() + links
+
+    def toolkit_edits(self, toolkit: Toolkit) -> Iterator[Edit | Flaw]:
+        links = [m for m in _TOOLKIT_LINK.finditer(self.code) if not self.is_silenced(m.start())]
+        if len({link["version"] for link in links}) > 1:
+            return  # It tells of several releases, as a table or a history does.
+        for link in links:
+            for edit in pin_edit(link, "version", toolkit):
+                major, minor, *_ = link["version"].split(".")
+                if re.search(rf"(?<![0-9]){major}[._-]?{minor}", link["url"]):
+                    cause = f"this links to the page of CUDA {link['version']}, not of {toolkit}"
+                    yield Flaw(link.start(), f"{cause}; change it by hand")
+                else:
+                    yield edit
+
+    @cached_property
+    def _sections(self) -> dict[int, re.Match[str]]:
+        return {section.start(): section for section in _SECTION.finditer(self.code)}

@@ -1,42 +1,87 @@
-"""The command line: flags, printing and exit codes."""
+"""The command line. Each command's module has its flags, calls the library, and prints."""
 
-import os
+import gc
 import sys
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
-from samplesinfo.cli.arguments import parse_arguments
-from samplesinfo.cli.console import Console, Exit
+from samplesinfo import __version__
+from samplesinfo.cli.console import Console, Exit, is_closed_pipe
 from samplesinfo.errors import SamplesInfoError, file_error
+
+# Modules are named, not imported, so that each command pays only for what it uses.
+_COMMANDS = {
+    "bump-arch": ("bump_arch", "Change lists of GPU architectures across a tree."),
+    "lint": ("lint", "Find and fix faults."),
+    "list": ("listing", "Show a tree's samples, or those that pass some filters."),
+    "edit": ("edit", "Change any field across a tree."),
+    "new": ("new", "Start a descriptor for a folder."),
+    "cmake": ("cmake", "Write a CMakeLists.txt that builds and tests a tree."),
+    "schema": ("schema", "Print the XSD or the DTD of descriptors."),
+    "dtd2xsd": ("dtd2xsd", "Translate a DTD to an XSD, on standard output."),
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     console = Console()
     try:
-        arguments = parse_arguments(argv)
-        # Imported by name, so that each command pays only for what it uses.
-        command = import_module(f"samplesinfo.cli.{arguments.module}")
-        status: int = command.run(arguments, console)
-        sys.stdout.flush()
+        status = _run(list(sys.argv[1:] if argv is None else argv), console)
+        console.flush()
     except KeyboardInterrupt:
         console.note("Interrupted. No file is half-written; run the command again to finish.")
         return Exit.INTERRUPTED
-    except BrokenPipeError:
-        _discard_output()
-        return Exit.PIPE_CLOSED
     except SamplesInfoError as error:
         console.error(error)
         return Exit.ERROR
     except OSError as error:
-        console.error(file_error(error, error.filename))
         if not error.filename:  # It may be stdout that failed.
-            _discard_output()
+            console.discard_output()
+        if is_closed_pipe(error):
+            return Exit.PIPE_CLOSED
+        console.error(file_error(error, error.filename))
         return Exit.ERROR
     finally:
         console.hide_progress()
     return status
 
 
-def _discard_output() -> None:
-    """Python flushes stdout again as it ends, and would complain again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def program() -> int:
+    """`main` as a process of its own."""
+    # Most objects of a run are made by its imports and live to its end. To search them for cycles
+    # again and again, and once more at exit, would take a fifth of its time.
+    gc.set_threshold(200_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
+
+
+def _run(words: list[str], console: Console) -> int:
+    if not words or words[0] not in _COMMANDS:
+        _exit_with_overview(words)
+    name, *words = words
+    module, summary = _COMMANDS[name]
+    command = import_module(f"samplesinfo.cli.{module}")
+    # A parser of its own takes flags and paths in any order, as a subparser does not.
+    parser = ArgumentParser(f"samplesinfo {name}", description=summary, allow_abbrev=False)
+    command.add_flags(parser)
+    parse = parser.parse_args if "--" in words else parser.parse_intermixed_args
+    status: int = command.run(parse(words), console)
+    return status
+
+
+def _exit_with_overview(words: list[str]) -> NoReturn:
+    """Print the help, the version, or what is wrong with the command's name."""
+    parser = ArgumentParser(
+        "samplesinfo",
+        description="Edit, lint and query CUDA sample descriptors (NsightEclipse.xml). "
+        "A byte you did not edit never changes.",
+    )
+    parser.add_argument("--version", action="version", version=f"samplesinfo {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, (_, summary) in _COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    parser.parse_args(words)
+    parser.error("the command must come first")

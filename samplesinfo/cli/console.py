@@ -1,10 +1,13 @@
 """Results on stdout, everything else on stderr, and colour only on a terminal."""
 
+import errno
 import io
 import os
+import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING, TextIO, TypeVar
 
@@ -12,8 +15,6 @@ from samplesinfo.errors import SamplesInfoError
 
 if TYPE_CHECKING:
     from rich.progress import Progress
-
-    from samplesinfo.files.tree import Tree
 
 _Item = TypeVar("_Item")
 
@@ -34,50 +35,87 @@ def printable(text: str) -> str:
     """Keep a file's name or content from breaking the line, or from steering the terminal."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() else repr(c).strip("'") for c in text)
 
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def has_colour(stream: TextIO) -> bool:
-    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+def is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
+
+
+def has_colour(stream: TextIO | None) -> bool:
+    is_unwanted = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return is_terminal(stream) and not is_unwanted
 
 
 def paint(text: str, colour: str) -> str:
     return f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m"
 
 
+def is_closed_pipe(error: OSError) -> bool:
+    is_windows_way = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or is_windows_way
+
+
+def open_stream(stream: TextIO | None, name: str) -> TextIO:
+    """Python has None for a stream that was closed before it started."""
+    if stream is None:
+        raise SamplesInfoError(f"standard {name} is closed; redirect it instead")
+    return stream
+
+
 class Console:
     def __init__(self) -> None:
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(errors="backslashreplace")
+                # Windows would give a pipe its ANSI code page, which lacks most letters.
+                encoding = "utf-8" if sys.platform == "win32" else None
+                stream.reconfigure(encoding=encoding, errors="backslashreplace")
+        if sys.platform == "win32" and (is_terminal(sys.stdout) or is_terminal(sys.stderr)):
+            from colorama import just_fix_windows_console
+
+            just_fix_windows_console()
         self.errors = 0
+        self.stdout_is_terminal = is_terminal(sys.stdout)
         self._last_error = ""
         self._bar: Progress | None = None
-        self._stdout_is_terminal = sys.stdout.isatty()
 
     def print(self, text: str) -> None:
-        if self._stdout_is_terminal:
+        if self.stdout_is_terminal:
             self.hide_progress()
-        sys.stdout.write(text + "\n")
+        open_stream(sys.stdout, "output").write(text + "\n")
 
     def write(self, data: bytes) -> None:
-        """Bytes that must arrive as they are, such as a patch."""
-        if self._stdout_is_terminal:
-            self.hide_progress()
-        sys.stdout.buffer.write(data)
-        if self._stdout_is_terminal:
-            sys.stdout.buffer.flush()
+        """Bytes that must reach a file or a pipe as they are, such as a patch."""
+        stdout = open_stream(sys.stdout, "output")
+        if not self.stdout_is_terminal:
+            stdout.buffer.write(data)
+            return
+        self.hide_progress()
+        text = data.decode(errors="backslashreplace")
+        stdout.write(re.sub(r"[^\t\r\n]+|\r(?!\n)", lambda part: printable(part[0]), text))
+
+    def flush(self) -> None:
+        if sys.stdout is not None:
+            sys.stdout.flush()
+
+    def discard_output(self) -> None:
+        _discard(sys.stdout)
 
     def note(self, text: str) -> None:
         self.hide_progress()
-        sys.stderr.write(text + "\n")
+        if sys.stderr is None:
+            return
+        try:
+            sys.stderr.write(text + "\n")
+        except OSError:  # With nowhere to say so, the work goes on and the exit status tells.
+            _discard(sys.stderr)
 
     def summary(self, text: str) -> None:
-        sys.stdout.flush()  # So that it comes last where both streams go to one place.
+        self.flush()  # So that it comes last where both streams go to one place.
         self.note(text)
 
     def warning(self, text: str) -> None:
@@ -93,37 +131,46 @@ class Console:
         self.note(f"{paint(label, colour) if has_colour(sys.stderr) else label}: {printable(text)}")
 
     def exit(self, *, findings: bool = False) -> Exit:
-        return Exit.ERROR if self.errors else Exit.FINDINGS if findings else Exit.OK
+        if self.errors:
+            return Exit.ERROR
+        return Exit.FINDINGS if findings else Exit.OK
 
-    def track(self, results: Iterable[_Item], tree: "Tree") -> Iterator[_Item]:
+    def track(self, results: Iterable[_Item], total: Callable[[], int]) -> Iterator[_Item]:
         """Pass results through, and show a bar on a terminal once the run has become long."""
-        if not sys.stderr.isatty():
+        if not is_terminal(sys.stderr):
             yield from results
             return
         due = time.monotonic() + _SECONDS_BEFORE_BAR
         for done, result in enumerate(results, 1):
             yield result
             if time.monotonic() > due:
-                self._show_progress(done, tree)
+                self._show_progress(done, total)
                 due = time.monotonic() + _SECONDS_PER_FRAME
         self.hide_progress()
 
-    def _show_progress(self, done: int, tree: "Tree") -> None:
+    def _show_progress(self, done: int, total: Callable[[], int]) -> None:
         if self._bar is None:
-            from rich.console import Console as RichConsole
+            from rich.console import Console as RichConsole  # It takes as long as a short run.
             from rich.progress import Progress
 
             self._bar = Progress(
                 console=RichConsole(stderr=True),
                 transient=True,
-                auto_refresh=False,  # Its thread would make forking unsafe.
+                auto_refresh=False,
                 redirect_stdout=False,
                 redirect_stderr=False,
             )
-            self._bar.add_task("Files", total=sum(1 for _ in tree.files()))
+            self._bar.add_task("Files", total=total())
         self._bar.start()
         self._bar.update(self._bar.task_ids[0], completed=done, refresh=True)
 
     def hide_progress(self) -> None:
         if self._bar and self._bar.live.is_started:
             self._bar.stop()
+
+
+def _discard(stream: TextIO | None) -> None:
+    """Python flushes a stream again as it ends, and would complain again."""
+    if stream is not None:
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

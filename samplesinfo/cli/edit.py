@@ -1,26 +1,58 @@
 """`samplesinfo edit`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
+from samplesinfo.cli import flags
 from samplesinfo.cli.console import Console, Exit
-from samplesinfo.cli.filters import filter_of
-from samplesinfo.cli.outcomes import Tally, mode_of
+from samplesinfo.cli.filters import add_filters, selection_of
+from samplesinfo.cli.outcomes import Tally
 from samplesinfo.editing import Assignments, edit_tree
 from samplesinfo.errors import SamplesInfoError
-from samplesinfo.files.outcome import Status
-from samplesinfo.files.parallel import available_workers
-from samplesinfo.files.tree import Tree
+from samplesinfo.files.jobs import Mode, Status
+from samplesinfo.files.search import Tree
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    flags.add_paths(parser)
+    flags.repeatable(parser, "--set", "FIELD=VALUE", "set a field; repeat it to give a whole list")
+    flags.repeatable(parser, "--unset", "FIELD", "remove a value, or empty a list")
+    flags.repeatable(parser, "--add", "FIELD=VALUE", "add an item to a list that lacks it")
+    flags.repeatable(parser, "--remove", "FIELD=VALUE", "remove an item from a list")
+    parser.add_argument(
+        "--replace",
+        action="append",
+        default=[],
+        nargs=3,
+        metavar=("FIELD", "OLD", "NEW"),
+        help="change an item, and keep its place, attributes and comment",
+    )
+    add_filters(parser)
+    flags.add_diff_and_check(parser)
 
 
 def run(arguments: Namespace, console: Console) -> Exit:
-    if not (arguments.set or arguments.unset or arguments.add or arguments.remove):
-        raise SamplesInfoError("nothing to do; give --set, --unset, --add or --remove")
+    if not any(
+        (arguments.set, arguments.unset, arguments.add, arguments.remove, arguments.replace)
+    ):
+        raise SamplesInfoError("nothing to do; give --set, --unset, --add, --remove or --replace")
+    selection = selection_of(arguments)
     assignments = Assignments(
-        unset=arguments.unset, set_=arguments.set, remove=arguments.remove, add=arguments.add
+        unset=arguments.unset,
+        set_=arguments.set,
+        replace=arguments.replace,
+        remove=arguments.remove,
+        add=arguments.add,
+        where=selection,
     )
-    tree = Tree(arguments.paths, workers=available_workers())
+    mode, on_left_out = flags.mode_of(arguments), flags.reporter_of_left_out(arguments, console)
+    tree = Tree(flags.paths_of(arguments), writes=mode is Mode.WRITE, on_left_out=on_left_out)
+
     tally = Tally(arguments, console, always=[Status.UNCHANGED])
-    outcomes = edit_tree(tree, assignments.apply, filter_of(arguments), mode_of(arguments))
-    for outcome in console.track(outcomes, tree):
+    outcomes = edit_tree(tree, assignments.change_bytes, mode, may_use_threads=True)
+    for outcome in console.track(outcomes, tree.count):
         tally.add(outcome)
+    for advice in selection.advice():
+        console.warning(advice)
+    for mistake in assignments.mistakes():
+        console.error(mistake)
     return tally.finish()

@@ -2,88 +2,150 @@
 
 import json
 import os
-from argparse import Namespace
-from collections.abc import Callable, Iterator
-from typing import TypeVar
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
 
-from samplesinfo.cli.console import Console, Exit, count
-from samplesinfo.cli.filters import filter_of
-from samplesinfo.cli.tables import print_table
-from samplesinfo.codec import load
+from samplesinfo.cli import flags
+from samplesinfo.cli.console import Console, Exit, count, printable
+from samplesinfo.cli.filters import ChosenSamples, add_filters
+from samplesinfo.cli.tables import TABLE_FORMATS, print_table
 from samplesinfo.errors import SamplesInfoError
-from samplesinfo.files.parallel import available_workers
-from samplesinfo.files.tree import Tree, without_errors
+from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.model import Entry
-from samplesinfo.query import Cell, Matrix, coverage, tabulate
+from samplesinfo.patterns import field_named, fields_named, has_wildcard, item_in_full
+from samplesinfo.query import Cell, arch_matrix, items_of, texts_in
+from samplesinfo.text import split_names
 
-_View = TypeVar("_View")
-
+_OF_THE_FILE = ("path", "folder")
 _MARKS = {Cell.LISTED: "+", Cell.MISSING: "!", Cell.RULED_OUT: "."}
 _STYLES = {"+": "green", "!": "bold red", ".": "dim", "none": "bold red"}
 _NAMES_WIDTH = 30
 
 
+def add_flags(parser: ArgumentParser) -> None:
+    flags.add_paths(parser)
+    add_filters(parser)
+    parser.add_argument(
+        "--output-format", choices=[*TABLE_FORMATS, "json", "paths"], default="table"
+    )
+    views = parser.add_mutually_exclusive_group()
+    views.add_argument(
+        "--fields",
+        action="append",
+        metavar="FIELDS",
+        help="the columns: a comma list of any fields, 'path' and 'folder'",
+    )
+    views.add_argument("--count", metavar="FIELD", help="show each value in use, and how often")
+    views.add_argument(
+        "--matrix", action="store_true", help="show samples against SMs, with equal rows grouped"
+    )
+
+
 def run(arguments: Namespace, console: Console) -> Exit:
-    if arguments.matrix and arguments.output_format != "table":
-        raise SamplesInfoError("--matrix is a table; leave out --output-format")
-    samples = _Samples(arguments, console)
+    output_format = arguments.output_format
+    if output_format == "paths" and (arguments.fields or arguments.count):
+        raise SamplesInfoError("--output-format paths has no columns; choose another format")
+    if arguments.matrix and output_format not in TABLE_FORMATS:
+        raise SamplesInfoError(f"--matrix is a table; choose from {', '.join(TABLE_FORMATS)}")
+    columns = _columns(arguments.fields or [])
+    samples = ChosenSamples(arguments, console)
+
     if arguments.matrix:
-        seen = samples.viewed(lambda path, entry: coverage(entry))
-        _print_matrix(tabulate(seen, arguments.lacks_arch), console)
-    elif arguments.output_format == "paths":
-        for path in samples.viewed(lambda path, entry: path):
-            console.write(os.fsencode(path) + b"\n")
-    elif arguments.output_format == "json":
-        separator = b"[\n  "
-        for item in samples.viewed(_as_json):
-            console.write(separator + item)
-            separator = b",\n  "
-        console.write(b"\n]\n" if samples.shown else b"[]\n")
+        _print_matrix(samples, arguments, console)
+    elif arguments.count:
+        _print_counts(samples, field_named(arguments.count).name, output_format, console)
+    elif output_format == "paths":
+        for path, _ in samples:
+            console.write(
+                os.fsencode(printable(path) if console.stdout_is_terminal else path) + b"\n"
+            )
+    elif output_format == "json":
+        _print_json(
+            ({"path": path, "entry": _plain(entry, columns)} for path, entry in samples), console
+        )
+    elif columns:
+        rows = [[_cell(path, entry, column) for column in columns] for path, entry in samples]
+        print_table(columns, rows, output_format, console)
     else:
-        print_table(["Sample", "SMs", "Folder"], list(samples.viewed(_as_row)), _STYLES, console)
+        rows = [_usual_row(path, entry) for path, entry in samples]
+        print_table(["Sample", "SMs", "Folder"], rows, output_format, console, _STYLES)
     if samples.read or not console.errors:
-        console.summary(f"{samples.shown} of {count(samples.read, 'sample')}.")
+        console.summary(f"{samples.chosen} of {count(samples.read, 'sample')}.")
     return console.exit()
 
 
-class _Samples:
-    def __init__(self, arguments: Namespace, console: Console) -> None:
-        self._where = filter_of(arguments)
-        self._tree = Tree(arguments.paths, workers=available_workers())
-        self._console = console
-        self.read = self.shown = 0
-
-    def viewed(self, view: Callable[[str, Entry], _View]) -> Iterator[_View]:
-        """Only the view of each entry is kept, or sent from one process to another."""
-
-        def look(path: str) -> list[_View]:
-            return [view(path, entry)] if self._where(entry := load(path)) else []
-
-        results = self._console.track(self._tree.run(look), self._tree)
-        for views in without_errors(results, self._console.error):
-            self.read += 1
-            self.shown += len(views)
-            yield from views
+def _columns(lists: list[str]) -> list[str]:
+    columns = []
+    for name in split_names(lists):
+        columns += [name] if name in _OF_THE_FILE else [field.name for field in fields_named(name)]
+    return columns
 
 
-def _as_json(path: str, entry: Entry) -> bytes:
-    return json.dumps({"path": path, "entry": entry.to_dict()}).encode()
+def _cell(path: str, entry: Entry, column: str) -> str:
+    if column in _OF_THE_FILE:
+        return path if column == "path" else os.path.dirname(path) or os.curdir
+    separator = " " if column == SM_ARCHS else "; "
+    return separator.join(map(item_in_full, items_of(entry, column)))
 
 
-def _as_row(path: str, entry: Entry) -> list[str]:
-    archs = " ".join(str(arch)[2:] for arch in entry.sm_archs)
-    return [entry.name, archs or "none", os.path.dirname(path) or os.curdir]
+def _usual_row(path: str, entry: Entry) -> list[str]:
+    archs = " ".join([arch.code for arch in entry.sm_archs])
+    return [entry.name, archs or "none", _cell(path, entry, "folder")]
 
 
-def _print_matrix(matrix: Matrix, console: Console) -> None:
+def _plain(entry: Entry, columns: list[str]) -> dict[str, Any]:
+    whole = entry.to_dict()
+    chosen: dict[str, Any] = {}
+    for column in columns:
+        name, _, member = column.partition(".")
+        if member:
+            chosen.setdefault(name, {})[member] = whole[name][member]
+        elif name in whole:
+            chosen[name] = whole[name]
+    return chosen if columns else whole
+
+
+def _print_json(objects: Iterable[dict[str, Any]], console: Console) -> None:
+    """One object a line, each printed as it comes."""
+    is_first = True
+    for each in objects:
+        console.write((b"[\n  " if is_first else b",\n  ") + json.dumps(each).encode())
+        is_first = False
+    console.write(b"[]\n" if is_first else b"\n]\n")
+
+
+def _print_counts(samples: ChosenSamples, field: str, output_format: str, console: Console) -> None:
+    counts = Counter(text for _, entry in samples for text in set(texts_in(entry, field)))
+    in_any_case = Counter[str]()
+    for text, number in counts.items():
+        in_any_case[text.casefold()] += number
+    # The most used first, and each spelling beside the others of the same word.
+    texts = sorted(counts, key=lambda t: (-in_any_case[t.casefold()], t.casefold(), -counts[t], t))
+    if output_format == "json":
+        _print_json(({"value": text, "samples": counts[text]} for text in texts), console)
+    else:
+        rows = [[text, str(counts[text])] for text in texts]
+        print_table([field, "Samples"], rows, output_format, console)
+
+
+def _print_matrix(samples: ChosenSamples, arguments: Namespace, console: Console) -> None:
+    words = (word for text in arguments.lacks_arch for word in text.split(","))
+    also = [word for word in words if word.strip() and not has_wildcard(word)]
+    matrix = arch_matrix((entry for _, entry in samples), also)
+    # A spreadsheet would take a + for a formula, and has no room for a legend.
+    is_csv = arguments.output_format == "csv"
+    show_names = _some_of if arguments.output_format == "table" else ", ".join
     rows = [
-        [*(_MARKS[cell] for cell in row.cells), str(len(row.names)), _some_of(row.names)]
-        for row in matrix.rows
+        [*(cell if is_csv else _MARKS[cell] for cell in cells), str(len(names)), show_names(names)]
+        for names, cells in matrix.rows
     ]
-    headers = [*(arch[2:] for arch in matrix.archs), "Count", "Samples"]
-    print_table(headers, rows, _STYLES, console)
-    if rows:
-        console.print("\n" + "   ".join(f"{mark} {cell}" for cell, mark in _MARKS.items()))
+    headers = [*(arch.code for arch in matrix.archs), "Count", "Samples"]
+    print_table(headers, rows, arguments.output_format, console, _STYLES)
+    if rows and not is_csv:
+        legend = "   ".join(f"{mark} {cell}" for cell, mark in _MARKS.items())
+        console.print(f"\n{legend}" if arguments.output_format == "table" else f"\n`{legend}`")
 
 
 def _some_of(names: list[str]) -> str:

@@ -1,18 +1,52 @@
 """`samplesinfo new`."""
 
-from argparse import Namespace
+import os
+from argparse import ArgumentParser, Namespace
 
-from samplesinfo.cli.console import Console, Exit, printable
+from samplesinfo.cli import flags
+from samplesinfo.cli.console import Console, Exit, count, printable
+from samplesinfo.errors import SamplesInfoError, file_error
 from samplesinfo.linter.run import lint
 from samplesinfo.scaffold import new
 
 
+def add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="FOLDER", help="each sample's folder")
+    flags.repeatable(parser, "--arch", "SM", "list this SM (default: those of its build files)")
+    parser.add_argument("--toolkit", metavar="VERSION", help="keep to the SMs of this CUDA release")
+    parser.add_argument("--title", help="the display title (default: the folder's name)")
+    parser.add_argument("--like", metavar="SAMPLE", help="copy its build settings and platforms")
+
+
 def run(arguments: Namespace, console: Console) -> Exit:
+    folders = flags.paths_of(arguments)
+    if arguments.title and len(folders) > 1:
+        raise SamplesInfoError("--title is for one sample; give one folder, or leave it out")
+    written = 0
+    for folder in folders:
+        try:
+            _start(folder, arguments, console)
+        except OSError as error:
+            console.error(file_error(error, error.filename or folder))
+        else:
+            written += 1
+    if written:
+        advice = "Fill in the rest with 'samplesinfo edit --set FIELD=VALUE'."
+        console.summary(f"{count(written, 'file')} written. {advice}")
+    return console.exit()
+
+
+def _start(folder: str, arguments: Namespace, console: Console) -> None:
+    existed = os.path.isdir(folder)
     path = new(
-        arguments.folder, archs=arguments.arch, toolkit=arguments.toolkit, title=arguments.title
+        folder,
+        archs=arguments.arch,
+        toolkit=arguments.toolkit,
+        title=arguments.title,
+        like=arguments.like,
     )
+    if not existed:
+        console.note(printable(f"Created the folder {folder}."))
     console.print(printable(str(path)))
     for finding in lint(path):  # The flags may go against the settings.
         console.warning(str(finding))
-    console.summary("1 file written. Fill in the rest with 'samplesinfo edit --set FIELD=VALUE'.")
-    return Exit.OK

@@ -62,13 +62,14 @@ def text_of(document: Document, element: Element) -> str:
 def stray_text(document: Document, parent: Element) -> Iterator[tuple[int, str]]:
     """The offset and source of each piece of text between an element's children."""
     pattern = re.compile(_STRAY_TEXT, FLAGS)
-    for start, end in _between_children(document, parent):
+    for start, end in between_children(document, parent):
         for token in pattern.finditer(document.text, start, end):
             if token["text"]:
                 yield token.start(), token["text"].rstrip(WHITESPACE)
 
 
-def _between_children(document: Document, parent: Element) -> list[tuple[int, int]]:
+def between_children(document: Document, parent: Element) -> list[tuple[int, int]]:
+    """The stretches of an element's content that are not in a child."""
     outer, children = document.span(parent), [document.span(child) for child in parent]
     starts = [outer.content_start, *(child.end for child in children)]
     ends = [*(child.start for child in children), outer.content_end]
@@ -84,7 +85,7 @@ class Content:
 
     def __init__(self, document: Document, element: Element) -> None:
         self._document = document
-        stretches = _between_children(document, element)
+        stretches = between_children(document, element)
         self._markup = [(end, start) for (_, end), (start, _) in pairwise(stretches)]
         self._padded_runs = [run for stretch in stretches for run in self._scan(*stretch)]
         self._markup.sort()
@@ -101,6 +102,10 @@ class Content:
                 yield run.start, min(run.end, start), ""
             if run.end > end:
                 yield max(run.start, end), run.end, ""
+
+    def is_in_cdata(self, offset: int) -> bool:
+        first, _ = self._runs_spanning(offset, offset + 1)
+        return self._runs[first].in_cdata
 
     def replace(self, start: int, end: int, new: str) -> Splice:
         """Put `new` in place of `value[start:end]`, in the form that the old text starts in."""

@@ -143,6 +143,10 @@ class Editor:
         kept = tuple(filter(self._keeps, remarks)) if self._keeps else ()
         self._removals.append(spacing.Removal(start, end, kept))
 
+    def remove_stretch(self, start: int, end: int) -> None:
+        """Remove a comment as an element is removed: with its line, or the blanks on one side."""
+        self._removals.append(spacing.Removal(start, end))
+
     def cut(self, element: Element, edits: "Editor", *, with_comments_above: bool) -> str:
         """Remove an element and its comments, and return them with `edits` made inside it."""
         start = self._own_start(element, with_comments_above=with_comments_above)

@@ -1,1 +1,1 @@
-"""Finding files and writing them safely, whatever they hold."""
+"""Finding the user's files, their settings, running a job on each, and writing them safely."""

@@ -3,10 +3,12 @@
 import os
 import re
 from collections.abc import Callable
+from fnmatch import translate
 from typing import Any, NamedTuple
 
+from samplesinfo.arch.nvcc import is_auto
 from samplesinfo.arch.sm import SmArch, parse_archs
-from samplesinfo.arch.toolkit import Toolkit, is_auto
+from samplesinfo.arch.toolkit import Toolkit
 from samplesinfo.errors import SamplesInfoError, check_size, file_error, quoted, unknown
 from samplesinfo.files import store
 from samplesinfo.text import split_names
@@ -20,22 +22,25 @@ class Settings(NamedTuple):
     ignore: tuple[str, ...] = ()
     exclude: re.Pattern[str] | None = None
     build_files: bool = False
+    respect_gitignore: bool = True
 
     def excludes(self, path: str) -> bool:
+        """`path` is absolute, and in or below the folder of these settings."""
         if not self.exclude or not self.path:
             return False
-        relative = os.path.abspath(path)[len(os.path.dirname(self.path)) :]
+        relative = path[len(os.path.dirname(self.path)) :]
         return bool(self.exclude.match(relative.replace(os.sep, "/").lstrip("/")))
 
 
 NO_SETTINGS = Settings()
+SETTINGS_FILES = ("samplesinfo.toml", "pyproject.toml")
 
 
 def read_settings(folder: str) -> Settings | None:
-    """The settings that stand in this very folder."""
-    for name in ("samplesinfo.toml", "pyproject.toml"):
+    """The settings that are in this very folder."""
+    for name in SETTINGS_FILES:
         path = f"{folder.rstrip(os.sep)}{os.sep}{name}"
-        if not os.access(path, os.F_OK):
+        if not os.path.isfile(path):
             continue
         try:
             table = _read_table(path, shared=name == "pyproject.toml")
@@ -50,7 +55,7 @@ def _read_table(path: str, *, shared: bool) -> object:
     data = store.read(path)
     if shared and b"samplesinfo" not in data:
         return None  # Somebody else's file: not ours to find fault with.
-    import tomllib
+    import tomllib  # It takes a tenth of a short run, and many trees have no settings.
 
     check_size(data, path)
     try:
@@ -98,8 +103,6 @@ def _flag(value: object) -> bool:
 
 def _globs(value: object) -> re.Pattern[str] | None:
     """A pattern with no slash matches at any depth, and a folder takes along what is in it."""
-    from fnmatch import translate
-
     globs = []
     for text in _texts(value):
         glob = text.strip().replace("\\", "/").rstrip("/")
@@ -118,4 +121,5 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "ignore": lambda value: split_names(_texts(value)),
     "exclude": _globs,
     "build-files": _flag,
+    "respect-gitignore": _flag,
 }

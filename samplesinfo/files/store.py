@@ -36,7 +36,7 @@ class _CollisionError(OSError):
     """Another writer, or on Windows a reader, was in the way."""
 
 
-def read(path: str, *, only_regular: bool = True) -> bytes:
+def read(path: str, *, only_regular: bool = True, limit: int = MAX_BYTES) -> bytes:
     """The file's bytes. Of a file over the limit, only enough to show that it is."""
     if only_regular and not stat.S_ISREG(os.stat(path).st_mode):
         raise OSError(errno.EINVAL, "not a regular file, so it is not opened", path)
@@ -44,7 +44,7 @@ def read(path: str, *, only_regular: bool = True) -> bytes:
     try:
         chunks: list[bytes] = []
         size = 0
-        while size <= MAX_BYTES and (chunk := os.read(handle, _CHUNK)):
+        while size <= limit and (chunk := os.read(handle, _CHUNK)):
             chunks.append(chunk)
             size += len(chunk)
         return b"".join(chunks)
@@ -120,7 +120,7 @@ def _through_link(path: str) -> str:
 
 
 def _holds(path: str, data: bytes) -> bool:
-    return os.path.isfile(path) and read(path, only_regular=False) == data
+    return os.path.isfile(path) and read(path, only_regular=False, limit=len(data)) == data
 
 
 def _replace(path: str, data: bytes, may_replace: Callable[[], bool], has_lock: bool) -> bool:

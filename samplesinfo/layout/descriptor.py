@@ -62,6 +62,14 @@ class Descriptor:
         place, elements = self.locate(field)
         return place.items(self.document, elements) if elements else []
 
+    def compiler_flags(self) -> list[Element]:
+        root = self.document.root
+        return [flag for path in self.layout.compiler_flag_paths for flag in root.findall(path)]
+
+    def commands(self) -> list[Element]:
+        root = self.document.root
+        return [command for path in self.layout.command_paths for command in root.findall(path)]
+
     def error_in(self, field: str, value: Value, message: str) -> ValidationError:
         """An error at the first item with this value. The place may have better words for it."""
         place, _ = self.locate(field)

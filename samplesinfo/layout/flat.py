@@ -188,6 +188,7 @@ class FlatLayout(Layout):
     is_named_after_folder = False
     compiler_flag_paths = ("nvcc-compiler", "gcc-compiler", "recipe/cflags/flag")
     command_paths = ("qatests/qatest", "recipe/compilations/object/cmd")
+    prose_tags = ("description", "keyconcepts", "keywords", "name", "scope")
 
     def insert(self, editor: Editor, root: Element, tag: str, nodes: Sequence[Node]) -> None:
         """There is no order to keep: after its like, or else before `type`, or else last."""

@@ -24,6 +24,8 @@ class Layout:
     is_named_after_folder = True
     compiler_flag_paths: tuple[str, ...] = ("cflags/flag",)
     command_paths: tuple[str, ...] = ("qatests/qatest", "postbuildevent/*")
+    prose_tags: tuple[str, ...] = ("concept", "description", "keyword", "scope", "title")
+    """Those whose text is for readers, and names no file."""
 
     def __init__(self, schema: Schema, places: Iterable[Place]) -> None:
         self.schema = schema

@@ -1,20 +1,23 @@
 """Rules on a descriptor's list of SMs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 
 from samplesinfo.arch.change import Change
-from samplesinfo.arch.sm import Policy, SmArch, rank
+from samplesinfo.arch.sm import Policy, SmArch, rank, rival_of
 from samplesinfo.arch.toolkit import KNOWN
-from samplesinfo.layout.nested import POLICY, SM_ARCHS
-from samplesinfo.linter.rule import Fix, Problem, Rule
+from samplesinfo.errors import Fault
+from samplesinfo.layout.nested import LOWEST, POLICY, SM_ARCHS
+from samplesinfo.linter.rule import rule
 from samplesinfo.linter.subject import Subject
+from samplesinfo.sample import archs_built_in
 
 
-@Rule
-def arch_toolkit(subject: Subject) -> Iterator[Problem]:
-    """With `toolkit` set: an SM that it cannot compile. The fix is that of `bump-arch --toolkit`,
-    and so leaves alone a sample that needs a newer toolkit.
+@rule()
+def arch_toolkit(subject: Subject) -> Iterator[Fault]:
+    """With `toolkit` set: an SM that it cannot compile. The fix changes the list as `bump-arch
+    --toolkit` does, and so leaves alone a sample that needs a newer toolkit.
 
     Settings:
         toolkit = "12.0"
@@ -23,39 +26,45 @@ def arch_toolkit(subject: Subject) -> Iterator[Problem]:
         <sm-arch>sm35</sm-arch>
         <sm-arch>sm80</sm-arch>
     """
-    toolkit = subject.toolkit
-    if toolkit is None or not (lost := [p for p in subject.listed if p[0] not in toolkit.archs]):
+    toolkit = subject.options.toolkit
+    if toolkit is None or toolkit.archs.issuperset(subject.archs):
         return
-    start, covers = subject.document.start, subject.silence.covers
-    spared = {arch for arch, element in lost if covers(arch_toolkit.id, start(element))}
-    fix = _changing(subject, Change(toolkit=toolkit._replace(archs=toolkit.archs | spared)))
+    lost = [(arch, element) for arch, element in subject.listed if arch not in toolkit.archs]
+    start = subject.document.start
+    spared = {arch for arch, element in lost if subject.is_silenced(arch_toolkit, start(element))}
+    fitted = _changed(subject, Change(toolkit=toolkit._replace(archs=toolkit.archs | spared)))
+    fix = _writing(subject, fitted)
     remedy = "remove it"
     if len(lost) == len(subject.listed):
         remedy = "list a newer SM instead" if fix else "use another toolkit"
     for arch, element in lost:
         renamed = toolkit.name_for(arch)
-        advice = f"write {renamed}" if renamed else remedy
-        fixes_this = None if arch in spared else fix
-        yield Problem(element, f"{toolkit} cannot compile {arch}; {advice}", fixes_this)
+        message = f"{toolkit} cannot compile {arch}; {f'write {renamed}' if renamed else remedy}"
+        yield subject.fault(element, message, None if arch in fitted else fix)
 
 
-@Rule
-def arch_empty(subject: Subject) -> Iterator[Problem]:
-    """No SM at all, in the nested layout. With `archs` set, the fix adds those that suit.
+@rule()
+def arch_empty(subject: Subject) -> Iterator[Fault]:
+    """No SM at all, in the nested layout. The fix adds those of the `archs` setting that suit, or
+    without that setting, those that the build files beside it list.
 
     Example:
         <title>Box Blur</title>
     """
-    if subject.is_nested and not subject.archs and SM_ARCHS not in subject.unreadable:
-        message = "no <sm-arch> is listed; add some with bump-arch --add"
-        fix = _changing(subject, Change(add=_missing(subject)))
-        yield Problem(subject.document.root, message, fix)
+    if subject.archs or subject.has_bad_sm or not subject.layout.keeps_sorted_sm_list:
+        return
+    candidates = subject.options.archs
+    if not candidates and subject.folder is not None:
+        candidates = archs_built_in(subject.folder)
+    fix = _writing(subject, _changed(subject, Change(add=_lacking(subject, candidates))))
+    remedy = "restore them with --fix" if fix else "add some with bump-arch --add"
+    yield subject.fault(subject.document.root, f"no <sm-arch> is listed; {remedy}", fix)
 
 
-@Rule
-def arch_missing(subject: Subject) -> Iterator[Problem]:
+@rule()
+def arch_missing(subject: Subject) -> Iterator[Fault]:
     """With `archs` set: one that the policy admits and the list lacks. The fix adds it. An SM that
-    the set `toolkit` cannot compile is not asked for.
+    the set `toolkit` cannot compile is not asked for, nor sm120 beside sm120f.
 
     Settings:
         archs = ["sm80", "sm90"]
@@ -63,33 +72,53 @@ def arch_missing(subject: Subject) -> Iterator[Problem]:
     Example:
         <sm-arch>sm80</sm-arch>
     """
-    if missing := _missing(subject):
-        fix = _changing(subject, Change(add=missing))
-        at = subject.listed[-1][1] if subject.listed else subject.document.root
+    if missing := _lacking(subject, subject.options.archs):
+        fix = _writing(subject, _changed(subject, Change(add=missing)))
+        _, at = subject.listed[-1] if subject.listed else (None, subject.document.root)
         for arch in missing:
-            yield Problem(at, f"{arch} is in the archs setting but not listed here; add it", fix)
+            yield subject.fault(
+                at, f"{arch} is in the archs setting but not listed here; add it", fix
+            )
 
 
-@Rule
-def arch_order(subject: Subject) -> Iterator[Problem]:
-    """SMs out of numeric order, in the nested layout. The fix sorts them, each with the comment
-    on its line.
+@rule()
+def arch_order(subject: Subject) -> Iterator[Fault]:
+    """SMs out of numeric order, in the nested layout. The fix sorts them, each with its comments.
 
     Example:
         <sm-arch>sm100</sm-arch>
         <sm-arch>sm90</sm-arch>
     """
-    if not subject.is_nested or (ordered := sorted(subject.archs, key=rank)) == subject.archs:
+    ordered = sorted(subject.archs, key=rank)
+    if ordered == subject.archs or not subject.layout.keeps_sorted_sm_list:
         return
     for (before, _), (arch, element) in pairwise(subject.listed):
         if arch < before:
             message = f"{arch} comes after {before}; sort the list by number"
-            yield Problem(element, message, _writing(subject, ordered))
+            yield subject.fault(element, message, _writing(subject, ordered))
             return
 
 
-@Rule
-def arch_policy(subject: Subject) -> Iterator[Problem]:
+@rule()
+def arch_clash(subject: Subject) -> Iterator[Fault]:
+    """An SM beside its family form. nvcc refuses machine code for both.
+
+    Example:
+        <sm-arch>sm120</sm-arch>
+        <sm-arch>sm120f</sm-arch>
+    """
+    present = set(subject.archs)
+    for arch, element in subject.listed:
+        if arch.endswith("f") and arch.base in present:
+            yield subject.fault(element, clash_message(arch))
+
+
+def clash_message(family: SmArch) -> str:
+    return f"nvcc refuses machine code for both {family.base} and {family}; remove one"
+
+
+@rule()
+def arch_policy(subject: Subject) -> Iterator[Fault]:
     """An SM that the sample's own policy rules out, or a policy that admits nothing. The flat
     layout's `minspec` limits additions, but is never a finding.
 
@@ -99,53 +128,62 @@ def arch_policy(subject: Subject) -> Iterator[Problem]:
           <from>6.0</from>
         </supported_sm_architectures>
     """
-    root, policy = subject.document.root, subject.policy
-    if policy is None or (element := root.find(POLICY)) is None:
+    policy, element = subject.policy, subject.document.root.find(POLICY)
+    if policy is None or element is None or policy == Policy():
         return
-    if not subject.is_nested and root.find("minspec") is not None:
+    place, _ = subject.descriptor.locate(LOWEST)
+    if not place.is_binding:
         policy = policy._replace(lowest=None)
-    if policy == Policy():
-        return
-    if not any(map(policy.admits, (*subject.archs, *subject.wanted, *policy.include, *KNOWN))):
-        yield Problem(element, "the policy admits no SM at all; widen it")
+    if not any(map(policy.admits, (*subject.archs, *policy.include, *_known(subject)))):
+        yield subject.fault(element, "the policy admits no SM at all; widen it")
     for arch, listed in subject.listed:
         if objection := policy.objection(arch):
             message = f"{arch} is listed, but the policy {objection}; remove it or widen the policy"
-            yield Problem(listed, message)
+            yield subject.fault(listed, message)
 
 
-@Rule
-def arch_unknown(subject: Subject) -> Iterator[Problem]:
-    """An SM that no toolkit has and that `archs` does not name.
+@rule()
+def arch_unknown(subject: Subject) -> Iterator[Fault]:
+    """An SM that no known toolkit has, nor the installed one with `toolkit = "auto"`, and that
+    `archs` does not name.
 
     Example:
         <sm-arch>sm98</sm-arch>
     """
-    installed = subject.toolkit.archs if subject.toolkit else ()
     for arch, element in subject.listed:
-        if arch not in KNOWN and arch not in subject.wanted and arch not in installed:
+        if arch not in KNOWN and arch not in _known(subject):
             message = f"no known toolkit has {arch}; correct it, or name it in the archs setting"
-            yield Problem(element, message)
+            yield subject.fault(element, message)
 
 
-def _missing(subject: Subject) -> tuple[SmArch, ...]:
-    policy, toolkit = subject.policy, subject.toolkit
-    return tuple(
-        arch
-        for arch in subject.wanted
-        if arch not in subject.archs
-        and (policy is not None and policy.admits(arch))
-        and (toolkit is None or arch in toolkit.archs)
+def _known(subject: Subject) -> frozenset[SmArch]:
+    toolkit = subject.options.toolkit
+    return KNOWN.union(subject.options.archs, toolkit.archs if toolkit else ())
+
+
+def _lacking(subject: Subject, candidates: tuple[SmArch, ...]) -> tuple[SmArch, ...]:
+    """Those of the candidates that could and should be added."""
+    policy, toolkit = subject.policy, subject.options.toolkit
+    if not candidates or policy is None:
+        return ()
+    present, lacking = set(subject.archs), []
+    for arch in candidates:
+        suits = policy.admits(arch) and (toolkit is None or arch in toolkit.archs)
+        if suits and arch not in present and rival_of(arch) not in present:
+            present.add(arch)
+            lacking.append(arch)
+    return tuple(lacking)
+
+
+def _changed(subject: Subject, change: Change) -> list[SmArch]:
+    return (
+        subject.archs
+        if subject.policy is None
+        else change.apply(subject.archs, subject.policy).archs
     )
 
 
-def _changing(subject: Subject, change: Change) -> Fix | None:
-    if subject.policy is None:
+def _writing(subject: Subject, archs: list[SmArch]) -> Callable[[], None] | None:
+    if archs == subject.archs or subject.has_bad_sm:
         return None
-    return _writing(subject, change.apply(subject.archs, subject.policy).archs)
-
-
-def _writing(subject: Subject, archs: Sequence[SmArch]) -> Fix | None:
-    if archs == subject.archs or SM_ARCHS in subject.unreadable:
-        return None
-    return lambda editor: subject.descriptor.write(editor, {SM_ARCHS: archs})
+    return partial(subject.descriptor.write, subject.editor, {SM_ARCHS: archs})

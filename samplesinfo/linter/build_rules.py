@@ -1,81 +1,36 @@
-"""The rule on the build files beside a descriptor."""
+"""The rule on build files."""
 
-import os
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
 
-from samplesinfo.arch.toolkit import Toolkit
-from samplesinfo.errors import SamplesInfoError
-from samplesinfo.files.names import FileKind
-from samplesinfo.linter.rule import Problem, Rule
-from samplesinfo.sample import sample_in
-
-if TYPE_CHECKING:  # The rule is off by default, so most runs need not compile these patterns.
-    from samplesinfo.buildfiles.buildfile import BuildFile
+from samplesinfo.errors import Fault
+from samplesinfo.linter.rule import rule
+from samplesinfo.linter.subject import BuildSubject
 
 
-class BuildSubject(NamedTuple):
-    path: str
-    file: "BuildFile"
-    toolkit: Toolkit | None
+@rule(for_build_files=True)
+def build_drift(subject: BuildSubject) -> Iterator[Fault]:
+    """A build file that is out of step with its descriptor or toolkit. Off by default.
 
-
-@Rule
-def build_drift(subject: BuildSubject) -> Iterator[Problem]:
-    """A README line that differs from its descriptor, a build list with an SM that the set
-    `toolkit` cannot compile, or a `HIGHEST_SM` that picks the wrong SM. Off by default.
+    | Finding | Fix |
+    |---|---|
+    | A build list lacks an SM that the descriptor lists for its host | Adds it |
+    | A build list has an SM that the descriptor lacks, though its policy admits it | None |
+    | The README's list differs from the descriptor's | Makes it equal, unless that is empty |
+    | `HIGHEST_SM` picks the wrong SM, or needs a shell | Corrects it |
+    | A list has both sm120 and sm120f, or an SM that the set `toolkit` cannot compile | None |
+    | A file from `samplesinfo cmake` has other SMs than its descriptors | None |
 
     Settings:
         select = ["build-drift"]
 
+    Example:
+        <sm-arch>sm80</sm-arch>
+        <sm-arch>sm90</sm-arch>
+
     Makefile:
-        SMS ?= 90 100
-        HIGHEST_SM := $(lastword $(sort $(SMS)))
+        SMS ?= 75 80
     """
-    file, toolkit = subject.file, subject.toolkit
-    if file.file_kind is FileKind.README:
-        yield from _readme_drift(subject)
-        return
-    if file.file_kind is FileKind.MAKEFILE:
-        yield from _highest_sm_drift(file)
-    if toolkit is None:
-        return
-    reported = set()
-    for token in (*file.tokens, *file.strays()):
-        key = file.lines.position(token.start)[0], token.arch
-        if token.arch not in toolkit.archs and key not in reported:
-            reported.add(key)
-            advice = "run bump-arch with --toolkit and --build-files"
-            yield Problem(token.start, f"{toolkit} cannot compile {token.arch}; {advice}")
+    # To compile the build files' patterns would add a fifth to a run with the default rules.
+    from samplesinfo.linter.drift import drift
 
-
-def _readme_drift(subject: BuildSubject) -> Iterator[Problem]:
-    from samplesinfo.buildfiles.readme import sections
-
-    file, sample = subject.file, None
-    with suppress(SamplesInfoError):  # The descriptor gets a finding of its own.
-        sample = sample_in(os.path.dirname(subject.path))
-    if sample is None:
-        return
-    listed = set(sample.archs)
-    for section, found in zip(sections(file.code), file.lists, strict=True):
-        said = {token.arch for token in found.tokens or file.kind.mentions(section[0])}
-        differences = [
-            f"{verb} {', '.join(sorted(archs))}"
-            for verb, archs in (("lacks", listed - said), ("also has", said - listed))
-            if archs
-        ]
-        if differences:
-            message = f"beside the descriptor, this list {' and '.join(differences)}; align them"
-            yield Problem(found.tokens[0].start if found.tokens else section.start(), message)
-
-
-def _highest_sm_drift(file: "BuildFile") -> Iterator[Problem]:
-    from samplesinfo.buildfiles.highest_sm import ends_of, judged_picks
-
-    lists = ends_of(found.archs for found in file.lists if not found.is_extra)
-    for pick, missed in judged_picks(file.code, lists):
-        if missed:
-            message = f"HIGHEST_SM picks {pick.gives(missed)}, not {missed.highest_plain}"
-            yield Problem(pick.start, f"{message}; write {pick.mended(missed.highest_plain)}")
+    return drift(subject)

@@ -3,65 +3,86 @@
 import re
 from collections.abc import Hashable, Iterator
 from functools import partial
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from samplesinfo.document.content import Content, own_text, text_of
+from samplesinfo.document.content import Content, own_text
+from samplesinfo.document.directives import VERBS, Directive
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.syntax import ENTITIES, forbidden_in
-from samplesinfo.errors import quoted
+from samplesinfo.errors import Fault, SamplesInfoError, quoted
 from samplesinfo.layout.list_edits import Item
 from samplesinfo.layout.place import Place
-from samplesinfo.linter.rule import Fix, Problem, Rule
+from samplesinfo.linter.rule import named_rules, rule
 from samplesinfo.linter.subject import Subject
 from samplesinfo.schema.validation import Misspelling, misspellings, schema_faults
 
 _REPEATS_MATTER = ("cflags", "libraries", "postbuildevent", "qatests")
-_COMMAND_LINES = ("event", "eventclean", "flag", "gcc-compiler", "nvcc-compiler", "qatest")
-_AMPERSAND = r"(?:amp|#0*38|#x0*26);"
-# A "]]" before it is taken along, as it must not meet a new ">" inside CDATA.
-_ESCAPED = re.compile(
-    rf"(\]\])?&({_AMPERSAND})*+(?:(lt|gt|quot|apos);|#([0-9]{{1,7}});|#x([0-9a-fA-F]{{1,6}});)?"
-)
+
+# Few files have an ampersand, so `re` compiles this on first use.
+_ESCAPED = r"""(?x)
+    (?P<brackets> \]\] )?  # taken along, as it must not meet a new > inside CDATA
+    & (?P<ampersands> (?: amp; | \#0*38; | \#x0*26; )*+ )
+    (?: (?P<name> lt|gt|quot|apos ) ;
+      | \# (?P<decimal> [0-9]{1,7} ) ;
+      | \#x (?P<hex> [0-9a-fA-F]{1,6} ) ;
+    )?
+"""
+_FIRST_ESCAPED_LETTER, _LAST_CHARACTER = 0xA1, 0x10FFFF
 
 
-@Rule
-def xml_syntax(_subject: Subject) -> Iterator[Problem]:
+@rule()
+def xml_syntax(_subject: Subject) -> Iterator[Fault]:
     """A file that cannot be parsed. It is reported whatever `select` says.
 
     Example:
         <title>Sort & Scan</title>
     """
-    yield from ()  # A subject has been parsed. The engine reports the files that have not.
+    yield from ()  # A subject has been parsed. The linter reports the files that have not.
 
 
-@Rule
-def schema(subject: Subject) -> Iterator[Problem]:
-    """An unknown element or attribute, a bad value, a missing or second single element, or
-    stray text. Child order is no fault.
+@rule(at_any_element=True)
+def schema(subject: Subject) -> Iterator[Fault]:
+    """What the XSD rejects, such as an unknown element or attribute, a bad value, a missing or
+    second single element, or stray text. Child order is no fault. It also reports a `samplesinfo:`
+    comment that is not understood.
 
     Example:
         <titel>Box Blur</titel>
     """
-    for fault in schema_faults(subject.document, subject.descriptor.layout.schema):
-        yield Problem(fault.offset, fault.message)
+    yield from schema_faults(subject.document, subject.layout.schema)
+    for directive in subject.directives.all:
+        if advice := misunderstanding(directive):
+            yield Fault(directive.comment.start(), f"this comment is not understood: {advice}")
 
 
-@Rule
-def spelling(subject: Subject) -> Iterator[Problem]:
+def misunderstanding(directive: Directive) -> str | None:
+    if directive.verb not in VERBS or not directive.rules:
+        return "write 'samplesinfo: ignore RULE' or 'samplesinfo: ignore-file RULE'"
+    if not directive.covers:
+        return "put it after the element's tag, on the same line"
+    try:
+        named_rules(directive.rules)
+    except SamplesInfoError as error:
+        return error.message
+    return None
+
+
+@rule(at_any_element=True)
+def spelling(subject: Subject) -> Iterator[Fault]:
     """A value whose meaning is clear but which NVIDIA's tools may not read: `SM_90`, `True`, a
     padded SM, or an empty `sm-arch`. The fix respells it, or removes it if it is empty.
 
     Example:
         <sm-arch>SM_90</sm-arch>
     """
-    for wrong in misspellings(subject.document.root, subject.descriptor.layout.schema.outline):
+    for wrong in misspellings(subject.document.root, subject.layout.schema.outline):
         holds_more = wrong.attribute is None and (len(wrong.element) or wrong.element.attrib)
-        can_fix = wrong.clean or not holds_more
-        offset, message, _ = wrong.fault(subject.document)
-        yield Problem(offset, message, partial(_respell, wrong) if can_fix else None)
+        fix = partial(_respell, subject.editor, wrong) if wrong.clean or not holds_more else None
+        yield wrong.fault(subject.document)._replace(fix=fix)
 
 
-def _respell(wrong: Misspelling, editor: Editor) -> None:
+def _respell(editor: Editor, wrong: Misspelling) -> None:
     if wrong.attribute:
         editor.set_attribute(wrong.element, wrong.attribute, wrong.clean or None)
     elif wrong.clean:
@@ -71,55 +92,71 @@ def _respell(wrong: Misspelling, editor: Editor) -> None:
         editor.remove(wrong.element)
 
 
-@Rule
-def double_escaped(subject: Subject) -> Iterator[Problem]:
-    """Text that was escaped more than once, as lossy tools leave it. The fix writes the
-    character that was meant. Flags and commands are left alone, and so is HTML that is escaped
-    once inside CDATA.
+class _Escape(NamedTuple):
+    start: int
+    end: int
+    meant: str
+    is_repeated: bool
+    """The value itself has more than one layer, as in `&amp;lt;`."""
+
+
+@rule(at_any_element=True)
+def double_escaped(subject: Subject) -> Iterator[Fault]:
+    """Text that was escaped more than once, as lossy tools leave it. In titles, descriptions and
+    keywords, the fix writes the character that was meant. One `&lt;` in CDATA or in a file's name
+    may be meant, and is no finding. Flags and commands are left alone.
 
     Example:
         <title>Sort &amp;amp; Scan</title>
     """
-    if "&" not in subject.document.text:
+    document = subject.document
+    if b"&" not in document.data:
         return
-    for element in subject.document.root.iter():
-        if "&" not in own_text(element):
+    commands = {*subject.descriptor.compiler_flags(), *subject.descriptor.commands()}
+    for element in document.root.iter():
+        if "&" not in own_text(element) or element in commands:
             continue
-        text = text_of(subject.document, element)
-        if not _is_meant(element, text) and (found := _escapes(text)):
-            start, end, meant = found[0]
+        content, is_prose = Content(document, element), element.tag in subject.layout.prose_tags
+        is_html = "</" in content.value and "&amp;amp;" not in content.value
+        escapes = [
+            escape
+            for escape in _escapes(content.value)
+            if escape.is_repeated or (is_prose and not content.is_in_cdata(escape.end - 1))
+        ]
+        if escapes and not is_html:
+            first = escapes[0]
             message = (
-                f"<{element.tag}> has {quoted(text[start:end])}, which was escaped more than "
-                f"once; it should read {meant!r}"
+                f"<{element.tag}> has {quoted(content.value[first.start : first.end])}, which was "
+                f"escaped more than once; it should read {first.meant!r}"
             )
-            yield Problem(element, message, partial(_unescape, element, found))
+            fix = partial(_unescape, subject.editor, content, escapes) if is_prose else None
+            yield subject.fault(element, message, fix)
 
 
-def _is_meant(element: Element, text: str) -> bool:
-    return element.tag in _COMMAND_LINES or ("</" in text and "&amp;amp;" not in text)
+def _escapes(text: str) -> Iterator[_Escape]:
+    for match in re.finditer(_ESCAPED, text):
+        brackets, layers = match["brackets"] or "", match["ampersands"].count(";")
+        if character := _escaped_character(match):
+            yield _Escape(*match.span(), brackets + character, is_repeated=layers > 0)
+        elif layers:
+            yield _Escape(match.start(), match.end("ampersands"), f"{brackets}&", layers > 1)
 
 
-def _escapes(text: str) -> list[tuple[int, int, str]]:
-    found = []
-    for match in _ESCAPED.finditer(text):
-        brackets, ampersand, name, decimal, hexadecimal = match.groups("")
-        code = int(decimal or "0") or int(hexadecimal or "0", 16)
-        # No tool escapes a plain letter, and unescaping one could spell a new entity.
-        is_escape = code in b"<>\"'" if code < 0xA1 else code <= 0x10FFFF
-        if name or (is_escape and not forbidden_in(chr(code))):
-            found.append((*match.span(), brackets + (ENTITIES.get(name) or chr(code))))
-        elif ampersand:
-            found.append((match.start(), match.end(2), brackets + "&"))
-    return found
+def _escaped_character(match: re.Match[str]) -> str | None:
+    if match["name"]:
+        return ENTITIES[match["name"]]
+    code = int(match["decimal"] or "0") or int(match["hex"] or "0", 16)
+    # No tool escapes a plain letter, and unescaping one could spell a new entity.
+    is_escape = code in b"<>\"'" if code < _FIRST_ESCAPED_LETTER else code <= _LAST_CHARACTER
+    return chr(code) if is_escape and not forbidden_in(chr(code)) else None
 
 
-def _unescape(element: Element, found: list[tuple[int, int, str]], editor: Editor) -> None:
-    content = Content(editor.document, element)
-    editor.splice(*(content.replace(*escape) for escape in found))
+def _unescape(editor: Editor, content: Content, escapes: list[_Escape]) -> None:
+    editor.splice(*(content.replace(each.start, each.end, each.meant) for each in escapes))
 
 
-@Rule
-def duplicate(subject: Subject) -> Iterator[Problem]:
+@rule(at_any_element=True)
+def duplicate(subject: Subject) -> Iterator[Fault]:
     """An item equal to an earlier one in text, attributes and children. Flags, libraries and
     commands are left alone, since a repeat can matter there. The fix removes the later item.
 
@@ -130,36 +167,32 @@ def duplicate(subject: Subject) -> Iterator[Problem]:
         </keywords>
     """
     for field in subject.descriptor.fields():
-        place = subject.descriptor.layout.places[field][0]
-        if place.many and not field.startswith(_REPEATS_MATTER):
+        if subject.layout.places[field][0].many and not field.startswith(_REPEATS_MATTER):
             items = subject.items(field)
             if len(dict(items)) < len(items):
-                yield from _repeats(subject, place, items)
+                yield from _repeats(subject, subject.descriptor.locate(field)[0], items)
 
 
-def _repeats(subject: Subject, place: Place, items: list[Item]) -> Iterator[Problem]:
-    def rewrite_comma_list(editor: Editor) -> None:
-        subject.descriptor.write(editor, {place.field: list(dict(items))})
-
+def _repeats(subject: Subject, place: Place, items: list[Item]) -> Iterator[Fault]:
+    without_repeats = {place.field: list(dict(items))}
+    rewrite_list = partial(subject.descriptor.write, subject.editor, without_repeats)
     first: dict[Hashable, int] = {}
     for index, (value, element) in enumerate(items):
         key = (value, _markup(place, element)) if place.is_one_element_each else value
-        if (earlier := first.setdefault(key, index)) == index:
+        earlier = first.setdefault(key, index)
+        if earlier == index:
             continue
         shown = value if isinstance(value, str) else " ".join(filter(None, value))
-        line, _ = subject.document.lines.position(subject.document.start(items[earlier][1]))
-        fix: Fix = (
-            partial(Editor.remove, element=element)
-            if place.is_one_element_each
-            else rewrite_comma_list
-        )
+        _, earlier_element = items[earlier]
+        line = subject.lines.line(subject.document.start(earlier_element))
         message = f"{quoted(shown)} in <{element.tag}> is already on line {line}; remove the repeat"
-        yield Problem(element, message, fix)
+        remove = partial(subject.editor.remove, element)
+        yield subject.fault(element, message, remove if place.is_one_element_each else rewrite_list)
 
 
 def _markup(place: Place, item: Element) -> Hashable:
     """All that an item holds besides its value's text, so that a fix loses nothing unknown."""
-    stray = None if place.parts[0].kind == "text" else _stripped(item.text)
+    stray = None if place.has_text else _stripped(item.text)
     inner = sorted(
         (node.tag, tuple(sorted(node.items())), _stripped(node.text), _stripped(node.tail))
         for child in item

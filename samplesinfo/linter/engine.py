@@ -1,106 +1,111 @@
-"""Run the chosen rules on one file's bytes, and apply their fixes."""
+"""Run the chosen rules on one file's bytes, apply their fixes, and silence what remains."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
-from samplesinfo.arch.sm import SmArch
-from samplesinfo.arch.toolkit import Toolkit
-from samplesinfo.document.editor import Editor
-from samplesinfo.document.parse import parse
-from samplesinfo.errors import ParseError, SamplesInfoError, ValidationError
-from samplesinfo.files.names import FileKind
-from samplesinfo.layout.descriptor import Descriptor
-from samplesinfo.linter.build_rules import BuildSubject, build_drift
-from samplesinfo.linter.content_rules import schema, xml_syntax
-from samplesinfo.linter.rule import Finding, Problem
-from samplesinfo.linter.rules import DESCRIPTOR_RULES, named_rules
-from samplesinfo.linter.subject import Subject
+from samplesinfo.errors import Fault, ValidationError
+from samplesinfo.linter.rule import RULES, Rule
+from samplesinfo.linter.subject import BuildSubject, Subject
+
+AnySubject: TypeAlias = Subject | BuildSubject
 
 # One fix can uncover another, as when a respelled item turns out to be a repeat.
-_MOST_PASSES = 3 * len(DESCRIPTOR_RULES)
+_PASSES_PER_RULE = 3
 
 
-class Options(NamedTuple):
-    rules: frozenset[str]
-    ignored: frozenset[str]
-    archs: tuple[SmArch, ...] = ()
-    toolkit: Toolkit | None = None
+class Finding(NamedTuple):
+    """One thing that lint found. `str` gives the line that the command prints.
+
+    Attributes:
+        path: The file, or "-" for bytes that have no path.
+        line: Its line, from 1.
+        column: Its column, from 1.
+        rule: The id of the rule, such as "arch-order".
+        message: The cause, and what to do.
+        fixable: Whether `fix` would repair it.
+    """
+
+    path: str
+    line: int
+    column: int
+    rule: str
+    message: str
+    fixable: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}:{self.column}: {self.rule} {self.message}"
 
 
-class Linted(NamedTuple):
+class Report(NamedTuple):
+    """Of one file."""
+
     findings: list[Finding]
     fixed: int = 0
+    ignored: int = 0
+    diff: bytes = b""
 
 
-def lint_descriptor(
-    data: bytes, path: str | None, options: Options, *, fix: bool
-) -> tuple[bytes, Linted]:
-    """The bytes after any fixes, and the findings that remain in them."""
-    shown, fixed = path or "-", 0
-    for passes_left in reversed(range(_MOST_PASSES)):
-        try:
-            subject = Subject(Descriptor(parse(data)), path, options.archs, options.toolkit)
-        except SamplesInfoError as error:
-            return data, Linted(_unreadable(shown, error, options))
-        problems = list(_problems(subject, options.rules))
-        fixable = [(rule, problem.fix) for rule, _, problem in problems if problem.fix]
-        if not (fix and fixable and passes_left):
+def lint_file(
+    data: bytes, path: str, read: Callable[[bytes], AnySubject], *, fix: bool, add_ignore: bool
+) -> tuple[bytes, Report]:
+    """The bytes after any edits, and the findings that remain in them."""
+    subject = read(data)
+    faults = _faults(subject)
+    fixed = ignored = 0
+    for _ in range(_PASSES_PER_RULE * len(RULES) if fix else 0):
+        count = _record_fixes(faults)
+        edited = _edited(subject) if count else None
+        if edited is None or edited == data:
             break
-        # One rule at a time: two rules' edits to the same item would collide.
-        fixes = [function for rule, function in fixable if rule == fixable[0][0]]
-        editor = Editor(subject.document, keeps=lambda remark: True)
-        try:
-            for function in dict.fromkeys(fixes):
-                function(editor)
-            data = editor.result()
-        except ValidationError:
-            break  # The result could not be read again, so the findings stand.
-        fixed += len(fixes)
+        data, fixed, subject = edited, fixed + count, read(edited)
+        faults = _faults(subject)
+
+    if add_ignore and faults:
+        subject = read(data)  # Without the edits of a fix that had to be given up.
+        if ignored := subject.add_ignores(_faults(subject)):
+            data = subject.edited()
+            subject = read(data)
+            faults = _faults(subject)
 
     findings = [
-        Finding(shown, *subject.document.lines.position(offset), rule, p.message, bool(p.fix))
-        for rule, offset, p in problems
+        Finding(
+            path, *subject.lines.position(fault.offset), rule.id, fault.message, bool(fault.fix)
+        )
+        for rule, fault in sorted(faults, key=_by_place)
     ]
-    return data, Linted(sorted(findings, key=lambda finding: finding[:4]), fixed)
+    return data, Report(findings, fixed, ignored)
 
 
-def lint_build_file(data: bytes, path: str, kind: FileKind, options: Options) -> Linted:
-    from samplesinfo.buildfiles.buildfile import BuildFile
-
-    file = BuildFile(data, kind)
-    problems = build_drift.check(BuildSubject(path, file, options.toolkit))
-    places = sorted((p.at, p.message) for p in problems if isinstance(p.at, int))
-    return Linted([Finding(path, *file.lines.position(at), build_drift.id, m) for at, m in places])
-
-
-def _unreadable(path: str, error: SamplesInfoError, options: Options) -> list[Finding]:
-    """A file that no rule can look at must not pass for clean."""
-    rule = xml_syntax.id if isinstance(error, ParseError) else schema.id
-    if rule in options.ignored:
-        return []
-    return [Finding(path, error.line or 1, error.column or 1, rule, error.message)]
+def _faults(subject: AnySubject) -> list[tuple[Rule, Fault]]:
+    return [
+        (rule, fault)
+        for rule in RULES.values()
+        if rule.id in subject.options.rules and rule.for_build_files == subject.is_build_file
+        for fault in subject.faults_by(rule)
+        if not subject.is_silenced(rule, fault.offset)
+    ]
 
 
-def _problems(subject: Subject, rules: frozenset[str]) -> Iterator[tuple[str, int, Problem]]:
-    for rule in DESCRIPTOR_RULES:
-        for problem in rule.check(subject) if rule.id in rules else ():
-            at = problem.at
-            offset = at if isinstance(at, int) else subject.document.start(at)
-            if not subject.silence.covers(rule.id, offset):
-                yield rule.id, offset, problem
-    if schema.id in rules:
-        for offset, message in _idle_directives(subject):
-            yield schema.id, offset, Problem(offset, f"this comment is not understood: {message}")
+def _by_place(found: tuple[Rule, Fault]) -> tuple[int, str]:
+    rule, fault = found
+    return fault.offset, rule.id
 
 
-def _idle_directives(subject: Subject) -> Iterator[tuple[int, str]]:
-    for offset, verb, rules, span in subject.silence.directives:
-        if verb not in ("ignore", "ignore-file") or not rules:
-            yield offset, "write 'samplesinfo: ignore RULE' or 'samplesinfo: ignore-file RULE'"
-        elif span is None:
-            yield offset, "put it after the element's tag, on the same line"
-        else:
-            try:
-                named_rules(rules)
-            except SamplesInfoError as error:
-                yield offset, error.message
+def _record_fixes(faults: list[tuple[Rule, Fault]]) -> int:
+    """Those of one rule only, as two rules' edits to the same item would collide."""
+    first_rule = next((rule for rule, fault in faults if fault.fix), None)
+    fixes = [fault.fix for rule, fault in faults if fault.fix and rule is first_rule]
+    try:
+        for fix in dict.fromkeys(fixes):
+            fix()
+    except ValidationError:
+        return 0
+    return len(fixes)
+
+
+def _edited(subject: AnySubject) -> bytes | None:
+    """None if the result could not be read again, in which case the findings stand."""
+    try:
+        return subject.edited()
+    except ValidationError:
+        return None

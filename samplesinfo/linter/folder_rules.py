@@ -1,12 +1,18 @@
-"""Rules that hold a descriptor against the folder it stands in."""
+"""Rules that hold a descriptor against the folder that it is in."""
 
 import os
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import partial
+from unicodedata import normalize
+from xml.etree.ElementTree import Element
 
-from samplesinfo.errors import quoted
-from samplesinfo.files.lookalike import Lookalikes
-from samplesinfo.linter.rule import Problem, Rule
+from samplesinfo.document.syntax import forbidden_in
+from samplesinfo.errors import Fault, quoted
+from samplesinfo.files import git
+from samplesinfo.linter.lookalikes import Lookalikes
+from samplesinfo.linter.rule import rule
 from samplesinfo.linter.subject import Subject
 
 _FILE_FIELDS = (
@@ -17,15 +23,23 @@ _FILE_FIELDS = (
     "sources.extranone",
     "whitepaper",
 )
-# A variable, a URL, a wildcard for folders, or //host/share, which Windows would reach out to.
-_CANNOT_BE_CHECKED = re.compile(r"\$|://|^[^*?]*+[*?].*/|^//", re.DOTALL)
+_CANNOT_BE_CHECKED = re.compile(
+    r"""
+    \$                    # a variable
+    | ://                 # a URL
+    | ^[^*?]*+ [*?] .* /  # a wildcard for folders
+    | ^//                 # a share, which Windows would reach out to
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_MOST_SHOWN = 3
 
 
-@Rule
-def missing_file(subject: Subject) -> Iterator[Problem]:
+@rule()
+def missing_file(subject: Subject) -> Iterator[Fault]:
     """`primary_file`, `files`, `sources` (but not `ignore`) or `whitepaper` names a file that is
-    not there. Backslashes and wildcards are understood, and a URL or a path with a variable is left
-    alone.
+    not there, or only in another letter case. Where exactly one file can be meant, the fix names
+    that. Backslashes and wildcards are understood. A URL or a path with a variable is left alone.
 
     Example:
         <primary_file>src\\main.cu</primary_file>
@@ -36,45 +50,57 @@ def missing_file(subject: Subject) -> Iterator[Problem]:
     for field in _FILE_FIELDS:
         for value, element in subject.items(field):
             name = os.fsdecode(str(value).replace("\\", "/").encode())  # Also in an ASCII locale.
-            if _CANNOT_BE_CHECKED.search(name) or _exists(subject.folder, name):
+            if _CANNOT_BE_CHECKED.search(name) or lookalikes.exists(name):
                 continue
-            if other := lookalikes.in_other_case(name):
-                advice = f"only the letter case differs, so write {quoted(other)}"
-            elif other := lookalikes.in_other_folder(name):
-                advice = f"it is in another folder, so write {quoted(other)}"
-            else:
-                advice = "add the file or correct its name"
-            shown = str(value)[:200]
-            yield Problem(element, f"<{element.tag}> names '{shown}', which is not there; {advice}")
+            if not _matches_a_file(subject.folder, name):
+                yield _missing(subject, element, str(value), name, lookalikes)
 
 
-def _exists(folder: str, name: str) -> bool:
-    if os.path.exists(os.path.join(folder, name)):
-        return True
-    if "*" not in name and "?" not in name:
+def _matches_a_file(folder: str, pattern: str) -> bool:
+    if "*" not in pattern and "?" not in pattern:
         return False
-    from glob import iglob
+    start, _, last = pattern.rpartition("/")
+    try:
+        return any(fnmatchcase(name, last) for name in os.listdir(os.path.join(folder, start)))
+    except (OSError, ValueError):
+        return False
 
-    return any(iglob(name, root_dir=folder))
+
+def _missing(subject: Subject, element: Element, text: str, name: str, files: Lookalikes) -> Fault:
+    cause = "only the letter case differs"
+    found = files.in_any_case(name)
+    if not found:
+        cause, found = "it is in another folder", files.in_other_folders(name)
+    others = [os.fsencode(path).decode(errors="surrogateescape") for path in found]
+
+    choices = " or ".join(map(quoted, others[:_MOST_SHOWN]))
+    advice = f"{cause}, so write {choices}" if others else "add the file or correct its name"
+    fix = None
+    if len(others) == 1 and files.has_seen_all and not forbidden_in(others[0]):
+        meant = others[0].replace("/", "\\") if "\\" in text else others[0]
+        fix = partial(subject.editor.set_text, element, meant)
+    message = f"<{element.tag}> names '{text[:200]}', which is not there; {advice}"
+    return subject.fault(element, message, fix)
 
 
-@Rule
-def folder_name(subject: Subject) -> Iterator[Problem]:
-    """`name` differs from the folder's name, in the nested layout.
+@rule()
+def folder_name(subject: Subject) -> Iterator[Fault]:
+    """`name` differs from the folder's name, in the nested layout. The top folder of a repository
+    is called whatever its owner chose, and is no finding.
 
     Example:
         <name>gaussianBlur</name>
     """
-    if subject.is_nested and subject.folder is not None:
-        folder = os.path.basename(os.path.abspath(subject.folder))
-        for name, element in subject.items("name"):
-            if name != folder and not _same_letters(str(name), folder):
-                message = f"the name is {quoted(name)} but the folder is {quoted(folder)}"
-                yield Problem(element, f"{message}; rename one of them")
+    if subject.folder is None or not subject.layout.is_named_after_folder:
+        return
+    folder = os.path.basename(os.path.abspath(subject.folder))
+    for name, element in subject.items("name"):
+        if name == folder or _same_letters(str(name), folder) or git.is_repository(subject.folder):
+            continue
+        message = f"the name is {quoted(name)} but the folder is {quoted(folder)}"
+        yield subject.fault(element, f"{message}; rename one of them")
 
 
 def _same_letters(name: str, folder: str) -> bool:
     """Accents may be stored apart from their letters, or as bytes that the locale cannot read."""
-    from unicodedata import normalize
-
     return normalize("NFC", name) == normalize("NFC", os.fsencode(folder).decode(errors="replace"))

@@ -1,40 +1,56 @@
-"""A rule is an id, a docstring and a generator of problems."""
+"""A rule is an id, a docstring and a generator of faults. To define one is to register it."""
 
 from collections.abc import Callable, Iterable
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
-from xml.etree.ElementTree import Element
+from typing import Any, NamedTuple
 
-from samplesinfo.document.editor import Editor
+from samplesinfo.arch.sm import SmArch
+from samplesinfo.arch.toolkit import Toolkit
+from samplesinfo.errors import Fault, SamplesInfoError, unknown
 
-_Subject = TypeVar("_Subject")
-
-Fix: TypeAlias = Callable[[Editor], None]
-
-
-class Problem(NamedTuple):
-    at: Element | int
-    """The element at fault, or an offset into the text."""
-    message: str
-    fix: Fix | None = None
-    """Problems that are mended together share one function, which is called once."""
+Check = Callable[[Any], Iterable[Fault]]
+"""It takes a Subject, or if it is for build files, a BuildSubject."""
 
 
-class Finding(NamedTuple):
-    path: str
-    line: int
-    column: int
-    rule: str
-    message: str
-    fixable: bool = False
-
-    def __str__(self) -> str:
-        return f"{self.path}:{self.line}:{self.column}: {self.rule} {self.message}"
+class Rule(NamedTuple):
+    id: str
+    check: Check
+    for_build_files: bool
+    """Those are read only on request, so such a rule is off by default."""
+    at_any_element: bool
+    """If so, a comment on one element must not silence it for that element's children."""
 
 
-class Rule(Generic[_Subject]):
-    """Decorates a function, whose name gives the id and whose docstring the reference."""
+class Options(NamedTuple):
+    """What the settings and flags come to, for one file."""
 
-    def __init__(self, check: Callable[[_Subject], Iterable[Problem]]) -> None:
-        self.id = check.__name__.replace("_", "-")
-        self.doc = check.__doc__ or ""
-        self.check = check
+    rules: frozenset[str]
+    ignored: frozenset[str]
+    archs: tuple[SmArch, ...] = ()
+    toolkit: Toolkit | None = None
+
+
+RULES: dict[str, Rule] = {}
+
+
+def rule(*, for_build_files: bool = False, at_any_element: bool = False) -> Callable[[Check], Rule]:
+    """The function's name gives the rule's id, and its docstring the rule's reference."""
+
+    def register(check: Check) -> Rule:
+        rule_id = check.__name__.replace("_", "-")
+        RULES[rule_id] = Rule(rule_id, check, for_build_files, at_any_element)
+        return RULES[rule_id]
+
+    return register
+
+
+def default_rules() -> frozenset[str]:
+    return frozenset(each.id for each in RULES.values() if not each.for_build_files)
+
+
+def named_rules(names: Iterable[str], path: str | None = None) -> frozenset[str]:
+    """Check rule ids; `all` stands for every one."""
+    ids = list(names)
+    for name in ids:
+        if name not in RULES and name != "all":
+            raise SamplesInfoError(unknown("rule", name, RULES), path)
+    return frozenset(RULES if "all" in ids else ids)

@@ -1,27 +1,22 @@
 """Lint a tree, each file under its own settings."""
 
 import os
-from collections.abc import Iterable, Iterator
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 
-from samplesinfo.arch.toolkit import choose_toolkit
-from samplesinfo.errors import SamplesInfoError
+from samplesinfo.arch.nvcc import choose_toolkit
+from samplesinfo.errors import ParseError, SamplesInfoError
 from samplesinfo.files import store
-from samplesinfo.files.outcome import Mode, patch_for
+from samplesinfo.files.jobs import Mode, patch_for, run_on_each
+from samplesinfo.files.names import FileKind
+from samplesinfo.files.search import LeftOut, OnError, StrPath, Target, Tree, without_errors
 from samplesinfo.files.settings import Settings
-from samplesinfo.files.tree import OnError, StrPath, Tree, without_errors
-from samplesinfo.linter.build_rules import build_drift
-from samplesinfo.linter.engine import Linted, Options, lint_build_file, lint_descriptor
-from samplesinfo.linter.rule import Finding
-from samplesinfo.linter.rules import DEFAULT, named_rules
+from samplesinfo.linter.content_rules import schema, xml_syntax
+from samplesinfo.linter.engine import Finding, Report, lint_file
+from samplesinfo.linter.rule import RULES, Options, default_rules, named_rules
+from samplesinfo.linter.subject import BuildSubject, Subject
+from samplesinfo.sample import Samples
 from samplesinfo.text import split_names
-
-
-class Report(NamedTuple):
-    findings: list[Finding]
-    fixed: int = 0
-    diff: bytes = b""
 
 
 def lint(
@@ -29,11 +24,18 @@ def lint(
     select: str | Iterable[str] | None = None,
     ignore: str | Iterable[str] = (),
     fix: bool = False,
+    add_ignore: bool = False,
     on_error: OnError = None,
 ) -> list[Finding]:
-    """Lint these files and folders. With `fix`, mend what can be, and return what remains."""
-    reports = Linter(paths, select, ignore).run(Mode.WRITE if fix else Mode.CHECK)
-    return [finding for report in without_errors(reports, on_error) for finding in report.findings]
+    """Lint these files and folders, and return the findings that remain.
+
+    `fix` repairs what can be repaired, and `add_ignore` then writes a comment that silences each
+    other finding. Raises SamplesInfoError for an unknown rule, and for a path or settings that
+    cannot be read, unless `on_error` takes those errors.
+    """
+    linter = Linter(paths, select, ignore, fix=fix, add_ignore=add_ignore)
+    reports = without_errors(linter.run(), on_error)
+    return [finding for report in reports for finding in report.findings]
 
 
 def lint_bytes(
@@ -43,11 +45,15 @@ def lint_bytes(
     select: str | Iterable[str] | None = None,
     ignore: str | Iterable[str] = (),
     fix: bool = False,
+    add_ignore: bool = False,
 ) -> tuple[bytes, list[Finding]]:
-    """Lint a descriptor as if it stood at `path`. Return its bytes, fixed or not, and findings."""
-    name = None if path is None else os.fspath(path)
-    data, linted = Linter((), select, ignore).run_on(data, name, fix=fix)
-    return data, linted.findings
+    """Lint a descriptor as if it were at `path`. Return its bytes, edited or not, and findings.
+
+    Raises SamplesInfoError for an unknown rule or bad settings.
+    """
+    linter = Linter((), select, ignore, fix=fix, add_ignore=add_ignore)
+    data, report = linter.run_on(data, None if path is None else os.fspath(path))
+    return data, report.findings
 
 
 class Linter:
@@ -58,40 +64,74 @@ class Linter:
         paths: Iterable[StrPath],
         select: str | Iterable[str] | None,
         ignore: str | Iterable[str],
-        workers: int = 1,
+        *,
+        fix: bool,
+        add_ignore: bool,
+        mode: Mode = Mode.WRITE,
+        on_left_out: Callable[[LeftOut], object] = lambda left_out: None,
     ) -> None:
         self._select = None if select is None else named_rules(split_names(select))
         self._ignore = named_rules(split_names(ignore))
+        self._lint_file = partial(lint_file, fix=fix, add_ignore=add_ignore)
+        self._mode = mode
         self._toolkit = cache(choose_toolkit)
         self._options = cache(self._options_under)
-        self.tree = Tree(paths, lambda s: build_drift.id in self._options(s).rules, workers=workers)
+        self._samples = Samples()
+        writes = mode is Mode.WRITE and (fix or add_ignore)
+        self.tree = Tree(paths, self._takes_build_files, writes=writes, on_left_out=on_left_out)
 
-    def run(self, mode: Mode) -> Iterator[Report | SamplesInfoError]:
-        """`Mode.CHECK` only reports. The others fix, and report what then remains."""
+    def run(self) -> Iterator[Report | SamplesInfoError]:
+        return run_on_each(self.tree, self._lint_target)
 
-        def lint_file(path: str) -> Report:
-            options = self._options(self.tree.settings(os.path.dirname(path)))
-            if kind := self.tree.build_kind(path):
-                return Report(*lint_build_file(store.read(path), path, kind, options))
-            old, new, linted = store.update(
-                path,
-                lambda data: lint_descriptor(data, path, options, fix=mode is not Mode.CHECK),
-                save=mode is Mode.WRITE,
+    def run_on(self, data: bytes, path: str | None) -> tuple[bytes, Report]:
+        if path is None:
+            return self._lint_descriptor(None, self.tree.settings_in(os.curdir), data)
+        target = self.tree.target(path)
+        return self._lint_descriptor(path, target.settings, data) if target else (data, Report([]))
+
+    def _lint_target(self, target: Target) -> Report | None:
+        if target.kind is None:
+            job = partial(self._lint_descriptor, target.path, target.settings)
+        else:
+            job = partial(self._lint_build_file, target, target.kind)
+        old, new, report = store.update(target.path, job, save=self._mode is Mode.WRITE)
+        if new == old:
+            return report
+        if target.kind is None:
+            self._samples.note_change(target.real_folder, new)
+        return report._replace(diff=patch_for(self.tree, target.path, old, new, self._mode))
+
+    def _lint_descriptor(
+        self, path: str | None, settings: Settings, data: bytes
+    ) -> tuple[bytes, Report]:
+        options = self._options(settings)
+        try:
+            return self._lint_file(data, path or "-", lambda data: Subject(data, path, options))
+        except SamplesInfoError as error:
+            # A file that no rule can look at must not pass for clean, whatever is selected.
+            rule = xml_syntax if isinstance(error, ParseError) else schema
+            finding = Finding(
+                path or "-", error.line or 1, error.column or 1, rule.id, error.message
             )
-            return Report(*linted, patch_for(path, old, new, mode))
+            return data, Report([] if rule.id in options.ignored else [finding])
 
-        return self.tree.run(lint_file)
+    def _lint_build_file(self, target: Target, kind: FileKind, data: bytes) -> tuple[bytes, Report]:
+        # To compile their patterns would add a fifth to a run with the default rules.
+        from samplesinfo.buildfiles import read_build_file
 
-    def run_on(self, data: bytes, path: str | None, *, fix: bool) -> tuple[bytes, Linted]:
-        folder, name = os.path.split(path or "")
-        if path and self.tree.excludes(folder, name):
-            return data, Linted([])
-        return lint_descriptor(data, path, self._options(self.tree.settings(folder)), fix=fix)
+        def read(data: bytes) -> BuildSubject:
+            options = self._options(target.settings)
+            return BuildSubject(read_build_file(data, kind), target, self._samples, options)
+
+        return self._lint_file(data, target.path, read)
+
+    def _takes_build_files(self, settings: Settings) -> bool:
+        return any(RULES[rule].for_build_files for rule in self._options(settings).rules)
 
     def _options_under(self, settings: Settings) -> Options:
-        selected = (
-            DEFAULT if settings.select is None else named_rules(settings.select, settings.path)
-        )
+        selected = default_rules()
+        if settings.select is not None:
+            selected = named_rules(settings.select, settings.path)
         ignored = named_rules(settings.ignore, settings.path)
         if self._select is not None:
             selected, ignored = self._select, frozenset()

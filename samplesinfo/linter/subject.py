@@ -1,63 +1,109 @@
-"""One descriptor as the rules see it: whatever can be read of it, however faulty the rest."""
+"""A file as the rules see it: whatever can be read of it, and the edits that fixes record."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
+from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from samplesinfo.arch.sm import Policy, SmArch, as_arch
-from samplesinfo.arch.toolkit import Toolkit
-from samplesinfo.errors import ValidationError
+from samplesinfo.document.directives import Directives, outlives_its_element
+from samplesinfo.document.editor import Editor
+from samplesinfo.document.parse import parse
+from samplesinfo.errors import Fault, SamplesInfoError, ValidationError
+from samplesinfo.files.search import Target
 from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.layout.list_edits import Item
 from samplesinfo.layout.nested import SM_ARCHS
-from samplesinfo.linter.silence import Silence
+from samplesinfo.linter.rule import Options, Rule
+from samplesinfo.sample import Sample, Samples
+from samplesinfo.text import LineIndex, Ranges, Splice
+
+if TYPE_CHECKING:
+    from samplesinfo.buildfiles.buildfile import BuildFile
 
 
 class Subject:
-    def __init__(
-        self,
-        descriptor: Descriptor,
-        path: str | None,
-        wanted: tuple[SmArch, ...],
-        toolkit: Toolkit | None,
-    ) -> None:
-        self.descriptor = descriptor
-        self.document = descriptor.document
+    """A descriptor. `path` is None for bytes that have no place."""
+
+    is_build_file = False
+
+    def __init__(self, data: bytes, path: str | None, options: Options) -> None:
+        self.descriptor = Descriptor(parse(data))
+        self.document = self.descriptor.document
+        self.layout = self.descriptor.layout
         self.folder = None if path is None else os.path.dirname(path) or os.curdir
-        self.wanted = wanted
-        """The `archs` setting."""
-        self.toolkit = toolkit
-        self.is_nested = descriptor.layout.name == "nested"
-        self.silence = Silence(self.document)
-        self.unreadable: set[str] = set()
-        """The fields, of those asked for so far, that have a value which means nothing."""
+        self.options = options
+        self.directives = Directives(self.document)
+        self._faults: dict[str, list[Fault]] = {}
+
+    @property
+    def lines(self) -> LineIndex:
+        return self.document.lines
+
+    @cached_property
+    def editor(self) -> Editor:
+        return Editor(self.document, keeps=outlives_its_element)
+
+    def edited(self) -> bytes:
+        return self.descriptor.result(self.editor)
+
+    def fault(self, at: Element, message: str, fix: Callable[[], object] | None = None) -> Fault:
+        return Fault(self.document.start(at), message, fix)
+
+    def faults_by(self, rule: Rule) -> list[Fault]:
+        """Silenced ones too."""
+        if rule.id not in self._faults:
+            self._faults[rule.id] = list(rule.check(self))
+        return self._faults[rule.id]
+
+    def is_silenced(self, rule: Rule, offset: int) -> bool:
+        """A fault in a directive is not silenced by a blanket one, or it could hide itself."""
+        return offset not in self._directive_offsets and self.directives.silence(rule.id, offset)
+
+    def add_ignores(self, faults: list[tuple[Rule, Fault]]) -> int:
+        """Record a comment for each fault that one can silence, and return how many those are."""
+        faults = [(rule, f) for rule, f in faults if f.offset not in self._directive_offsets]
+        comments: dict[tuple[Element, str], dict[str, None]] = {}
+        for rule, fault in faults:
+            element = self.directives.element_at(fault.offset)
+            verb = "ignore-self" if rule.at_any_element and len(element) else "ignore"
+            comments.setdefault((element, verb), {})[rule.id] = None
+        for (element, verb), rules in comments.items():
+            # The next bump-arch fills an empty list, and that commit should pass the hook.
+            spare = ["unused-ignore"] if "arch-empty" in rules else []
+            self.directives.add(self.editor, element, verb, [*rules, *spare])
+        return len(faults)
+
+    @cached_property
+    def _directive_offsets(self) -> set[int]:
+        return {directive.comment.start() for directive in self.directives.all}
 
     def items(self, field: str) -> list[Item]:
-        """The items that can be read. The `schema` rule speaks for the others."""
-        if field not in self.descriptor.layout.places:
-            return []
-        try:
-            return self.descriptor.items(field)
-        except ValidationError:
-            self.unreadable.add(field)
-        items = []
+        """None where they are in doubt. The `schema` rule speaks for those."""
         with suppress(ValidationError):
-            place, elements = self.descriptor.locate(field)
-            for element in elements:
-                with suppress(ValidationError):
-                    items += place.items(self.document, [element])
-        return items
+            return self.descriptor.items(field) if field in self.layout.places else []
+        return []
 
     @cached_property
     def listed(self) -> list[tuple[SmArch, Element]]:
+        """The SMs that can be read."""
         listed = []
-        for value, element in self.items(SM_ARCHS):
+        for value, element in self._sm_items:
             try:
                 listed.append((as_arch(str(value)), element))
             except ValidationError:
-                self.unreadable.add(SM_ARCHS)
+                continue
         return listed
+
+    @property
+    def has_bad_sm(self) -> bool:
+        return len(self.listed) < len(self._sm_items)
+
+    @cached_property
+    def _sm_items(self) -> list[Item]:
+        return self.items(SM_ARCHS)
 
     @cached_property
     def archs(self) -> list[SmArch]:
@@ -69,3 +115,58 @@ class Subject:
         with suppress(ValidationError):
             return self.descriptor.policy()
         return None
+
+
+class BuildSubject:
+    is_build_file = True
+
+    def __init__(
+        self, file: "BuildFile", target: Target, samples: Samples, options: Options
+    ) -> None:
+        self.file = file
+        self.folder = target.real_folder
+        self.options = options
+        self.splices: list[Splice] = []
+        self._samples = samples
+
+    @property
+    def lines(self) -> LineIndex:
+        return self.file.lines
+
+    @cached_property
+    def sample(self) -> Sample | None:
+        """A README speaks only for the descriptor beside it."""
+        find = self._samples.in_folder if self.file.mirrors_descriptor else self._samples.nearest
+        with suppress(SamplesInfoError):  # The descriptor gets a finding of its own.
+            return find(self.folder)
+        return None
+
+    def sample_at(self, relative_folder: str) -> Sample | None:
+        with suppress(SamplesInfoError):
+            return self._samples.in_folder(os.path.join(self.folder, relative_folder))
+        return None
+
+    def edited(self) -> bytes:
+        return self.file.spliced(self.splices)
+
+    def faults_by(self, rule: Rule) -> list[Fault]:
+        return list(rule.check(self))
+
+    def is_silenced(self, rule: Rule, offset: int) -> bool:
+        return offset in self._silenced
+
+    def add_ignores(self, faults: list[tuple[Rule, Fault]]) -> int:
+        """On a line of its own: in a Makefile, a blank before a comment would join the value."""
+        file = self.file
+        if file.comment_template is None or file.is_generated:
+            return 0
+        for start, rule_id in {(file.statement_at(f.offset)[0], rule.id) for rule, f in faults}:
+            line = file.text[start : file.statement_at(start)[1]]
+            indent = line[: len(line) - len(line.lstrip(" "))]
+            comment = file.comment_template.format(f"samplesinfo: ignore {rule_id}")
+            self.splices.append((start, start, indent + comment + file.newline()))
+        return len(faults)
+
+    @cached_property
+    def _silenced(self) -> Ranges:
+        return Ranges(directive.covers for directive in self.file.directives)

@@ -1,0 +1,77 @@
+"""Choose a toolkit: by its version, or by asking the compiler that the build will use."""
+
+import os
+import re
+import sys
+
+from samplesinfo.arch.sm import CODE, SmArch
+from samplesinfo.arch.toolkit import Toolkit
+from samplesinfo.errors import SamplesInfoError
+
+_USUAL_PLACE = "/usr/local/cuda"  # Where NVIDIA's Makefiles look. On Windows it sets CUDA_PATH.
+_SECONDS_OF_PATIENCE = 60
+_GIVE_VERSION = "or give the toolkit's version"
+
+
+def choose_toolkit(name: str) -> Toolkit:
+    return _ask_compiler(_find_compiler()) if is_auto(name) else Toolkit.from_version(name)
+
+
+def is_auto(name: str) -> bool:
+    return name.strip().lower() == "auto"
+
+
+def _find_compiler() -> str:
+    import shlex  # These take a tenth of a short run, and few runs need them.
+    from shutil import which
+
+    if named := os.environ.get("CUDACXX", "").strip():
+        # CMake lets flags follow the compiler's name.
+        first_word = (
+            shlex.split(named, posix=sys.platform != "win32")[0] if " -" in named else named
+        )
+        return which(named) or which(first_word.strip('"')) or named
+    root = os.environ.get("CUDA_PATH")
+    folders = [os.path.join(root, "bin")] if root else []
+    for folder in [*folders, None, os.path.join(_USUAL_PLACE, "bin")]:  # None is the PATH.
+        if found := which("nvcc", path=folder):
+            return found
+    raise SamplesInfoError(
+        f"found no nvcc; put it on PATH, set CUDACXX or CUDA_PATH, {_GIVE_VERSION}"
+    )
+
+
+def _ask_compiler(compiler: str) -> Toolkit:
+    status, answer = _run(compiler, "--version")
+    version = re.search(r"release ([0-9]+)\.([0-9]+)", answer)
+    if status != 0:
+        raise _failure(compiler, "--version", answer)
+    if not version:
+        raise SamplesInfoError(f"{compiler} --version names no release; fix that, {_GIVE_VERSION}")
+    release = int(version[1]), int(version[2])
+
+    status, answer = _run(compiler, "--list-gpu-code")
+    if status == 0 and (codes := re.findall(rf"\bsm_({CODE})\b", answer)):
+        toolkit = Toolkit.from_plain(release, {SmArch(code).base for code in codes})
+    elif status == 0 or release < (12, 0):  # Old releases lack that flag.
+        toolkit = Toolkit.from_version(f"{version[1]}.{version[2]}")
+    else:
+        raise _failure(compiler, "--list-gpu-code", answer)
+    return toolkit._replace(compiler=compiler)
+
+
+def _run(compiler: str, flag: str) -> tuple[int, str]:
+    import subprocess
+
+    try:
+        done = subprocess.run(
+            [compiler, flag], input=b"", capture_output=True, timeout=_SECONDS_OF_PATIENCE
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise _failure(compiler, flag, str(error)) from None
+    return done.returncode, (done.stdout + done.stderr).decode(errors="replace")
+
+
+def _failure(compiler: str, flag: str, output: str) -> SamplesInfoError:
+    said = " ".join(output.split())[:500] or "no message"
+    return SamplesInfoError(f"{compiler} {flag} failed ({said}); fix that, {_GIVE_VERSION}")

@@ -1,0 +1,142 @@
+"""The conditionals of a Makefile or CMake file, and the lists that statements in them make."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from samplesinfo.arch.toolkit import Host
+from samplesinfo.buildfiles.buildfile import BuildList
+from samplesinfo.errors import MAX_DEPTH, ParseError
+
+ARM_CPUS = frozenset({"armv7l", "aarch64", "sbsa"})
+ALL_CPUS = ARM_CPUS | {"x86_64", "ppc64le"}
+
+
+class Condition(NamedTuple):
+    tests_version: bool = False
+    cpus: frozenset[str] | None = None
+    """Those that it is true for, if it is about the target's CPU at all."""
+
+
+class Turn(NamedTuple):
+    """One branch of a conditional, which is known by the offset of its `if`."""
+
+    conditional: int
+    branch: int
+
+
+class Branch(NamedTuple):
+    """What is known at a place in the file."""
+
+    turns: tuple[Turn, ...] = ()
+    is_under_version_test: bool = False
+    cpus: frozenset[str] = ALL_CPUS
+
+    @property
+    def host(self) -> Host | None:
+        if self.cpus == ALL_CPUS:
+            return None
+        return Host.ARM if self.cpus & ARM_CPUS and "x86_64" not in self.cpus else Host.X86
+
+    def rules_out(self, other: "Branch") -> bool:
+        """Whether the two are different branches of one conditional."""
+        return any(
+            mine.conditional == theirs.conditional and mine.branch != theirs.branch
+            for mine, theirs in zip(self.turns, other.turns, strict=False)
+        )
+
+
+class _OpenConditional(NamedTuple):
+    outside: Branch
+    next_turn: Turn
+    rest: Branch
+    """What is known once all its conditions so far have failed."""
+
+
+class Branches:
+    """Tell it each `if`, `else` and `endif` in order, and then ask about any offset."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._starts = [0]
+        self._branches = [Branch()]
+        self._open: list[_OpenConditional] = []
+
+    def at(self, offset: int) -> Branch:
+        return self._branches[bisect_right(self._starts, offset) - 1]
+
+    def enter(self, offset: int, condition: Condition) -> None:
+        if len(self._open) == MAX_DEPTH:
+            message = f"conditionals nest over the limit of {MAX_DEPTH} deep; is an endif missing?"
+            raise ParseError(message, None, self._text.count("\n", 0, offset) + 1)
+        outside = self._branches[-1]
+        self._open.append(_OpenConditional(outside, Turn(offset, 0), outside))
+        self.switch(offset, condition)
+
+    def switch(self, offset: int, condition: Condition) -> None:
+        if not self._open:
+            return
+        outside, turn, rest = self._open.pop()
+        tests_version = rest.is_under_version_test or condition.tests_version
+        cpus_here = rest.cpus & condition.cpus if condition.cpus else rest.cpus
+        cpus_left = rest.cpus - condition.cpus if condition.cpus else rest.cpus
+        self._start(offset, Branch((*outside.turns, turn), tests_version, cpus_here))
+        next_turn = Turn(turn.conditional, turn.branch + 1)
+        self._open.append(
+            _OpenConditional(outside, next_turn, Branch((), tests_version, cpus_left))
+        )
+
+    def leave(self, offset: int) -> None:
+        if self._open:
+            self._start(offset, self._open.pop().outside)
+
+    def _start(self, offset: int, branch: Branch) -> None:
+        self._starts.append(offset)
+        self._branches.append(branch)
+
+
+class Statement(NamedTuple):
+    """One that sets the variable with the SMs, or appends to it."""
+
+    found: BuildList
+    branch: Branch
+    appends: bool
+
+
+def lists_of(statements: list[Statement]) -> Iterator[BuildList]:
+    """What is appended in the same branch is part of the list, and what is not is an extra."""
+    left_alone = [each for each in statements if each.found.is_left_alone]
+    yield from (each.found._replace(is_extra=each.appends) for each in left_alone)
+    elsewhere = frozenset(arch for each in left_alone for arch in each.found.archs)
+    for group in _groups(each for each in statements if not each.found.is_left_alone):
+        for found in _lists_of_group(*group):
+            yield found._replace(beside=found.beside | elsewhere) if elsewhere else found
+
+
+def _groups(statements: Iterable[Statement]) -> list[list[Statement]]:
+    """Each statement that starts a list, with those that append to it."""
+    groups: list[list[Statement]] = []
+    for statement in statements:
+        first = groups[-1][0] if groups and statement.appends else None
+        if first and first.found.tokens and not first.branch.rules_out(statement.branch):
+            groups[-1].append(statement)
+        else:
+            groups.append([statement])
+    return groups
+
+
+def _lists_of_group(first: Statement, *appended: Statement) -> Iterator[BuildList]:
+    turns = first.branch.turns
+    parts = [first.found, *(each.found for each in appended if each.branch.turns == turns)]
+    extras = [each.found for each in appended if each.branch.turns != turns]
+    whole = first.found._replace(
+        tokens=[token for part in parts for token in part.tokens],
+        beside=frozenset(arch for extra in extras for arch in extra.archs),
+    )
+    yield whole
+    beside_each_extra = frozenset(whole.archs)
+    for extra in extras:
+        # An extra takes only the SMs that the whole list cannot.
+        is_for_tegra = whole.host is Host.X86 and extra.host_of(extra.archs) is not Host.X86
+        host = Host.TEGRA if is_for_tegra else Host.NONE
+        yield extra._replace(host=host, may_be_tegra=False, is_extra=True, beside=beside_each_extra)

@@ -1,0 +1,59 @@
+"""The flags that several commands share."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from functools import partial
+
+from samplesinfo.cli.console import Console, printable
+from samplesinfo.files.jobs import Mode
+from samplesinfo.files.search import LeftOut
+
+
+def repeatable(parser: ArgumentParser, flag: str, metavar: str, text: str) -> None:
+    parser.add_argument(flag, action="append", default=[], metavar=metavar, help=text)
+
+
+def switch(parser: ArgumentParser, flag: str, text: str) -> None:
+    parser.add_argument(flag, action="store_true", help=text)
+
+
+def add_paths(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: .)")
+    parser.add_argument(
+        "-v", "--verbose", action="store_true", help="name what is taken or left out"
+    )
+
+
+def paths_of(arguments: Namespace) -> list[str]:
+    if sys.platform != "win32":
+        return list(arguments.paths)
+    from glob import glob  # There, shells leave wildcards to the program.
+
+    def expanded(path: str) -> list[str]:
+        return [path] if os.path.lexists(path) else sorted(glob(path, recursive=True)) or [path]
+
+    return [each for path in arguments.paths for each in expanded(path)]
+
+
+def reporter_of_left_out(arguments: Namespace, console: Console) -> Callable[[LeftOut], None]:
+    return partial(_report_left_out, console, arguments.verbose)
+
+
+def _report_left_out(console: Console, is_verbose: bool, left_out: LeftOut) -> None:
+    if left_out.is_surprising:
+        console.warning(f"{left_out.path}: {left_out.reason}")
+    elif is_verbose:
+        console.note(printable(f"left out: {left_out.path} ({left_out.reason})"))
+
+
+def add_diff_and_check(parser: ArgumentParser) -> None:
+    switch(parser, "--diff", "print a patch and write nothing")
+    switch(parser, "--check", "write nothing, and exit 1 if a file would change")
+
+
+def mode_of(arguments: Namespace) -> Mode:
+    if arguments.diff:
+        return Mode.DIFF
+    return Mode.CHECK if arguments.check else Mode.WRITE

@@ -1,0 +1,149 @@
+"""Run a job on each file of a tree, and say what came of it."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum, StrEnum
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from samplesinfo.errors import SamplesInfoError, file_error
+from samplesinfo.files import store
+from samplesinfo.files.names import DESCRIPTOR
+from samplesinfo.files.patch import unified_diff
+from samplesinfo.files.search import Target, Tree
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+_THREADS = 8
+_FILES_IN_FLIGHT = 64
+_SECONDS_WAITED_BEFORE_THREADS = 0.02  # About twice what it takes to start them.
+
+
+class Mode(Enum):
+    WRITE = "write"
+    DIFF = "diff"
+    CHECK = "check"
+
+
+class Status(StrEnum):
+    """What an editing command did to a file. The value is the command's own wording."""
+
+    CHANGED = "changed"
+    UNCHANGED = "already right"
+    RULED_OUT = "skipped by policy"
+    NEEDS_NEWER = "needs a newer toolkit"
+    BY_HAND = "to change by hand"
+    GENERATED = "to regenerate"
+    NOT_SELECTED = "not selected"
+    FAILED = "failed"
+
+
+class Outcome(NamedTuple):
+    """What `edit` or `bump_arch` did to one file.
+
+    Attributes:
+        path: The file, or the path in which none was found.
+        status: What became of it.
+        diff: The patch, if the change was not written.
+        emptied: Whether the change took the descriptor's last SM.
+        leftovers: What was asked for and is left to do by hand, each with its line.
+        error: With `Status.FAILED`, the cause.
+        warnings: What else the user should know of the file.
+        changes: The kinds of thing that `bump_arch` changed, such as "SM lists".
+        crosses_major: Whether the file was made for another major version of the toolkit.
+    """
+
+    path: str
+    status: Status
+    diff: bytes = b""
+    emptied: bool = False
+    leftovers: tuple[SamplesInfoError, ...] = ()
+    error: SamplesInfoError | None = None
+    warnings: tuple[SamplesInfoError, ...] = ()
+    changes: tuple[str, ...] = ()
+    crosses_major: bool = False
+
+
+def run_on_each(
+    tree: Tree,
+    job: Callable[[Target], _Result | None],
+    *,
+    may_use_threads: bool = False,
+    advice: str = "name a folder of samples, or a file",
+) -> Iterator[_Result | SamplesInfoError]:
+    """Results in order. A file that fails gives its error, and the rest go on.
+
+    A job returns None for a file that turns out to be none of its business.
+    """
+    each = _overlapping_waits if may_use_threads else map
+    found = False
+    for result in each(partial(_attempt, job), tree.targets()):
+        if result is not None:
+            found = True
+            yield result
+    if not found and not tree.has_excluded_a_named_path:
+        yield SamplesInfoError(f"no {DESCRIPTOR} found in {', '.join(tree.paths)}; {advice}")
+
+
+def _attempt(
+    job: Callable[[Target], _Result], target: Target | SamplesInfoError
+) -> _Result | SamplesInfoError:
+    if isinstance(target, SamplesInfoError):
+        return target
+    try:
+        return job(target)
+    except (OSError, SamplesInfoError) as error:
+        return file_error(error, target.path)
+
+
+def _overlapping_waits(
+    job: Callable[[_Item], _Result], items: Iterable[_Item]
+) -> Iterator[_Result]:
+    """Like `map`, but on threads once the run is seen to wait for the disk, as each sync does."""
+    items = iter(items)
+    start, start_of_work = time.perf_counter(), time.process_time()
+    for item in items:
+        yield job(item)
+        worked = time.process_time() - start_of_work
+        waited = time.perf_counter() - start - worked
+        if waited > max(_SECONDS_WAITED_BEFORE_THREADS, worked / 2):
+            yield from _on_threads(job, items)
+
+
+def _on_threads(job: Callable[[_Item], _Result], items: Iterator[_Item]) -> Iterator[_Result]:
+    from concurrent.futures import Future, ThreadPoolExecutor  # It takes a sixth of a short run.
+
+    pool = ThreadPoolExecutor(_THREADS)
+    in_flight: deque[Future[_Result]] = deque()
+    try:
+        for item in items:
+            in_flight.append(pool.submit(job, item))
+            if len(in_flight) > _FILES_IN_FLIGHT:
+                yield in_flight.popleft().result()
+        while in_flight:
+            yield in_flight.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def edit_file(
+    tree: Tree, path: str, change: Callable[[bytes], tuple[bytes, Outcome]], mode: Mode
+) -> Outcome:
+    """Run a change on a file. The status that it gives applies if the bytes stay the same."""
+    old, new, outcome = store.update(path, change, save=mode is Mode.WRITE)
+    if new == old:
+        return outcome
+    return outcome._replace(status=Status.CHANGED, diff=patch_for(tree, path, old, new, mode))
+
+
+def patch_for(tree: Tree, path: str, old: bytes, new: bytes, mode: Mode) -> bytes:
+    is_wanted = mode is Mode.DIFF and new != old
+    return unified_diff(path, tree.patch_base, old, new) if is_wanted else b""
+
+
+def as_outcome(tree: Tree, result: Outcome | SamplesInfoError) -> Outcome:
+    if isinstance(result, SamplesInfoError):
+        return Outcome(result.path or tree.paths[0], Status.FAILED, error=result)
+    return result

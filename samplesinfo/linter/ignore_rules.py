@@ -1,0 +1,49 @@
+"""Rules on the comments that silence rules."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cache, partial
+
+from samplesinfo.document.directives import Directive
+from samplesinfo.errors import Fault
+from samplesinfo.linter.content_rules import misunderstanding
+from samplesinfo.linter.folder_rules import folder_name, missing_file
+from samplesinfo.linter.rule import RULES, rule
+from samplesinfo.linter.subject import Subject
+
+
+@rule()
+def unused_ignore(subject: Subject) -> Iterator[Fault]:
+    """A comment that names a rule which finds nothing there. The fix takes the rule out of the
+    comment, and removes a comment that has none left. To keep one, name `unused-ignore` in it too.
+
+    Example:
+        <sm-arch>sm90</sm-arch> <!-- samplesinfo: ignore arch-unknown -->
+    """
+    directives = [each for each in subject.directives.all if not misunderstanding(each)]
+    in_whole_file = [each for each in directives if each.verb == "ignore-file"]
+    if not directives or any(unused_ignore.id in each.rules for each in in_whole_file):
+        return
+
+    @cache
+    def offsets(name: str) -> list[int]:
+        rules = RULES.values() if name == "all" else [RULES[name]]
+        others = (each for each in rules if each is not unused_ignore and not each.for_build_files)
+        return sorted(fault.offset for each in others for fault in subject.faults_by(each))
+
+    def is_used(directive: Directive, name: str) -> bool:
+        if subject.folder is None and name in ("all", missing_file.id, folder_name.id):
+            return True  # There is no telling without a folder.
+        found = offsets(name)
+        return any(
+            bisect_left(found, start) < bisect_left(found, end) for start, end in directive.covers
+        )
+
+    for directive in directives:
+        if unused_ignore.id in directive.rules:
+            continue
+        used = [name for name in directive.rules if is_used(directive, name)]
+        if unused := [name for name in directive.rules if name not in used]:
+            message = f"this comment silences no finding of {', '.join(unused)}; remove that"
+            fix = partial(subject.directives.keep_only, subject.editor, directive, used)
+            yield Fault(directive.comment.start(), message, fix)

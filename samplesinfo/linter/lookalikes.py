@@ -1,0 +1,79 @@
+"""Find the files that a wrong path may have been meant to name."""
+
+import os
+from functools import cached_property
+
+from samplesinfo.files.names import is_descriptor
+
+_LEVELS_UP = 4
+_MOST_PARTS = 64
+_MOST_FOLDERS = 200
+
+
+class Lookalikes:
+    """Paths are relative to one folder, with forward slashes."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._listings: dict[str, list[str]] = {}
+        self.has_seen_all = True
+        """False once a search had to stop early."""
+
+    def exists(self, path: str) -> bool:
+        """In this very letter case, also where the file system would take any."""
+        if not os.path.exists(os.path.join(self._folder, path)):
+            return False
+        if not self._may_ignore_case(path):
+            return True
+        others = self.in_any_case(path)
+        return not others or path in others
+
+    def in_any_case(self, path: str) -> list[str]:
+        found = [""]
+        for part in path.split("/")[:_MOST_PARTS]:
+            found = [f"{start}{name}/" for start in found for name in self._spellings(start, part)]
+            del found[_MOST_FOLDERS:]
+        paths = (each.removesuffix("/") for each in found)
+        return [each for each in paths if os.path.exists(os.path.join(self._folder, each))]
+
+    def in_other_folders(self, path: str) -> list[str]:
+        """Somewhere below the folder, or by the same path from more or fewer levels up."""
+        below = self._below.get(path.rpartition("/")[2].lower(), [])
+        if not path.startswith("../"):
+            return below
+        rest = path.lstrip("./")
+        ups = ("../" * levels + rest for levels in range(1, _LEVELS_UP + 1))
+        return below + [found for each in ups for found in self.in_any_case(each)]
+
+    def _may_ignore_case(self, path: str) -> bool:
+        """One look tells, where to list each folder on the way would take many."""
+        last = path.rstrip("/").rpartition("/")[2]
+        other = path.rstrip("/").removesuffix(last) + last.swapcase()
+        return os.path.exists(os.path.join(self._folder, other))
+
+    def _spellings(self, start: str, part: str) -> list[str]:
+        if part in ("", ".", ".."):
+            return [part]
+        if start not in self._listings:
+            try:
+                self._listings[start] = sorted(os.listdir(os.path.join(self._folder, start)))
+            except (OSError, ValueError):
+                self._listings[start] = []
+        return [name for name in self._listings[start] if name.lower() == part.lower()]
+
+    @cached_property
+    def _below(self) -> dict[str, list[str]]:
+        """By name in lower case, the files in this sample, but not in a sample inside it."""
+        paths: dict[str, list[str]] = {}
+        for count, (folder, folders, files) in enumerate(os.walk(self._folder)):
+            if count == _MOST_FOLDERS:
+                self.has_seen_all = False
+                break
+            if count > 0 and any(map(is_descriptor, files)):
+                folders.clear()
+                continue
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            relative = folder[len(self._folder) :].replace(os.sep, "/").strip("/")
+            for name in sorted(files):
+                paths.setdefault(name.lower(), []).append(f"{relative}/{name}".lstrip("/"))
+        return paths

@@ -1,0 +1,289 @@
+"""What `--toolkit` changes besides lists, what it must leave alone, and keeping files in step."""
+
+import re
+
+import pytest
+
+import samplesinfo as si
+from samplesinfo.buildfiles.highest_sm import CORRECTED
+from tests.support import NAME, policy, put, sample, sms, snapshot, xml
+
+MOVE = "bump-arch --build-files --toolkit 13.0"
+CMAKE = "set(CMAKE_CUDA_ARCHITECTURES {})\n".format
+APPEND = "list(APPEND CMAKE_CUDA_ARCHITECTURES {})\n".format
+SECTION = "## Supported SM Architectures\n\n{}## Next\n".format
+IMPORT = '<Import Project="$(Path)\\CUDA {}.props" />\n'.format
+
+
+@pytest.mark.parametrize(
+    ("name", "template", "before", "after"),
+    [
+        ("Makefile", "NVCCFLAGS += --std=c++{0} -std c++{0} # -std=c++11\n", "11", "17"),
+        ("Makefile", "a: a.cu\n\tg++ -std=gnu++{}\n", "0x", "17"),
+        ("Makefile", "NVCCFLAGS += -std=c++{}\n", "20", "20"),
+        ("Makefile", "CXXFLAGS += -std=c++{}\n", "11", "11"),
+        ("Makefile", "NVCCFLAGS := $(filter-out -std=c++{},$(A))\n", "11", "11"),
+        ("Makefile", "$(info nvcc lacks -std=c++{})\n", "11", "11"),
+        ("Makefile", "ifeq ($(CUDA_MAJOR),9)\nA += -std=c++{}\nendif\n", "11", "11"),
+        ("CMakeLists.txt", "set(CMAKE_CUDA_STANDARD {0})\nset(CMAKE_CXX_STANDARD {0})", "14", "17"),
+        ("CMakeLists.txt", "set_property(TARGET a PROPERTY CUDA_STANDARD {})", "11", "17"),
+        (
+            "CMakeLists.txt",
+            "target_compile_features(a PRIVATE cxx_std_{0} cuda_std_{0})",
+            "11",
+            "17",
+        ),
+        ("CMakeLists.txt", 'string(APPEND CMAKE_CUDA_FLAGS " -std=c++{}")', "14", "17"),
+        ("CMakeLists.txt", "set(CMAKE_CXX_STANDARD {})", "11", "11"),
+        (
+            "CMakeLists.txt",
+            'check_cuda_flag("-std=c++{0}" A)\nmessage(CUDA_STANDARD {0})',
+            "11",
+            "11",
+        ),
+        (NAME, xml("<cflags><flag>-O2 --std=c++{}</flag></cflags>").decode(), "14", "17"),
+        (NAME, xml("<nvcc-compiler><![CDATA[-std=c++{}]]></nvcc-compiler>").decode(), "11", "17"),
+        ("a.vcxproj", IMPORT("{}") + f"<!-- {IMPORT('12.5')} -->", "12.5", "13.0"),
+        ("a.vcxproj", '<Import Project="C:\\CUDA\\v{0}\\CUDA {0}.targets"/>', "13.1", "13.0"),
+        ("README.md", "[CUDA Toolkit {}](https://example.org), since CUDA 10.0", "12.5", "13.0"),
+        ("Makefile", "SMS = 80\nHIGHEST_SM := {}\n", "$(lastword $(sort $(SMS)))", None),
+        (
+            "Makefile",
+            "SMS = 120\nHIGHEST_SM := {}\n",
+            r"$(lastword $(shell printf '%s\n' $(filter-out %a %f,$(SMS)) | sort -n))",
+            CORRECTED,
+        ),
+    ],
+)
+def test_the_move_to_cuda_13(name, template, before, after, cli):
+    sample("other", *sms(80))
+    path = put(name, template.format(before))
+    for _ in range(2):
+        assert cli(MOVE).status == 0
+        assert path.read_text() == template.format(after or before)
+
+
+def test_the_summary_says_what_changed_and_whether_sources_may_need_edits(cli):
+    put("Makefile", "SMS ?= 50 80 120\nNVCCFLAGS = -std=c++11\n")
+    put("a.vcxproj", IMPORT("12.9"))
+    assert cli("bump-arch --build-files --toolkit 12.4").err.splitlines()[1:] == [
+        "For CUDA 12.4: SM lists in 1 file, the pinned toolkit in 1 file."
+    ]
+    summary = cli(MOVE).err
+    assert "the C++ standard in 1 file" in summary
+    assert "sources may need edits" in summary
+
+
+def test_a_link_to_one_releases_own_page_is_left_to_do_by_hand(cli):
+    text = "[CUDA Toolkit 12.5](https://example.org/cuda-12-5-0-archive)"
+    path = put("README.md", text)
+    status, _, err = cli(MOVE)
+    assert (status, path.read_text()) == (1, text)
+    assert "README.md:1: this links to the page of CUDA 12.5" in err
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "CMakeLists.txt",
+            f"if(CUDAToolkit_VERSION VERSION_LESS 13)\n{APPEND(52)}endif()\n{APPEND(90)}",
+        ),
+        (
+            "CMakeLists.txt",
+            f"if((A) AND CMAKE_CUDA_COMPILER_VERSION GREATER 12)\nelse()\n{CMAKE(52)}endif()",
+        ),
+        ("CMakeLists.txt", f"set(V ${{CUDA_VERSION_MAJOR}})\nif(V LESS 13)\n{CMAKE(52)}endif()"),
+        ("CMakeLists.txt", "if(CUDA_VERSION LESS 13)\nif(A)\nset(F -arch=sm_52)\nendif()\nendif()"),
+        ("Makefile", "V := $(shell $(NVCC) --version)\nifeq ($(V),9)\nSMS ?= 35\nendif\n"),
+        (
+            "Makefile",
+            "NEW := $(shell expr $(NVCC_VER) \\> 11)\nifneq ($(NEW),1)\nSMS += 35\nendif\n",
+        ),
+        ("Makefile", "ifdef CUDA11\nA = arch=compute_35,code=compute_35\nendif\n"),
+        ("Makefile", "A = $(if $(CUDA_GE_12),,-arch=sm_35)\n"),
+        ("Makefile", "SMS ?= 35 \\\n  80 # samplesinfo: ignore\n"),
+        ("Makefile", "# samplesinfo: ignore (the old lab)\nA = -arch=sm_35\n"),
+        ("CMakeLists.txt", "set(MUSA_ARCHITECTURES 21)\nset(CMAKE_HIP_ARCHITECTURES 50)"),
+        ("a.vcxproj", "<Options>-arch=sm_35</Options> <!-- samplesinfo: ignore -->"),
+        (
+            "a.vcxproj",
+            "".join(f'<Import Condition="a" Project="CUDA {v}.props"/>' for v in ("11.8", "12.0")),
+        ),
+        ("build.sh", 'if [ "$CUDA_VERSION" -lt 13 ]; then\n  nvcc -arch=sm_35\nelse\n  a\nfi\n'),
+        ("build.sh", "# nvcc -arch=sm_35\nnvcc -arch=sm_35 # samplesinfo: ignore\n"),
+        ("setup.py", "if cuda_version < 13:\n    flags += ['sm_35']\n"),
+        ("installer.sh", "nvcc -arch=sm_35\n\0"),
+    ],
+)
+def test_what_is_meant_is_neither_edited_nor_reported(name, text, cli):
+    put("samplesinfo.toml", 'toolkit = "13.0"')
+    sample("other", *sms(80))
+    put(name, text)
+    before = snapshot()
+    assert (cli(MOVE).status, snapshot()) == (0, before)
+    assert si.lint(select="build-drift") == []
+
+
+@pytest.mark.parametrize(
+    "condition", ["ifdef CUDA_VERSION", "ifeq ($(GCCVERSION),5)", "ifeq ($(CUDA_VERBOSE),1)"]
+)
+def test_other_conditions_guard_nothing(condition, cli):
+    path = put("Makefile", f"{condition}\nSMS ?= 50 80\nendif\n")
+    cli(MOVE)
+    assert "SMS ?= 80\n" in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("configure.ac", 'GPU="-gencode=arch=compute_52,code=sm_52" dnl sm_50'),
+        ("setup.py", "os.environ['TORCH_CUDA_ARCH_LIST'] = '5.2 8.0'"),
+        ("build.sh", "cmake -DCMAKE_CUDA_ARCHITECTURES=52 -- -j50"),
+        ("meson.build", "cuda_archs = ['52', '80']"),
+        ("xmake.lua", 'add_cugencodes("sm_52") -- sm_50'),
+        ("build.bat", "nvcc -arch=sm_52\r\nREM sm_50"),
+    ],
+)
+def test_a_script_is_read_and_never_edited(name, line, cli):
+    path = put(name, f"\n{line}\n")
+    status, _, err = cli(f"{MOVE} --add sm90")
+    assert (status, path.read_bytes()) == (1, f"\n{line}\n".encode())
+    assert re.findall(r"warning: (.*), in a form", err) == [f"{name}:2: this still names sm52"]
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "flags", "after", "left"),
+    [
+        (
+            "Makefile",
+            "SMS = {}\nA = sm_$(SMS)",
+            "--toolkit 13.0 --add 120",
+            "75",
+            "sm120 was not added",
+        ),
+        ("Makefile", "SMS = {}\nB := $(SMS)\nA = compute_${{B}}", "--add 90", "52", "holds one SM"),
+        ("Makefile", "SMS = {}\nA = sm_$(SMS)", "--remove 52 --add 90", "90", None),
+        ("Makefile", "SMS = {}\n$(foreach s,$(SMS),sm_$(s))", "--add 90", "52 90", None),
+        (
+            "CMakeLists.txt",
+            CMAKE("{}") + "a(sm_${{CMAKE_CUDA_ARCHITECTURES}})",
+            "--add 90",
+            "52",
+            "one SM",
+        ),
+        (
+            "Makefile",
+            "ifeq ($(CUDA_VERSION),9)\nSMS = {}\nendif",
+            "--add 90",
+            "52",
+            ":2: sm90 was not",
+        ),
+        (
+            "Makefile",
+            "SMS = {}\nifeq ($(CUDA_VERSION),12)\nSMS += 90\nendif",
+            "--add 90",
+            "52",
+            None,
+        ),
+        ("Makefile", "SMS = {} 120", "--add 120f", "52", "--remove sm120"),
+        ("Makefile", "SMS = {}\nifdef A\nSMS += 120f\nendif", "--add 120", "52", "--remove sm120f"),
+        ("CMakeLists.txt", CMAKE("{} 120-virtual"), "--add 120f", "52 120f", None),
+    ],
+)
+def test_an_addition_never_breaks_the_build(name, before, flags, after, left, cli):
+    path = put(name, before.format("52"))
+    for _ in range(2):
+        status, _, err = cli(f"bump-arch --build-files {flags}")
+        assert (status, path.read_text()) == (1 if left else 0, before.format(after))
+        assert (left or "") in err
+
+
+def test_a_rename_never_makes_a_clash(cli):
+    path = put(NAME, xml(*sms("101f", 110)))
+    status, _, err = cli(MOVE)
+    assert (status, path.read_bytes()) == (1, xml(*sms("101f", 110)))
+    assert f"{NAME}:4: sm110f cannot join sm110" in err
+    assert (cli(f"{MOVE} --remove sm110").status, path.read_bytes()) == (0, xml(*sms("110f")))
+
+
+def test_adding_to_an_empty_descriptor_warns_and_names_the_remedy(cli):
+    sample("a")
+    assert re.search("only sm120.*lint --fix", cli("bump-arch --add sm120").err)
+
+
+@pytest.mark.parametrize("flags", ["--fix", "--diff"])
+def test_a_lost_list_comes_back_from_the_build_files_and_goes_on_to_the_readme(flags, cli):
+    sample("a", policy(from_="6.0"))
+    put("a/Makefile", "SMS ?= 50 80 90\n")
+    put("a/README.md", SECTION("").replace("\n", "\r\n"))
+    out = cli(f"lint {flags} --select arch-empty,build-drift").out
+    result = out if flags == "--diff" else b"".join(snapshot().values()).decode()
+    assert re.findall(r"<sm-arch>(\w+)", result) == ["sm80", "sm90"]
+    assert re.search(r"\[SM 8\.0 ]\(\S+\)  \[SM 9\.0 ]\(\S+\)\r\n", result)
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "left"),
+    [
+        ("Makefile", "SMS ?= 80\n", "SMS ?= 80 120\n", []),
+        ("Makefile", "SMS ?= 50 75 80\n", "SMS ?= 50 75 80 120\n", ["this list builds sm75"]),
+        ("Makefile", "SMS ?=\n", "SMS ?=\n", []),
+        (
+            "Makefile",
+            "SMS ?= 80\nHIGHEST_SM := $(lastword $(sort $(SMS)))\n",
+            f"SMS ?= 80 120\nHIGHEST_SM := {CORRECTED}\n",
+            [],
+        ),
+        ("CMakeLists.txt", CMAKE("80"), CMAKE("80 87 120"), []),
+        (
+            "CMakeLists.txt",
+            CMAKE("87 120 120f"),
+            CMAKE("80 87 120 120f"),
+            ["nvcc refuses", "this list builds"],
+        ),
+        (
+            "README.md",
+            SECTION("[SM 7.5](u) [SM 8.0](u)\n"),
+            SECTION("[SM 8.0](u) [SM 8.7](u) [SM 12.0](u)\n"),
+            [],
+        ),
+        ("README.md", SECTION("All.\n"), SECTION("All.\n"), ["beside the descriptor"]),
+    ],
+)
+def test_build_files_follow_the_descriptor_and_never_lose_an_sm(name, before, after, left):
+    sample("a", *sms(80, 87, 120), policy(from_="6.0"))
+    path = put(f"a/{name}", before)
+    messages = sorted(finding.message for finding in si.lint(select="build-drift", fix=True))
+    assert path.read_text() == after
+    assert all(message.startswith(start) for message, start in zip(messages, left, strict=True))
+
+
+def test_an_empty_descriptor_never_empties_its_readme():
+    sample("a")
+    put("a/README.md", SECTION("[SM 8.0](u)\n"))
+    before = snapshot()
+    assert (len(si.lint(select="build-drift", fix=True)), snapshot()) == (1, before)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Makefile", "\ufeffSMS ?= \\\n  75 80\n"),
+        ("CMakeLists.txt", "  " + CMAKE('\n"75;\n80"')),
+        ("a.vcxproj", "<CodeGeneration>\ncompute_75,sm_75;\ncompute_80,sm_80</CodeGeneration>"),
+        ("README.md", SECTION("[SM 7.5](u) [SM 8.0](u)\n")),
+    ],
+)
+def test_add_ignore_silences_lint_in_a_build_file_but_does_not_stop_a_bump(name, text):
+    sample("a", *sms(80))
+    path = put(f"a/{name}", text)
+    assert len(si.lint(select="build-drift")) == 1
+    assert si.lint(select="build-drift", add_ignore=True) == []
+    assert (
+        re.sub(r" *(#|<!--) samplesinfo: ignore build-drift.*\n", "", path.read_text("utf-8"))
+        == text
+    )
+    assert [outcome.status for outcome in si.bump_arch(add="90", build_files=True)] == [
+        "changed"
+    ] * 2
