@@ -31,6 +31,22 @@ class Job(NamedTuple):
     before_each_run: Callable[[], object] = lambda: None
 
 
+def ours(line: str) -> list[str]:
+    return ["samplesinfo", *line.split()]
+
+
+def hook(name: str) -> list[str]:
+    return ["pre-commit", "run", "--all-files", "--config", str(_PEERS / "hooks.yaml"), name]
+
+
+def stage() -> None:
+    subprocess.run("git init --quiet && git add .", shell=True, check=True, capture_output=True)
+
+
+def remove_output() -> None:
+    Path("CMakeLists.txt").unlink(missing_ok=True)
+
+
 def jobs(models: Path, files: list[str]) -> dict[str, Job]:
     def xsdata(job: str) -> dict[str, list[str]]:
         return {"xsdata": [sys.executable, str(_PEERS / "with_xsdata.py"), job, str(models), "."]}
@@ -47,18 +63,6 @@ def jobs(models: Path, files: list[str]) -> dict[str, Job]:
     }
     if len(files) <= _MOST_FOR_XMLSCHEMA:
         checkers["xmlschema-validate"] = ["xmlschema-validate", "--schema", xsd, *files]
-
-    def ours(line: str) -> list[str]:
-        return ["samplesinfo", *line.split()]
-
-    def hook(name: str) -> list[str]:
-        return ["pre-commit", "run", "--all-files", "--config", str(_PEERS / "hooks.yaml"), name]
-
-    def stage() -> None:
-        subprocess.run("git init --quiet && git add .", shell=True, check=True, capture_output=True)
-
-    def remove_output() -> None:
-        Path("CMakeLists.txt").unlink(missing_ok=True)
 
     def remove_descriptors() -> None:
         for path in files:

@@ -197,6 +197,7 @@ def _change_build_file(
     edits, is_ruled_out = list(bump.edits()), bump.is_ruled_out
     if edits:
         data = file.spliced(edit.splice for edit in edits)
+    if edits and bump.may_leave_something:  # Its line is that in the new text.
         file = read_build_file(data, kind)
         bump = Bump(file, change, policy)
     leftovers = tuple(

@@ -90,7 +90,7 @@ class _Source:
 
     def __init__(self, data: bytes, path: str | None) -> None:
         self.descriptor = descriptor = Descriptor(parse(data, path))
-        self.values = {field: descriptor.values(field) for field in descriptor.fields()}
+        self.values = descriptor.all_values()
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -101,14 +101,13 @@ class _Source:
     def entry(self, *, keep_refused: bool = False) -> Entry:
         entry, codecs = Entry(name=Refused()), field_codecs()
         for field, values in self.values.items():
-            if values:
-                codec = codecs[field]
-                try:
-                    codec.assign(entry, codec.decode(values))
-                except ValidationError:
-                    if not keep_refused:
-                        self._raise_for_first_refused(codec, values)
-                    codec.assign(entry, codec.decode_or_keep(values))
+            codec = codecs[field]
+            try:
+                codec.assign(entry, codec.decode(values))
+            except ValidationError:
+                if not keep_refused:
+                    self._raise_for_first_refused(codec, values)
+                codec.assign(entry, codec.decode_or_keep(values))
         if not entry.name and not keep_refused:
             document = self.descriptor.document
             raise document.error_at(document.root, missing("name"))
@@ -169,7 +168,8 @@ def encode(entry: Entry, renames: Mapping[str, Renames] | None = None) -> bytes:
     if not changes:
         return source.descriptor.document.data
     data = source.descriptor.edited(changes, renames)
-    _check_no_new_fault(data, source.descriptor, is_new=is_new)
+    if any(map(source.descriptor.layout.can_be_made_invalid, changes)):
+        _check_no_new_fault(data, source.descriptor, is_new=is_new)
     return data
 
 

@@ -1,6 +1,7 @@
 """A sample's folder: its descriptor, its sources and its build files."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -43,17 +44,15 @@ def build_files_in(folder: str) -> list[tuple[str, FileKind]]:
     return [(os.path.join(folder, n), k) for n, k in kinds if k and k is not FileKind.SCRIPT]
 
 
-def archs_built_in(folder: str) -> tuple[SmArch, ...]:
-    """All the SMs in the lists of a folder's build files."""
-    archs: set[SmArch] = set()
+def archs_built_in(folder: str) -> Iterator[SmArch]:
+    """The SMs in the lists of a folder's build files, with repeats. Each is read when reached."""
     for path, kind in build_files_in(folder):
         # To compile their patterns would add a fifth to a run that has no need of them.
         from samplesinfo.buildfiles import read_build_file
 
         with suppress(OSError, SamplesInfoError):
             file = read_build_file(store.read(path), kind)
-            archs.update(arch for found in file.lists for arch in found.archs)
-    return tuple(sorted(archs))
+            yield from [arch for found in file.lists for arch in found.archs]
 
 
 def _names_in(folder: str) -> list[str]:

@@ -65,7 +65,7 @@ def new(
     version = toolkit or settings.toolkit
     entry.sm_archs = _archs(
         parse_archs(archs),
-        [archs_built_in(place), settings.archs, sibling_archs],
+        [sorted(set(archs_built_in(place))), settings.archs, sibling_archs],
         choose_toolkit(version) if version else None,
     )
 

@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Sized
 from operator import itemgetter
 from typing import TypeAlias, TypeVar
 
+_Key = TypeVar("_Key", bound=Sized)
 _Answer = TypeVar("_Answer")
 
 Splice: TypeAlias = tuple[int, int, str]
@@ -25,15 +26,18 @@ _MOST_REMEMBERED = 4096
 _LONGEST_REMEMBERED = 100
 
 
-class Memo(dict[str, _Answer]):
+class Memo(dict[_Key, _Answer]):
     """`memo[text]` is `function(text)`. Unlike `lru_cache`, it never holds on to a long text."""
 
-    def __init__(self, function: Callable[[str], _Answer]) -> None:
+    def __init__(
+        self, function: Callable[[_Key], _Answer], size: Callable[[_Key], int] = len
+    ) -> None:
         self._function = function
+        self._size = size
 
-    def __missing__(self, text: str) -> _Answer:
+    def __missing__(self, text: _Key) -> _Answer:
         answer = self._function(text)
-        if len(text) <= _LONGEST_REMEMBERED:
+        if self._size(text) <= _LONGEST_REMEMBERED:
             if len(self) >= _MOST_REMEMBERED:
                 self.clear()
             self[text] = answer

@@ -1,13 +1,14 @@
 """The fields of an Entry: a layout's text to typed values and back, each through xmlschema."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
+from operator import attrgetter
 from typing import Any
 
 from samplesinfo.arch.sm import SmArch
 from samplesinfo.document.syntax import forbidden_in
 from samplesinfo.errors import ValidationError, quoted
-from samplesinfo.layout.list_edits import Value
+from samplesinfo.layout.list_edits import Record, Value
 from samplesinfo.layout.nested import NESTED, PLACES, field_name
 from samplesinfo.layout.place import Part, Place
 from samplesinfo.model import Entry, Scope
@@ -32,6 +33,7 @@ class Scalar:
         where = (place.tag, part.name) if self._is_attribute else (part.name, None)
         self._type = SimpleType(NESTED.schema, part.datatype, *where)
         self._decoded = Memo(self._decode).__getitem__
+        self._encoded = Memo(self._type.encode).__getitem__
         # A Scope can be changed, so each entry needs its own.
         self.decode: Callable[[str], Any] = (
             self._decode_scope if field.item_type is Scope else self._decoded
@@ -62,8 +64,10 @@ class Scalar:
             return value
         try:
             primitive = self._primitive(value)
-            text = self._type.encode(primitive)
-            if isinstance(primitive, str) and primitive != self._datatype.clean(text):
+            if not isinstance(primitive, str):
+                return self._type.encode(primitive)
+            text = self._encoded(primitive)
+            if primitive != self._datatype.clean(text):
                 raise ValidationError(f"{quoted(primitive)} is padded or misspelled; correct it")
         except ValidationError as error:
             raise ValidationError(f"{path}: {error.message}") from None
@@ -113,11 +117,12 @@ class FieldCodec:
         self.is_plain = place.is_plain
         self.has_text = place.has_text
         self.scalars = [Scalar(place, part, _member(field, place, part)) for part in place.parts]
-        self._decoders = [(scalar.field.name, scalar.decode) for scalar in self.scalars]
+        self._value_in = attrgetter(field.name)
+        self._members = Memo(partial(self._decode_members, keep_refused=False), _size).__getitem__
 
     def items_in(self, entry: Entry) -> Sequence[Any]:
         """The field's value as a list, also where it holds a single one."""
-        value = getattr(self._owner(entry), self.attribute)
+        value = self._value_in(entry)
         if not self.field.many:
             return [] if value is None and self.field.optional else [value]
         if not isinstance(value, list | tuple):
@@ -125,29 +130,29 @@ class FieldCodec:
         return value
 
     def assign(self, entry: Entry, items: list[Any]) -> None:
-        value = items if self.field.many else next(iter(items), None)
-        setattr(self._owner(entry), self.attribute, value)
-
-    def _owner(self, entry: Entry) -> object:
-        return getattr(entry, self.group) if self.group else entry
+        owner = getattr(entry, self.group) if self.group else entry
+        if self.field.many:
+            setattr(owner, self.attribute, items)
+        else:
+            setattr(owner, self.attribute, items[0] if items else None)
 
     def decode(self, values: list[Any]) -> list[Any]:
         if self.is_plain:
             return list(map(self.scalars[0].decode, values))
-        return [self._record(texts, self._decoders) for texts in values]
+        return [self.field.item_type(**members) for members in map(self._members, values)]
 
     def decode_or_keep(self, values: list[Any]) -> list[Any]:
         if self.is_plain:
             return list(map(self.scalars[0].decode_or_keep, values))
-        decoders = [(scalar.field.name, scalar.decode_or_keep) for scalar in self.scalars]
-        return [self._record(texts, decoders) for texts in values]
+        members = (self._decode_members(record, keep_refused=True) for record in values)
+        return [self.field.item_type(**each) for each in members]
 
-    def _record(self, texts: Value, decoders: Sequence[tuple[str, Callable[[str], Any]]]) -> Any:
-        members = {}
-        for (name, decode), text in zip(decoders, texts, strict=True):
-            if text is not None:
-                members[name] = decode(text)
-        return self.field.item_type(**members)
+    def _decode_members(self, record: Record, *, keep_refused: bool) -> dict[str, Any]:
+        return {
+            scalar.field.name: (scalar.decode_or_keep if keep_refused else scalar.decode)(text)
+            for scalar, text in zip(self.scalars, record, strict=True)
+            if text is not None
+        }
 
     def encode(self, item: object, index: int = 0) -> Value:
         path = f"{self.field.name}[{index}]" if self.field.many else self.field.name
@@ -162,6 +167,10 @@ class FieldCodec:
             is_absent = value is None and scalar.field.optional
             texts.append(None if is_absent else scalar.encode(value, f"{path}.{scalar.field.name}"))
         return tuple(texts)
+
+
+def _size(record: Record) -> int:
+    return sum(len(text) for text in record if text)
 
 
 def _member(field: Field, place: Place, part: Part) -> Field:

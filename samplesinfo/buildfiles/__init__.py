@@ -1,26 +1,25 @@
 """The files that repeat a sample's settings. All that is particular to a kind is in its module."""
 
 from codecs import BOM_UTF8
+from importlib import import_module
 
 from samplesinfo.buildfiles.buildfile import BuildFile
-from samplesinfo.buildfiles.cmake import CMakeFile, GeneratedCMakeFile
-from samplesinfo.buildfiles.makefile import Makefile
-from samplesinfo.buildfiles.readme import Readme
-from samplesinfo.buildfiles.script import Script
-from samplesinfo.buildfiles.vcxproj import VisualStudioProject
 from samplesinfo.errors import MAX_BYTES
 from samplesinfo.files.names import GENERATED_MARK, FileKind
 
-_KINDS: dict[FileKind, type[BuildFile]] = {
-    FileKind.MAKEFILE: Makefile,
-    FileKind.CMAKE: CMakeFile,
-    FileKind.VCXPROJ: VisualStudioProject,
-    FileKind.README: Readme,
-    FileKind.SCRIPT: Script,
+# They are named, not imported, since each takes a millisecond or two to compile its patterns.
+_CLASSES = {
+    FileKind.MAKEFILE: ("makefile", "Makefile"),
+    FileKind.CMAKE: ("cmake", "CMakeFile"),
+    FileKind.VCXPROJ: ("vcxproj", "VisualStudioProject"),
+    FileKind.README: ("readme", "Readme"),
+    FileKind.SCRIPT: ("script", "Script"),
 }
 
 
 def read_build_file(data: bytes, kind: FileKind) -> BuildFile:
+    module, name = _CLASSES[kind]
     if kind is FileKind.CMAKE and data.removeprefix(BOM_UTF8).startswith(GENERATED_MARK.encode()):
-        return GeneratedCMakeFile(data[:MAX_BYTES])
-    return _KINDS[kind](data)
+        name, data = "GeneratedCMakeFile", data[:MAX_BYTES]
+    cls: type[BuildFile] = getattr(import_module(f"{__name__}.{module}"), name)
+    return cls(data)

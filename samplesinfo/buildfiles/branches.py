@@ -1,7 +1,7 @@
 """The conditionals of a Makefile or CMake file, and the lists that statements in them make."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from samplesinfo.arch.toolkit import Host
@@ -46,53 +46,81 @@ class Branch(NamedTuple):
         )
 
 
-class _OpenConditional(NamedTuple):
-    outside: Branch
-    next_turn: Turn
-    rest: Branch
-    """What is known once all its conditions so far have failed."""
+_ANYWHERE = Branch()
+
+
+class _Fork:
+    """One branch as it is written. Most close before any list, so it is read only on demand."""
+
+    __slots__ = ("condition", "depth", "earlier", "known", "outer", "rest", "turn")
+
+    def __init__(
+        self, turn: Turn, condition: str, outer: "_Fork | None", earlier: "_Fork | None"
+    ) -> None:
+        self.turn = turn
+        self.condition = condition
+        self.outer = outer
+        self.earlier = earlier
+        """The branch before it in the same conditional."""
+        self.depth: int = outer.depth + 1 if outer else 1
+        self.known: Branch | None = None
+        self.rest = _ANYWHERE
+        """Once it is known: what applies where its condition and the earlier ones have failed."""
 
 
 class Branches:
     """Tell it each `if`, `else` and `endif` in order, and then ask about any offset."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, read_condition: Callable[[str], Condition]) -> None:
         self._text = text
+        self._read_condition = read_condition
         self._starts = [0]
-        self._branches = [Branch()]
-        self._open: list[_OpenConditional] = []
+        self._forks: list[_Fork | None] = [None]
 
-    def at(self, offset: int) -> Branch:
-        return self._branches[bisect_right(self._starts, offset) - 1]
-
-    def enter(self, offset: int, condition: Condition) -> None:
-        if len(self._open) == MAX_DEPTH:
+    def enter(self, offset: int, condition: str) -> None:
+        fork = _Fork(Turn(offset, 0), condition, self._forks[-1], None)
+        if fork.depth > MAX_DEPTH:
             message = f"conditionals nest over the limit of {MAX_DEPTH} deep; is an endif missing?"
             raise ParseError(message, None, self._text.count("\n", 0, offset) + 1)
-        outside = self._branches[-1]
-        self._open.append(_OpenConditional(outside, Turn(offset, 0), outside))
-        self.switch(offset, condition)
+        self._start(offset, fork)
 
-    def switch(self, offset: int, condition: Condition) -> None:
-        if not self._open:
-            return
-        outside, turn, rest = self._open.pop()
-        tests_version = rest.is_under_version_test or condition.tests_version
-        cpus_here = rest.cpus & condition.cpus if condition.cpus else rest.cpus
-        cpus_left = rest.cpus - condition.cpus if condition.cpus else rest.cpus
-        self._start(offset, Branch((*outside.turns, turn), tests_version, cpus_here))
-        next_turn = Turn(turn.conditional, turn.branch + 1)
-        self._open.append(
-            _OpenConditional(outside, next_turn, Branch((), tests_version, cpus_left))
-        )
+    def switch(self, offset: int, condition: str) -> None:
+        if earlier := self._forks[-1]:
+            turn = Turn(earlier.turn.conditional, earlier.turn.branch + 1)
+            self._start(offset, _Fork(turn, condition, earlier.outer, earlier))
 
     def leave(self, offset: int) -> None:
-        if self._open:
-            self._start(offset, self._open.pop().outside)
+        if fork := self._forks[-1]:
+            self._start(offset, fork.outer)
 
-    def _start(self, offset: int, branch: Branch) -> None:
+    def at(self, offset: int) -> Branch:
+        return self._known(self._forks[bisect_right(self._starts, offset) - 1])
+
+    def _start(self, offset: int, fork: _Fork | None) -> None:
         self._starts.append(offset)
-        self._branches.append(branch)
+        self._forks.append(fork)
+
+    def _known(self, fork: _Fork | None) -> Branch:
+        if fork is None:
+            return _ANYWHERE
+        unread = []
+        earlier: _Fork | None = fork
+        while earlier and earlier.known is None:  # Not by recursion: an else-if chain may be long.
+            unread.append(earlier)
+            earlier = earlier.earlier
+        for each in reversed(unread):
+            self._read(each)
+        return fork.known or _ANYWHERE
+
+    def _read(self, fork: _Fork) -> None:
+        outside = self._known(fork.outer)
+        before = fork.earlier.rest if fork.earlier else outside
+        tests_version, cpus = self._read_condition(fork.condition)
+        is_guarded = before.is_under_version_test or tests_version
+        fork.known = Branch(
+            (*outside.turns, fork.turn), is_guarded, before.cpus & (cpus or ALL_CPUS)
+        )
+        fork.rest = Branch((), is_guarded, before.cpus - (cpus or frozenset()))
 
 
 class Statement(NamedTuple):

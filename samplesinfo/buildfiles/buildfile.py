@@ -25,13 +25,10 @@ HIDDEN = "\0"
 
 MARKUP_COMMENT = re.compile(r"(?P<comment> <!-- .*? (?: --> | \Z ) )", re.VERBOSE | re.DOTALL)
 
-_DIRECTIVE = re.compile(
-    r"""
+_DIRECTIVE = r"""(?xi)
     samplesinfo \s* : \s* ignore (?![\w-])
     (?P<rules> [ \t]+ (?:build-drift|all) \b )?
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
+    """
 
 
 class Form(Enum):
@@ -208,12 +205,12 @@ class BuildFile(ABC):
 
     @cached_property
     def directives(self) -> list[Directive]:
-        return list(self._find_directives()) if _DIRECTIVE.search(self.text) else []
+        return list(self._find_directives()) if "samplesinfo" in self.text.lower() else []
 
     def _find_directives(self) -> Iterator[Directive]:
         """Each covers its own statement or, on a line of its own, the next one."""
         for match in self.comments.finditer(self.text):
-            directive = _DIRECTIVE.search(match["comment"] or "")
+            directive = re.search(_DIRECTIVE, match["comment"] or "")
             if directive is None:
                 continue
             start, end = match.span("comment")

@@ -37,6 +37,13 @@ class Bump:
     def is_ruled_out(self) -> bool:
         return any(plan.ruled_out for _, plan in self._plans)
 
+    @property
+    def may_leave_something(self) -> bool:
+        """False for the usual addition, which then needs no second look at the file."""
+        has_trouble = any(plan.clashes or plan.no_room_for for _, plan in self._plans)
+        is_all_ours = bool(self._plans) and len(self._file.lists) == len(self._file.all_lists)
+        return bool(self._change.remove or self._change.toolkit) or has_trouble or not is_all_ours
+
     def edits(self) -> Iterator[Edit]:
         toolkit = self._change.toolkit
         for found, plan in self._plans:

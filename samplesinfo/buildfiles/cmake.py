@@ -152,14 +152,14 @@ class CMakeFile(BuildFile):
 
     @cached_property
     def _branches(self) -> Branches:
-        branches = Branches(self.text)
         version_tests = VersionTests(self.code, self._assignments())
+        branches = Branches(self.text, lambda text: Condition(version_tests.is_one(text)))
         for command in self._commands:
             if command.name == "endif":
                 branches.leave(command.start)
             elif command.name in ("if", "elseif", "else"):
                 tell = branches.enter if command.name == "if" else branches.switch
-                tell(command.start, Condition(version_tests.is_one(self._arguments(command))))
+                tell(command.start, self._arguments(command))
         return branches
 
     @cached_property

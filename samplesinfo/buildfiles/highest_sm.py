@@ -21,10 +21,8 @@ _THROUGH_THE_SHELL = r"$(lastword $(shell printf '%s\n' $(filter-out %a %f,$(SMS
 _OPEN, _CLOSE = r"\$[({]", r"\s*+[)}]"
 _SMS = rf"(?: {_OPEN} SMS {_CLOSE} | {_OPEN} strip \s++ {_OPEN} SMS {_CLOSE} {_CLOSE} )"
 _LAST_OF = rf"{_OPEN} (?: lastword \s | word \s++ {_OPEN} words \s++ {_SMS} {_CLOSE} , ) \s*+"
-_LAST_AS_TEXT = re.compile(rf"{_LAST_OF} {_OPEN} sort \s++ {_SMS} {_CLOSE} {_CLOSE}", re.VERBOSE)
-_LAST_OR_NUMBER = re.compile(
-    rf"\s*+ (?P<pick> {_LAST_OF} {_SMS} {_CLOSE} | (?P<number> {CODE} ) ) \s*+", re.VERBOSE
-)
+_LAST_AS_TEXT = rf"(?x) {_LAST_OF} {_OPEN} sort \s++ {_SMS} {_CLOSE} {_CLOSE}"
+_LAST_OR_NUMBER = rf"(?x) \s*+ (?P<pick> {_LAST_OF} {_SMS} {_CLOSE} | (?P<number> {CODE} ) ) \s*+"
 
 
 class _Way(Enum):
@@ -95,12 +93,12 @@ class HighestSm:
 
 def _picks(code: str, values: list[tuple[int, int]]) -> Iterator[_Pick]:
     """make's sort wherever it is, and the other forms of `HIGHEST_SM` that we can work out."""
-    for match in _LAST_AS_TEXT.finditer(code):
+    for match in re.finditer(_LAST_AS_TEXT, code):
         yield _Pick(*match.span(), _Way.LAST_AS_TEXT)
     for match in re.finditer(re.escape(_THROUGH_THE_SHELL), code):
         yield _Pick(*match.span(), _Way.THROUGH_THE_SHELL)
     for span in values:
-        value = _LAST_OR_NUMBER.fullmatch(code, *span)
+        value = re.compile(_LAST_OR_NUMBER).fullmatch(code, *span)
         if value and value["number"]:
             yield _Pick(*value.span("pick"), _Way.NUMBER, SmArch(value["number"]))
         elif value:

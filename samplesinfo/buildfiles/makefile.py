@@ -40,27 +40,19 @@ _CONDITIONAL = re.compile(
 )
 _SM_OR_BRACKET = re.compile(rf"(?<![^\s=]) (?P<sm>{CODE}) (?![^\s\\]) | [(){{}}]", re.VERBOSE)
 _PTX = re.compile(rf"arch=compute_(?P<sm>{CODE}) ,code=compute_(?P=sm) (?![\w,])", re.VERBOSE)
-_BINDING = re.compile(
-    r"""
+# Many runs need none of the next four, so `re` compiles them on first use.
+_BINDING = r"""(?x)
     (?<![\w-]) (?P<variable>\w++) [ \t]*+ [?:+!]*+ =  # also later on a line, as in a recipe
     | foreach [ \t]++ (?P<loop_variable>\w++) ,
-    """,
-    re.VERBOSE,
-)
-_TAKEN_AWAY = re.compile(
-    r"""
+    """
+_TAKEN_AWAY = r"""(?x)
     (?: filter-out | subst ) [ ] [^,\n$]*+  # what these are to remove or replace
-    """,
-    re.VERBOSE,
-)
-_ONLY_SAID_OR_TESTED = re.compile(
-    r"""
+    """
+_ONLY_SAID_OR_TESTED = r"""(?xm)
     (?: \$[({] (?:info|warning|error) | \becho | ^[ \t]* (?:else[ ]+)? ifn?eq ) \b [^\n]*
     | (?: filter | findstring ) [ ] [^,\n]*
-    """,
-    re.VERBOSE | re.MULTILINE,
-)
-_USES_CUDA = re.compile(r"nvcc | cuda | gencode | \.cu\b | \bSMS\b", re.VERBOSE | re.IGNORECASE)
+    """
+_USES_CUDA = r"(?xi) nvcc | cuda | gencode | \.cu\b | \bSMS\b"
 
 _CPUS = {"x86": "x86_64", "ppc": "ppc64le", "arm": "armv7l", "aarch": "aarch64", "sbsa": "sbsa"}
 _CPU = re.compile(
@@ -97,7 +89,7 @@ class Makefile(BuildFile):
         yield from lists_of(statements)
 
     def mentions(self) -> Iterator[Token]:
-        code = _TAKEN_AWAY.sub(lambda match: " " * len(match[0]), self.code)
+        code = re.sub(_TAKEN_AWAY, lambda match: " " * len(match[0]), self.code)
         yield from named_mentions(code)
         yield from bare_mentions(code, _bindings(code))
 
@@ -105,10 +97,12 @@ class Makefile(BuildFile):
         return re.sub(CODE, arch.code, model)
 
     def toolkit_edits(self, toolkit: Toolkit) -> Iterator[Edit]:
-        if not standard.needs_newer_standard(toolkit) or not _USES_CUDA.search(self.code):
+        if not standard.needs_newer_standard(toolkit) or not re.search(_USES_CUDA, self.code):
             return
         patterns = (_TAKEN_AWAY, _ONLY_SAID_OR_TESTED)
-        not_set = Ranges(match.span() for each in patterns for match in each.finditer(self.code))
+        not_set = Ranges(
+            match.span() for each in patterns for match in re.finditer(each, self.code)
+        )
         for start, end, year in standard.raised_flags(self.code):
             if start not in not_set and not self.is_left_alone(start):
                 yield Edit(standard.SUBJECT, (start, end, year), crosses_major=True)
@@ -122,7 +116,7 @@ class Makefile(BuildFile):
     def is_under_version_test(self, offset: int) -> bool:
         if self._branches.at(offset).is_under_version_test:
             return True
-        return self._statement_starts[self._statement_index(offset)] in self._inline_version_tests
+        return offset in self._inline_version_tests
 
     def statement_at(self, offset: int) -> tuple[int, int]:
         index = self._statement_index(offset)
@@ -138,11 +132,11 @@ class Makefile(BuildFile):
         return [first, *later, len(self.text) + 1]
 
     @cached_property
-    def _inline_version_tests(self) -> set[int]:
-        """The starts of statements such as `A += $(if $(CUDA_GE_12),...)`."""
-        statements = {self.statement_at(m.start()) for m in re.finditer(r"\$[({]if ", self.code)}
+    def _inline_version_tests(self) -> Ranges:
+        """Statements such as `A += $(if $(CUDA_GE_12),...)`."""
+        statements = {self.statement_at(m.start()) for m in re.finditer(r"\$\(if ", self.code)}
         is_test = self._version_tests.names_the_version
-        return {start for start, end in statements if is_test(self.code[start:end])}
+        return Ranges((start, end) for start, end in statements if is_test(self.code[start:end]))
 
     @cached_property
     def _version_tests(self) -> VersionTests:
@@ -150,15 +144,15 @@ class Makefile(BuildFile):
 
     @cached_property
     def _branches(self) -> Branches:
-        branches = Branches(self.text)
+        branches = Branches(self.text, self._condition)
         # The line break in front makes the first line like the rest, and each offset its line's.
         for match in _CONDITIONAL.finditer("\n" + self.code):
             if match["word"] == "endif":
                 branches.leave(match.start())
             elif match["word"] == "else":
-                branches.switch(match.start(), self._condition(match["rest"]))
+                branches.switch(match.start(), match["rest"])
             else:
-                branches.enter(match.start(), self._condition(match["word"] + match["rest"]))
+                branches.enter(match.start(), match["word"] + match["rest"])
         return branches
 
     def _condition(self, text: str) -> Condition:
@@ -214,7 +208,7 @@ def _words(assignment: re.Match[str]) -> Iterator[Token]:
 
 def _bindings(code: str, *, loops: bool = True) -> Iterator[Binding]:
     """A value runs to the end of its statement, or up to the next binding in it."""
-    matches = list(_BINDING.finditer(code))
+    matches = list(re.finditer(_BINDING, code))
     limits = [*(match.start() for match in matches[1:]), len(code)]
     for match, limit in zip(matches, limits, strict=False):
         value = _VALUE.match(code, match.end(), limit)

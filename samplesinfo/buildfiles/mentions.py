@@ -14,42 +14,35 @@ _NAMED = [re.compile(rf"{p} (?<![a-z]{p}) (?P<sm>{CODE}) (?![0-9])", re.VERBOSE)
 _PASTED = [
     re.compile(rf"{p} (?: \$[({{] strip \s+ )? \$[({{]? (\w+)", re.VERBOSE) for p in _PREFIXES
 ]
-_SOUNDS_LIKE_SMS = re.compile(
-    r"""
+# Many runs need none of the next four, so `re` compiles them on first use.
+_SOUNDS_LIKE_SMS = r"""(?xi)
     (?: ^ | _ )
     (?: sms? | archs | arch_list | architectures | gencodes? | compute | cudaarchs
       | (?:cuda|gpu|nvcc) _ (?:arch|cc) )
     (?: _ | $ )
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-_OF_ANOTHER_VENDOR = re.compile(
-    r"""
+    """
+_OF_ANOTHER_VENDOR = r"""(?xi)
     (?: ^ | _ )
     (?: amd | amdgpu | android | ascend | biren | cann | corex | cpu | dcu | gfx | hip | hipcc
       | intel | ios | maca | metal | mlu | mtgpu | musa | npu | oneapi | osx | rocm | sycl | xpu )
     (?: _ | $ )
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-_WHOLE_WORD_REFERENCE = re.compile(r"""(?<![^\s";]) \$[({] (\w+) [)}] (?![^\s";])""", re.VERBOSE)
-_BARE_SM = re.compile(
-    rf"""
+    """
+_WHOLE_WORD_REFERENCE = r"""(?x) (?<![^\s";]) \$[({] (\w+) [)}] (?![^\s";])"""
+_BARE_SM = rf"""(?x)
     (?<![\w.$/=-]) (?:sm)? (?P<sm> {VERSION} | {CODE} ) (?![\w./])  # not part of a longer word
-    """,
-    re.VERBOSE,
-)
+    """
 _LOWEST_BARE_SM = 20  # 10 to 13 are far more often versions of CUDA or C++.
 
+# These two are for text in lower case, which is searched ten times as fast as with IGNORECASE.
 _NAMES_THE_VERSION = re.compile(
     r"""
     (?: cuda | nvcc | ctk ) (?: _?toolkit | _compiler | rt )? _?
     (?: version | ver(?![a-z]) | major | minor | (?:ge|gte?|lte?|le|eq|min|at_least) _? [0-9] )
-    | nvcc \w* [)}"]* \s+ (?: --version | -V\b )
+    | nvcc \w* [)}"]* \s+ (?: --version | -v\b )
     """,
-    re.VERBOSE | re.IGNORECASE,
+    re.VERBOSE,
 )
-_NAMES_A_RELEASE = re.compile(r"cuda [-_]? [0-9]  # CUDA11, cuda-10.2", re.VERBOSE | re.IGNORECASE)
+_NAMES_A_RELEASE = re.compile(r"cuda [-_]? [0-9]  # CUDA11, cuda-10.2", re.VERBOSE)
 
 
 class Binding(NamedTuple):
@@ -76,7 +69,7 @@ def is_pasted(variable: str, code: str, assignments: Iterable[Binding]) -> bool:
     waiting = pasted_variables(code)
     aliases: dict[str, list[str]] = {}
     for name, start, end in assignments:
-        if alias := _WHOLE_WORD_REFERENCE.fullmatch(code[start:end].strip('\0 \t\r\n"')):
+        if alias := re.fullmatch(_WHOLE_WORD_REFERENCE, code[start:end].strip('\0 \t\r\n"')):
             aliases.setdefault(name, []).append(alias[1])
     while waiting and variable not in waiting:
         waiting = [source for name in waiting for source in aliases.pop(name, ())]
@@ -92,16 +85,16 @@ def bare_mentions(code: str, bindings: Iterable[Binding]) -> Iterator[Token]:
     while waiting:
         for _, start, end in values.pop(waiting.pop(), ()):
             value = code[start:end]
-            waiting += _WHOLE_WORD_REFERENCE.findall(value)
-            for match in _BARE_SM.finditer(value):
+            waiting += re.findall(_WHOLE_WORD_REFERENCE, value)
+            for match in re.finditer(_BARE_SM, value):
                 arch = as_arch(match["sm"])
                 if arch in KNOWN and arch.number >= _LOWEST_BARE_SM:
                     yield Token(start + match.start(), start + match.end(), arch)
 
 
 def _sounds_like_sms(name: str) -> bool:
-    is_ours = "cuda" in name.lower() or not _OF_ANOTHER_VENDOR.search(name)
-    return is_ours and bool(_SOUNDS_LIKE_SMS.search(name))
+    is_ours = "cuda" in name.lower() or not re.search(_OF_ANOTHER_VENDOR, name)
+    return is_ours and bool(re.search(_SOUNDS_LIKE_SMS, name))
 
 
 class VersionTests:
@@ -110,7 +103,7 @@ class VersionTests:
     def __init__(self, code: str, bindings: Iterable[Binding]) -> None:
         self._derived: set[str] = set()
         """Variables that are worked out from the version, as `IS_NEW` might be."""
-        if not _NAMES_THE_VERSION.search(code):
+        if not _NAMES_THE_VERSION.search(code.lower()):
             return
         for name, start, end in bindings:
             value = code[start:end]
@@ -119,12 +112,12 @@ class VersionTests:
                 self._derived.add(name)
 
     def names_the_version(self, text: str) -> bool:
-        if _NAMES_THE_VERSION.search(text):
+        if _NAMES_THE_VERSION.search(text.lower()):
             return True
         return bool(self._derived) and not self._derived.isdisjoint(re.findall(r"\w+", text))
 
     def is_one(self, condition: str) -> bool:
-        if _NAMES_A_RELEASE.search(condition):
+        if _NAMES_A_RELEASE.search(condition.lower()):
             return True
         only_asks_if_it_is_set = re.fullmatch(
             r"\s*(?:ifn?def|(?:NOT )?DEFINED)\s+\w+\W*", condition

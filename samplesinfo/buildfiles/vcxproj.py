@@ -62,7 +62,7 @@ class VisualStudioProject(BuildFile):
         return f"compute_{arch.code}{comma}{output}_{arch.code}"
 
     def statement_at(self, offset: int) -> tuple[int, int]:
-        """From the line of the tag that `offset` is in or after, up to the first tag on a later line."""
+        """From the line of the tag that `offset` is in or after, to the next line with a tag."""
         line_start, line_end = super().statement_at(offset)
         if self.code[line_start:line_end].lstrip(" \t\0").startswith("<"):
             tag_start = line_start

@@ -2,8 +2,9 @@
 
 import gc
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, HelpFormatter
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from typing import NoReturn
 
@@ -22,6 +23,9 @@ _COMMANDS = {
     "schema": ("schema", "Print the XSD or the DTD of descriptors."),
     "dtd2xsd": ("dtd2xsd", "Translate a DTD to an XSD, on standard output."),
 }
+
+# To ask for the terminal's width, argparse would import shutil and two compressors in every run.
+_FORMATTER = partial(HelpFormatter, width=80)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -51,7 +55,7 @@ def program() -> int:
     """`main` as a process of its own."""
     # Most objects of a run are made by its imports and live to its end. To search them for cycles
     # again and again, and once more at exit, would take a fifth of its time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(20_000)
     try:
         return main()
     finally:
@@ -65,7 +69,9 @@ def _run(words: list[str], console: Console) -> int:
     module, summary = _COMMANDS[name]
     command = import_module(f"samplesinfo.cli.{module}")
     # A parser of its own takes flags and paths in any order, as a subparser does not.
-    parser = ArgumentParser(f"samplesinfo {name}", description=summary, allow_abbrev=False)
+    parser = ArgumentParser(
+        f"samplesinfo {name}", description=summary, allow_abbrev=False, formatter_class=_FORMATTER
+    )
     command.add_flags(parser)
     parse = parser.parse_args if "--" in words else parser.parse_intermixed_args
     status: int = command.run(parse(words), console)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -10,22 +11,19 @@ from samplesinfo.document.syntax import DECLARATION, FLAGS, OPAQUE, QUOTED
 from samplesinfo.errors import ValidationError
 from samplesinfo.text import LINE_BREAK, LineIndex
 
-_MARKUP = re.compile(
+_UP_TO_START_TAG = re.compile(
     rf"""
-    <(?P<element>[^!?/])        # the start of a start tag
-    | {OPAQUE} | {DECLARATION}  # or what could be mistaken for one
+    (?: [^<]++ | </ | {OPAQUE} | {DECLARATION} )*+  # all that is no start tag
+    (?: < | \Z )
     """,
     FLAGS,
 )
 _START_TAG = re.compile(rf"""< (?: [^"'>]++ | {QUOTED} )*+ >""", FLAGS)
 _UP_TO_END_TAG = re.compile(rf"(?: [^<]++ | {OPAQUE} )*+ (?P<end_tag> </[^>]*> )", FLAGS)
-_ATTRIBUTE = re.compile(
-    rf"""
+_ATTRIBUTE = rf"""
     [ \t\r\n]++ (?P<name> [^ \t\r\n=]++ )
     [ \t\r\n]* = [ \t\r\n]* (?P<quoted> {QUOTED} )
-    """,
-    FLAGS,
-)
+    """
 _LONGEST_LINE_SEARCHED = 4096  # A file on one line must not be searched again for each item.
 
 
@@ -62,7 +60,9 @@ class Document:
 
     @cached_property
     def _starts(self) -> dict[Element, int]:
-        offsets = [match.start() for match in _MARKUP.finditer(self.text) if match.lastgroup]
+        # Each stretch ends just after a start tag's "<". No Python runs for each element.
+        offsets = accumulate(map(len, _UP_TO_START_TAG.findall(self.text)), initial=-1)
+        next(offsets)
         return dict(zip(self.root.iter(), offsets, strict=False))
 
     def start(self, element: Element) -> int:
@@ -81,7 +81,7 @@ class Document:
         """Each attribute with the space before it, in the groups `name` and `quoted`."""
         position = self._starts[element] + len(f"<{element.tag}")
         for _ in element.attrib:
-            match = must_match(_ATTRIBUTE, self.text, position)
+            match = must_match(re.compile(_ATTRIBUTE, FLAGS), self.text, position)
             yield match
             position = match.end()
 
@@ -100,7 +100,8 @@ class Document:
 
     def remarks(self, start: int = 0, end: int | None = None) -> Iterator[re.Match[str]]:
         """The comments and processing instructions in a stretch of the text."""
-        matches = _MARKUP.finditer(self.text, start, len(self.text) if end is None else end)
+        pattern = re.compile(f"{OPAQUE} | {DECLARATION}", FLAGS)
+        matches = pattern.finditer(self.text, start, len(self.text) if end is None else end)
         return (match for match in matches if match[0].startswith(("<!--", "<?")))
 
     def comment_ending_at(self, offset: int) -> int | None:

@@ -209,7 +209,9 @@ def _copy_permissions(path: str, status: os.stat_result, handle: int) -> None:
             for name in os.listxattr(path):
                 os.setxattr(handle, name, os.getxattr(path, name))
     if sys.platform != "win32":
-        with suppress(OSError):  # The group first: any member may keep it, only root the owner.
-            os.fchown(handle, -1, status.st_gid)
-            os.fchown(handle, status.st_uid, -1)
+        own = os.fstat(handle)
+        if (own.st_uid, own.st_gid) != (status.st_uid, status.st_gid):
+            with suppress(OSError):  # The group first: any member may keep it, only root the owner.
+                os.fchown(handle, -1, status.st_gid)
+                os.fchown(handle, status.st_uid, -1)
         os.fchmod(handle, stat.S_IMODE(status.st_mode))

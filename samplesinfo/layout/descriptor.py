@@ -52,11 +52,20 @@ class Descriptor:
         return (filled or present or at_hand)[0]
 
     def _holds(self, place: Place, elements: list[Element]) -> bool:
-        return any(place.read(self.document, elements))
+        return bool(place.values(self.document, elements))
 
     def values(self, field: str) -> list[Any]:
         place, elements = self.locate(field)
-        return list(filter(None, place.read(self.document, elements))) if elements else []
+        return place.values(self.document, elements) if elements else []
+
+    def all_values(self) -> dict[str, list[Any]]:
+        """Those of each field that has any."""
+        found = {}
+        for field in self.fields():
+            place, elements = self.locate(field)
+            if elements and (values := place.values(self.document, elements)):
+                found[field] = values
+        return found
 
     def items(self, field: str) -> list[Item]:
         place, elements = self.locate(field)

@@ -39,6 +39,18 @@ class Layout:
             if place.field not in fields:
                 fields.append(place.field)
 
+    def can_be_made_invalid(self, field: str) -> bool:
+        """Whether valid values in this field could still give a file that the schema rejects."""
+        for place in self.places.get(field, ()):
+            siblings = place.container.children.values() if place.container else ()
+            around = (place.declaration, *place.declaration.children.values(), *siblings)
+            holders = (self.schema.outline, place.container or place.declaration)
+            if any(each.required for each in around) or any(
+                each.has_constraints for each in (*around, *holders)
+            ):
+                return True
+        return False
+
     def insert(self, editor: Editor, root: Element, tag: str, nodes: Sequence[Node]) -> None:
         """Give the root new children."""
         insert_in_order(editor, root, list(self.schema.outline.children), tag, nodes)

@@ -78,6 +78,9 @@ class Place:
         records = zip(*columns, strict=True)
         return [record if record[0] or not self.has_text else None for record in records]
 
+    def values(self, document: Document, elements: list[Element]) -> list[Value]:
+        return list(filter(None, self.read(document, elements)))
+
     def items(self, document: Document, elements: list[Element]) -> list[Item]:
         values = self.read(document, elements)
         return [(value, element) for value, element in zip(values, elements, strict=True) if value]

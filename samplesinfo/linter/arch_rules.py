@@ -1,6 +1,6 @@
 """Rules on a descriptor's list of SMs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 
@@ -53,10 +53,17 @@ def arch_empty(subject: Subject) -> Iterator[Fault]:
     """
     if subject.archs or subject.has_bad_sm or not subject.layout.keeps_sorted_sm_list:
         return
-    candidates = subject.options.archs
-    if not candidates and subject.folder is not None:
-        candidates = archs_built_in(subject.folder)
-    fix = _writing(subject, _changed(subject, Change(add=_lacking(subject, candidates))))
+
+    def candidates() -> Iterable[SmArch]:
+        if subject.options.archs or subject.folder is None:
+            return subject.options.archs
+        return archs_built_in(subject.folder)
+
+    def restore() -> None:
+        change = Change(add=tuple(_lacking(subject, candidates())))
+        subject.descriptor.write(subject.editor, {SM_ARCHS: _changed(subject, change)})
+
+    fix = restore if any(_lacking(subject, candidates())) else None
     remedy = "restore them with --fix" if fix else "add some with bump-arch --add"
     yield subject.fault(subject.document.root, f"no <sm-arch> is listed; {remedy}", fix)
 
@@ -72,7 +79,7 @@ def arch_missing(subject: Subject) -> Iterator[Fault]:
     Example:
         <sm-arch>sm80</sm-arch>
     """
-    if missing := _lacking(subject, subject.options.archs):
+    if missing := tuple(_lacking(subject, subject.options.archs)):
         fix = _writing(subject, _changed(subject, Change(add=missing)))
         _, at = subject.listed[-1] if subject.listed else (None, subject.document.root)
         for arch in missing:
@@ -161,18 +168,15 @@ def _known(subject: Subject) -> frozenset[SmArch]:
     return KNOWN.union(subject.options.archs, toolkit.archs if toolkit else ())
 
 
-def _lacking(subject: Subject, candidates: tuple[SmArch, ...]) -> tuple[SmArch, ...]:
+def _lacking(subject: Subject, candidates: Iterable[SmArch]) -> Iterator[SmArch]:
     """Those of the candidates that could and should be added."""
-    policy, toolkit = subject.policy, subject.options.toolkit
-    if not candidates or policy is None:
-        return ()
-    present, lacking = set(subject.archs), []
+    toolkit, present = subject.options.toolkit, set(subject.archs)
     for arch in candidates:
-        suits = policy.admits(arch) and (toolkit is None or arch in toolkit.archs)
-        if suits and arch not in present and rival_of(arch) not in present:
+        is_admitted = subject.policy is not None and subject.policy.admits(arch)
+        is_compiled = toolkit is None or arch in toolkit.archs
+        if is_admitted and is_compiled and arch not in present and rival_of(arch) not in present:
             present.add(arch)
-            lacking.append(arch)
-    return tuple(lacking)
+            yield arch
 
 
 def _changed(subject: Subject, change: Change) -> list[SmArch]:

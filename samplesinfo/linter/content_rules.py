@@ -168,9 +168,11 @@ def duplicate(subject: Subject) -> Iterator[Fault]:
     """
     for field in subject.descriptor.fields():
         if subject.layout.places[field][0].many and not field.startswith(_REPEATS_MATTER):
-            items = subject.items(field)
-            if len(dict(items)) < len(items):
-                yield from _repeats(subject, subject.descriptor.locate(field)[0], items)
+            values = subject.values(field)
+            if len(set(values)) < len(values):
+                yield from _repeats(
+                    subject, subject.descriptor.locate(field)[0], subject.items(field)
+                )
 
 
 def _repeats(subject: Subject, place: Place, items: list[Item]) -> Iterator[Fault]:

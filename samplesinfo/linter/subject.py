@@ -14,7 +14,7 @@ from samplesinfo.document.parse import parse
 from samplesinfo.errors import Fault, SamplesInfoError, ValidationError
 from samplesinfo.files.search import Target
 from samplesinfo.layout.descriptor import Descriptor
-from samplesinfo.layout.list_edits import Item
+from samplesinfo.layout.list_edits import Item, Value
 from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.linter.rule import Options, Rule
 from samplesinfo.sample import Sample, Samples
@@ -82,9 +82,16 @@ class Subject:
 
     def items(self, field: str) -> list[Item]:
         """None where they are in doubt. The `schema` rule speaks for those."""
-        with suppress(ValidationError):
+        try:
             return self.descriptor.items(field) if field in self.layout.places else []
-        return []
+        except ValidationError:
+            return []
+
+    def values(self, field: str) -> list[Value]:
+        try:
+            return self.descriptor.values(field)
+        except ValidationError:
+            return []
 
     @cached_property
     def listed(self) -> list[tuple[SmArch, Element]]:

@@ -28,6 +28,8 @@ class Declaration:
         """In the schema's order."""
         self.alternatives: list[list[str]] = []
         """Groups of paths below it, which may match only one element between them."""
+        self.has_constraints = False
+        """Whether it has a key, an ID, or an attribute that is required or fixed."""
 
 
 def read_outline(path: str) -> Declaration:
@@ -82,6 +84,9 @@ class _Reader:
             declaration.attributes[name] = Datatype(name, _enumerated(node))
         if node.get("use") == "required":
             declaration.required_attributes.append(name)
+        is_id = node.get("type", "").startswith("xs:ID")
+        if is_id or "fixed" in node.attrib or node.get("use") == "required":
+            declaration.has_constraints = True
 
     def _read_group(self, declaration: Declaration, group: Element) -> None:
         is_any_order = group.tag == f"{XS}choice" and _repeats(group) and not _is_required(group)
@@ -127,6 +132,7 @@ def _enumerated(node: Element) -> tuple[str, ...]:
 
 def _read_constraint(declaration: Declaration, constraint: Element) -> None:
     """With `.` as its selector, it says "at most once". Any other is left to the validator."""
+    declaration.has_constraints = True
     selector, *fields = (part.attrib["xpath"] for part in constraint if "xpath" in part.attrib)
     if selector != ".":
         return
