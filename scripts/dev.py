@@ -3,7 +3,7 @@
 run ARGUMENTS    the samplesinfo command
 test [OPTIONS]   pytest; --hypothesis-profile=long searches harder
 check            ruff, mypy and the layers of imports
-generate         rewrite the XSDs and docs/rules.md
+generate         rewrite what is made from the DTDs and from the rules' docstrings
 bench [OPTIONS]  the benchmarks
 """
 

@@ -33,7 +33,7 @@ _RULES_INTRODUCTION = """\
 # Lint rules
 
 Each example shows lines inside `<entry>`, and what the rule says of them.
-[Commands](commands.md#lint) tells how to choose rules and how to silence one.
+[Lint](lint.md) tells how to choose rules and how to silence one.
 """
 _FIELDS_INTRODUCTION = """\
 <!-- Generated from schemas/SamplesInfo.dtd by scripts/generate.py. -->

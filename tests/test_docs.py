@@ -1,17 +1,21 @@
 """Every example in the README and docs, run page by page in a copy of fixtures/samples."""
 
 import doctest
+import json
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+import warnings
+from tempfile import TemporaryDirectory
 
 import pytest
 from pre_commit.clientlib import load_config
 
 import samplesinfo as si
+from samplesinfo.cli import main
 from scripts.generate import generated_files
 from tests.support import NAME, ROOT, must_run, needs_posix, put
 
@@ -23,14 +27,42 @@ def blocks(page):
     return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
+def run_in_shell(command):
+    """A `cd` lasts for the rest of the page."""
+    script = f"{{ {command}\n}} 2>&1; status=$?; pwd >&2; exit $status"
+    done = subprocess.run(["sh", "-c", script], capture_output=True, text=True)
+    os.chdir(done.stderr.strip())
+    return done
+
+
 def run_console(text, _names):
-    path = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
-    for command, expected in re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*)", text, re.MULTILINE):
-        shell = ["sh", "-c", f"{command} 2>&1"]
-        done = subprocess.run(
-            shell, capture_output=True, text=True, env={**os.environ, "PATH": path}
-        )
-        assert doctest.OutputChecker().check_output(expected, done.stdout, FLAGS), done.stdout
+    for command, expected in re.findall(r"^\$ (.*)\n((?:[^$\n].*\n|\n)*)", text, re.MULTILINE):
+        got = run_in_shell(command).stdout
+        assert doctest.OutputChecker().check_output(expected, got, FLAGS), f"$ {command}\n{got}"
+
+
+def run_sh(text, _names):
+    """These need other programs, and their output varies."""
+    program = text.split()[0]
+    needed = [program, "nvcc"] if program in ("cmake", "ctest") else [program]
+    if all(map(shutil.which, needed)):
+        done = run_in_shell(text)
+        assert done.returncode == 0, done.stdout
+    else:
+        warnings.warn(f"an example was not run, as it needs {' and '.join(needed)}", stacklevel=1)
+
+
+def run_diff(text, _names):
+    """A before and after, under the line `# FILE, with FLAGS`."""
+    header, *lines = text.splitlines(keepends=True)
+    name, _, flags = header.removeprefix("# ").partition(", with ")
+    before, after = ("".join(line[1:] for line in lines if line[0] != sign) for sign in "+-")
+    if name == NAME:
+        before, after = (f"<entry>\n{children}</entry>\n" for children in (before, after))
+    with TemporaryDirectory() as folder:
+        path = put(f"{folder}/{name}", before)
+        assert main(["bump-arch", "--build-files", *flags.split(), folder]) == 0, text
+        assert path.read_text() == after
 
 
 def run_pycon(text, names):
@@ -51,13 +83,17 @@ def run_xml(text, _names):
 
 def run_yaml(text, _names):
     [repository] = load_config(os.fspath(put("config.yaml", text)))["repos"]
-    assert f"id: {repository['hooks'][0]['id']}\n" in (ROOT / ".pre-commit-hooks.yaml").read_text()
+    for hook in repository["hooks"]:
+        assert f"id: {hook['id']}\n" in (ROOT / ".pre-commit-hooks.yaml").read_text()
 
 
 RUNNERS = {
     "console": run_console,
+    "diff": run_diff,
+    "json": lambda text, _names: json.loads(text),
     "pycon": run_pycon,
     "python": exec,
+    "sh": run_sh,
     "toml": run_toml,
     "xml": run_xml,
     "yaml": run_yaml,
@@ -66,7 +102,11 @@ RUNNERS = {
 
 @needs_posix
 @pytest.mark.parametrize("page", [p for p in PAGES if p.name != "rules.md"], ids=lambda p: p.name)
-def test_the_examples_run(page, samples):
+def test_the_examples_run(page, samples, monkeypatch):
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "samplesinfo")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "samplesinfo@example.invalid")
     names = {}
     for language, text in blocks(page):
         if (page.name, language) != ("README.md", "sh"):  # Those have the next test.
@@ -75,7 +115,7 @@ def test_the_examples_run(page, samples):
 
 @pytest.mark.installs
 def test_the_readmes_first_command_sets_itself_up_and_ci_runs_the_second():
-    demo, tests = blocks(ROOT / "README.md")[0][1].splitlines()
+    demo, tests = dict(blocks(ROOT / "README.md"))["sh"].splitlines()
     assert tests in (ROOT / ".ci/run").read_text().splitlines()
     shutil.copytree(ROOT, "clone", ignore=shutil.ignore_patterns(".*", "__pycache__"))
     patch = must_run(sys.executable, *shlex.split(demo)[1:], cwd="clone")
@@ -95,9 +135,13 @@ def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"]\(([\w./-]*)#?([\w-]*)\)", prose):
         text = (page.parent / name if name else page).read_text("utf-8")
         headings = re.findall(r"^#+ (.*)", text.lower(), re.MULTILINE)
-        assert not anchor or anchor in [heading.replace(" ", "-") for heading in headings]
+        assert not anchor or anchor in [
+            re.sub(r"[`,]", "", each).replace(" ", "-") for each in headings
+        ]
 
 
-def test_the_library_page_has_every_public_name():
-    words = set(re.findall(r"\w+", (ROOT / "docs/library.md").read_text("utf-8")))
-    assert set(si.__all__) | set(si.Entry(name="a").to_dict()) <= words
+def test_the_manual_has_every_public_name():
+    text = "".join(
+        (ROOT / "docs" / name).read_text("utf-8") for name in ("library.md", "fields.md")
+    )
+    assert set(si.__all__) | set(si.Entry(name="a").to_dict()) <= set(re.findall(r"\w+", text))
