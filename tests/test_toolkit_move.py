@@ -19,7 +19,7 @@ IMPORT = '<Import Project="$(Path)\\CUDA {}.props" />\n'.format
     ("name", "template", "before", "after"),
     [
         ("Makefile", "NVCCFLAGS += --std=c++{0} -std c++{0} # -std=c++11\n", "11", "17"),
-        ("Makefile", "a: a.cu\n\tg++ -std=gnu++{}\n", "0x", "17"),
+        ("Makefile", "a: a.cu\n\tg++ $(PATHS) -std=gnu++{}\n", "0x", "17"),
         ("Makefile", "NVCCFLAGS += -std=c++{}\n", "20", "20"),
         ("Makefile", "CXXFLAGS += -std=c++{}\n", "11", "11"),
         ("Makefile", "NVCCFLAGS := $(filter-out -std=c++{},$(A))\n", "11", "11"),
@@ -287,3 +287,124 @@ def test_add_ignore_silences_lint_in_a_build_file_but_does_not_stop_a_bump(name,
     assert [outcome.status for outcome in si.bump_arch(add="90", build_files=True)] == [
         "changed"
     ] * 2
+
+
+PTX = "G += -gencode arch=compute_{0},code=compute_{0}\n".format
+CODE = "G += -gencode arch=compute_{0},code=sm_{0}\n".format
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "CMakeLists.txt",
+            "if(CUDA_VERSION VERSION_LESS 13)\nset(OLD ON)\nendif()\n"
+            f"if(OLD)\n{CMAKE('50 60')}endif()\n",
+        ),
+        ("Makefile", "ifeq ($(CUDA_MAJOR),9)\nOLD := 1\nendif\nifdef OLD\nSMS = 50\nendif\n"),
+        ("Makefile", "SMS = 80\na:\n\tnvcc a.cu\n\tg++ -std=c++11 -c $< old.cpp\n"),
+        ("README.md", "It was measured with [CUDA Toolkit 9.0](https://example.org).\n"),
+    ],
+)
+def test_what_is_meant_for_another_toolkit_stays(name, text, cli):
+    sample("a", *sms(80))
+    path = put(f"a/{name}", text)
+    assert cli(MOVE).status == 0
+    assert path.read_text() == text
+
+
+def test_to_ask_whether_the_version_is_known_is_no_version_test(cli):
+    path = put("Makefile", "ifneq ($(CUDA_VERSION),)\nSMS = 50 80\nendif\n")
+    assert cli(MOVE).status == 0
+    assert "SMS = 80\n" in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "flags", "said"),
+    [
+        ("Makefile", CODE(80) + PTX(90), "--remove 90", ":2: this still names sm90"),
+        ("Makefile", "SMS = 80\n" + PTX(120), "--toolkit 12.4", ":2: this still names sm120"),
+        ("Makefile", "SMS = 80\n" + CODE(100), "--add 100f", "sm100f cannot join sm100"),
+        ("Makefile", "P = /usr/local/cuda-11.8\n", "--toolkit 13.0", "still leads to CUDA 11.8"),
+        ("a.vcxproj", "<A>$(CUDA_PATH_V10_2)</A>", "--toolkit 13.0", "still leads to CUDA 10.2"),
+        (
+            "CMakeLists.txt",
+            CMAKE(75) + 'math(EXPR A "${CMAKE_CUDA_ARCHITECTURES} * 10")',
+            "--add 90",
+            "holds one SM",
+        ),
+        (
+            "CMakeLists.txt",
+            CMAKE(75) + "if(CMAKE_CUDA_ARCHITECTURES LESS 80)\nendif()",
+            "--add 90",
+            "holds one SM",
+        ),
+        (
+            "CMakePresets.json",
+            '{"version":3,"configurePresets":[{"cacheVariables":{"CUDA_ARCHS":"52;70"}}]}',
+            "--toolkit 13.0",
+            "names sm52, sm70",
+        ),
+        (
+            "CMakePresets.json",
+            '{"a": {"CUDA_ARCHS": {"type": "STRING", "value": "52"}}}',
+            "--toolkit 13.0",
+            "names sm52",
+        ),
+        ("a.sh", "for a in 50 75; do nvcc -arch=sm_$a; done", "--toolkit 13.0", "names sm50,"),
+        ("a.sh", "A=${1:-52}\nnvcc -arch=sm_$A", "--toolkit 13.0", ":1: this still names sm52"),
+        ("setup.py", 'for cc in ["60"]:\n  f(f"sm_{cc}")', "--toolkit 13.0", "names sm60"),
+    ],
+)
+def test_what_cannot_be_done_safely_is_left_and_named(name, text, flags, said, cli):
+    path = put(name, text)
+    run = cli(f"bump-arch --build-files {flags}")
+    assert (run.status, path.read_text()) == (1, text)
+    assert said in run.err
+
+
+def test_only_the_lowest_ptx_is_a_floor(cli):
+    path = put("Makefile", PTX(50) + PTX(60))
+    assert cli(MOVE).status == 1
+    assert path.read_text() == PTX(75) + PTX(60)
+
+
+def test_an_sm_in_a_flag_of_its_own_is_still_added_to_the_list(cli):
+    path = put("Makefile", "SMS = 80\n" + CODE(90))
+    assert cli("bump-arch --build-files --add 90").status == 0
+    assert path.read_text().startswith("SMS = 80 90\n")
+
+
+@pytest.mark.parametrize(("listed", "in_a_flag"), [("100", "100f"), ("100f", "100")])
+def test_lint_finds_a_clash_with_a_flag(listed, in_a_flag):
+    put("Makefile", f"SMS = {listed}\n" + CODE(in_a_flag))
+    [finding] = si.lint(select="build-drift")
+    assert "both sm100 and sm100f" in finding.message
+
+
+@pytest.mark.parametrize(("before", "after"), [(80, 90), (75, 75)])
+def test_a_number_for_the_highest_sm_follows_the_list_if_it_was_its_top(before, after):
+    path = put("Makefile", f"SMS = 75 80\nHIGHEST_SM := {before}\n")
+    si.bump_arch(add="sm90", build_files=True)
+    assert path.read_text() == f"SMS = 75 80 90\nHIGHEST_SM := {after}\n"
+
+
+def test_a_project_inside_a_sample_gains_nothing_below_its_own_lowest_sm():
+    sample("a", *sms(75, 80, 90))
+    path = put("a/third_party/CMakeLists.txt", CMAKE(80))
+    assert si.lint(select="build-drift", fix=True) == []
+    assert path.read_text() == CMAKE("80 90")
+
+
+def test_a_comment_in_a_build_file_that_silences_nothing_is_removed():
+    sample("a", *sms(75))
+    path = put("a/Makefile", "SMS = 75 80\n")
+    assert si.lint(select="all", add_ignore=True) == si.lint(select="all") == []
+    si.bump_arch(add="sm80")
+    assert [finding.rule for finding in si.lint(select="all")] == ["unused-ignore"]
+    assert si.lint(select="all", fix=True) == []
+    assert path.read_text() == "SMS = 75 80\n"
+
+
+def test_there_is_no_cuda_12_7(cli):
+    assert "there is no known toolkit 12.7" in cli("bump-arch --toolkit 12.7").err

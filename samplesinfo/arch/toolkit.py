@@ -11,6 +11,7 @@ from samplesinfo.errors import SamplesInfoError, quoted
 Release: TypeAlias = tuple[int, int]
 
 _LAST_MINOR = {5: 5, 6: 5, 7: 5, 8: 0, 9: 2, 10: 2, 11: 8, 12: 9, 13: 5}
+_NEVER_RELEASED = ((12, 7),)
 OLDEST: Release = (5, 0)
 NEWEST: Release = max(_LAST_MINOR.items())
 
@@ -88,7 +89,7 @@ class Toolkit(NamedTuple):
                 f"toolkit {major}.{minor} is newer than the last one known, {_dotted(NEWEST)}; "
                 "use --toolkit auto to ask the installed nvcc"
             )
-        if minor > _LAST_MINOR.get(major, -1):
+        if minor > _LAST_MINOR.get(major, -1) or release in _NEVER_RELEASED:
             raise SamplesInfoError(
                 f"there is no known toolkit {major}.{minor}; "
                 f"name a release from {_dotted(OLDEST)} to {_dotted(NEWEST)}, or use 'auto'"

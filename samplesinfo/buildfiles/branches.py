@@ -96,6 +96,11 @@ class Branches:
     def at(self, offset: int) -> Branch:
         return self._known(self._forks[bisect_right(self._starts, offset) - 1])
 
+    def read_again(self) -> None:
+        """For when more has been learnt about the conditions."""
+        for fork in filter(None, self._forks):
+            fork.known = None
+
     def _start(self, offset: int, fork: _Fork | None) -> None:
         self._starts.append(offset)
         self._forks.append(fork)
@@ -154,6 +159,10 @@ def _groups(statements: Iterable[Statement]) -> list[list[Statement]]:
 
 
 def _lists_of_group(first: Statement, *appended: Statement) -> Iterator[BuildList]:
+    """`SMS = 75`, `SMS += 80`, and under a condition `SMS += 87`: a list 75 80, and an extra 87.
+
+    Each is told the other's SMs, so that no SM comes to be built twice.
+    """
     turns = first.branch.turns
     parts = [first.found, *(each.found for each in appended if each.branch.turns == turns)]
     extras = [each.found for each in appended if each.branch.turns != turns]

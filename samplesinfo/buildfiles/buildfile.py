@@ -11,6 +11,7 @@ from samplesinfo.arch.sm import SmArch, as_arch
 from samplesinfo.arch.toolkit import Host, Toolkit
 from samplesinfo.errors import ParseError, check_edited_size, check_size
 from samplesinfo.text import (
+    BOM,
     LINE_BREAK,
     LineIndex,
     Ranges,
@@ -28,6 +29,9 @@ MARKUP_COMMENT = re.compile(r"(?P<comment> <!-- .*? (?: --> | \Z ) )", re.VERBOS
 _DIRECTIVE = r"""(?xi)
     samplesinfo \s* : \s* ignore (?![\w-])
     (?P<rules> [ \t]+ (?:build-drift|all) \b )?
+    """
+_VERSIONED_PATH = r"""(?x)
+    (?: /cuda- | CUDA [\\/]+ v | CUDA_PATH_V ) (?P<major>[0-9]{1,2}) [._] (?P<minor>[0-9]{1,2}) \b
     """
 
 
@@ -65,8 +69,10 @@ class BuildList(NamedTuple):
     """It is appended to a whole list under some condition."""
     beside: frozenset[SmArch] = frozenset()
     """The SMs that other statements may build along with it."""
+    in_other_forms: frozenset[SmArch] = frozenset()
+    """Those that the file names in flags of their own, and may or may not build with it."""
     holds_one: bool = False
-    """Its variable is pasted after `sm_`, where a second value would break the build."""
+    """Its variable is used as one value, as after `sm_`, where a list would break the build."""
     is_left_alone: bool = False
 
     @property
@@ -149,6 +155,14 @@ class BuildFile(ABC):
         """What a move to this toolkit changes besides the lists, or leaves to do by hand."""
         return ()
 
+    def paths_to_other_toolkits(self, toolkit: Toolkit) -> Iterator[Flaw]:
+        """Where a toolkit is installed differs between machines, so these are not edited."""
+        for path in re.finditer(_VERSIONED_PATH, self.code):
+            is_another = (int(path["major"]), int(path["minor"])) != toolkit.release
+            if is_another and not self.is_left_alone(path.start()):
+                cause = f"this still leads to CUDA {path['major']}.{path['minor']}"
+                yield Flaw(path.start(), f"{cause}; change it by hand")
+
     def follow_up(self, lists: list[list[SmArch]], gained: set[SmArch]) -> Iterable[Edit]:
         """What else must change, now that the file has these whole lists."""
         return ()
@@ -220,6 +234,16 @@ class BuildFile(ABC):
             covers = self.statement_at(next_line.end() if next_line and is_above else start)
             is_only_for_lint = split_names(directive["rules"] or "") == ("build-drift",)
             yield Directive(start, end, covers, is_only_for_lint)
+
+    def removal_of(self, directive: Directive) -> Splice | None:
+        """Of one that is as `--add-ignore` writes it: alone on its line, and saying no more."""
+        line_start = self.lines.start_of_line(directive.start)
+        line_break = LINE_BREAK.match(self.text, directive.end)
+        written = (self.comment_template or "").format("samplesinfo: ignore build-drift")
+        if line_break and self.text[line_start : directive.end].lstrip(f" \t{BOM}") == written:
+            has_bom = self.text.startswith(BOM, line_start)
+            return directive.start if has_bom else line_start, line_break.end(), ""
+        return None
 
     def newline(self) -> str:
         match = LINE_BREAK.search(self.text)

@@ -74,16 +74,14 @@ class Bump:
             (self._file.tokens, "as nothing suitable could take its place"),
             (self._file.strays(), "in a form that samplesinfo does not edit"),
         ):
-            by_line: dict[int, dict[SmArch, None]] = {}
+            by_line: dict[int, set[SmArch]] = {}
             for token in tokens:
                 if self._change.drops(token.arch):
-                    by_line.setdefault(self._file.lines.start_of_line(token.start), {})[
-                        token.arch
-                    ] = None
-            for offset, archs in by_line.items():
-                yield Flaw(
-                    offset, f"this still names {', '.join(archs)}, {reason}; change it by hand"
-                )
+                    line_start = self._file.lines.start_of_line(token.start)
+                    by_line.setdefault(line_start, set()).add(token.arch)
+            for line_start, archs in by_line.items():
+                names = ", ".join(sorted(archs))
+                yield Flaw(line_start, f"this still names {names}, {reason}; change it by hand")
 
     def _not_added_to_lists(self) -> Iterator[Flaw]:
         for found, plan in self._plans:
@@ -91,7 +89,7 @@ class Bump:
             yield from _not_added(
                 found.start,
                 plan.no_room_for,
-                "this variable is pasted after sm_ or compute_, and so holds one SM",
+                "this variable is used as one value, and so holds one SM",
                 "use --remove as well to replace it",
             )
 
@@ -99,16 +97,14 @@ class Bump:
         """The author must say which toolkits get the SM, unless some branch has it already."""
         file = self._file
         guarded = [f for f in file.all_lists if f.is_left_alone and not file.is_silenced(f.start)]
-        candidates = [f for f in guarded if f.archs and not (f.is_extra and self._plans)]
-        if not candidates:
+        # What is only appended need not gain an SM, if a list of ours does.
+        takers = [f for f in guarded if f.archs and not (f.is_extra and self._plans)]
+        if not takers:
             return
-        newest = max(candidates, key=lambda found: max(found.archs))
-        present = {arch for found in guarded for arch in found.archs}
-        hosts = {found.host_of(found.archs) for found in candidates}
-        lacking = [a for a in self._lacking(present) if any(host.takes(a) for host in hosts)]
-        yield from _not_added(
-            newest.start, lacking, "this list is under a test of the CUDA version"
-        )
+        lacking = self._lacking({arch for found in guarded for arch in found.archs})
+        wanted = [a for a in lacking if any(f.host_of(f.archs).takes(a) for f in takers)]
+        newest = max(takers, key=lambda found: max(found.archs))
+        yield from _not_added(newest.start, wanted, "this list is under a test of the CUDA version")
 
     def _not_added_to_other_forms(self) -> Iterator[Flaw]:
         """A file whose only SMs are in forms that we do not edit. Scripts are not asked to add."""
@@ -128,12 +124,12 @@ class Bump:
 
 
 def complete(
-    file: BuildFile, found: BuildList, wanted: Sequence[SmArch]
+    file: BuildFile, found: BuildList, wanted: Sequence[SmArch], policy: Policy | None
 ) -> tuple[list[SmArch], list[Splice]]:
     """Those of the SMs that a list lacks and can take, and the splices that add them."""
     if found.host is Host.ARM:  # Of only Tegra SMs, it is more likely meant than out of step.
         found = found._replace(may_be_tegra=True)
-    plan = plan_list(found, Change(add=tuple(wanted)), Policy())
+    plan = plan_list(found, Change(add=tuple(wanted)), policy)
     lacking = [arch for arch in plan.archs if arch not in found.archs]
     return lacking, list(rewrite(file, found, plan.items))
 

@@ -11,7 +11,7 @@ from samplesinfo.arch import standard
 from samplesinfo.arch.sm import CODE, SmArch
 from samplesinfo.arch.toolkit import Toolkit
 from samplesinfo.buildfiles.branches import Branches, Condition, Statement, lists_of
-from samplesinfo.buildfiles.buildfile import BuildFile, BuildList, Edit, Form, Token
+from samplesinfo.buildfiles.buildfile import BuildFile, BuildList, Edit, Flaw, Form, Token
 from samplesinfo.buildfiles.mentions import (
     Binding,
     VersionTests,
@@ -58,6 +58,7 @@ _NAME = re.compile(
     """,
     _FLAGS,
 )
+_AS_A_NUMBER = re.compile(rf"""{_VARIABLE} [}}"]*+ \s++ (?: LESS | GREATER | EQUAL )""", _FLAGS)
 _TAKES_AWAY = re.compile(r"[\s\0]*+ (?: REMOVE_ITEM | FILTER )", _FLAGS)
 _OLD_STANDARD = re.compile(
     rf"""
@@ -112,7 +113,8 @@ class CMakeFile(BuildFile):
     def spell(self, model: str, arch: SmArch, form: Form) -> str:
         return re.sub(r"[\w-]+", arch.code + _SUFFIXES[form], model)
 
-    def toolkit_edits(self, toolkit: Toolkit) -> Iterator[Edit]:
+    def toolkit_edits(self, toolkit: Toolkit) -> Iterator[Edit | Flaw]:
+        yield from self.paths_to_other_toolkits(toolkit)
         if not standard.needs_newer_standard(toolkit) or not _USES_CUDA.search(self.code):
             return
         settings = [(*m.span("year"), standard.NEEDED) for m in _OLD_STANDARD.finditer(self.code)]
@@ -160,11 +162,21 @@ class CMakeFile(BuildFile):
             elif command.name in ("if", "elseif", "else"):
                 tell = branches.enter if command.name == "if" else branches.switch
                 tell(command.start, self._arguments(command))
+        if version_tests.learn_flags(lambda offset: branches.at(offset).is_under_version_test):
+            branches.read_again()
         return branches
 
     @cached_property
     def _is_pasted(self) -> bool:
         return is_pasted(_VARIABLE, self.code, self._assignments())
+
+    @cached_property
+    def _is_used_as_a_number(self) -> bool:
+        return any(
+            _AS_A_NUMBER.search(arguments) or command.name == "math"
+            for command in self._commands
+            if _VARIABLE in (arguments := self._arguments(command))
+        )
 
     def _list(self, statement_start: int, start: int, end: int) -> BuildList:
         values = []
@@ -180,13 +192,13 @@ class CMakeFile(BuildFile):
             start, end, separator = values[0].start(), values[-1].end(), " "
         else:  # Several quoted lists: an edit could leave one empty, which CMake rejects.
             end, separator = start, " "
-        items = _ITEM.finditer(self.code, start, end)
+        tokens = [Token.of(m, _FORMS[m["form"]]) for m in _ITEM.finditer(self.code, start, end)]
         return BuildList(
             statement_start,
-            [Token.of(item, _FORMS[item["form"]]) for item in items],
+            tokens,
             separator=separator,
             may_be_tegra=True,
-            holds_one=self._is_pasted,
+            holds_one=self._is_pasted or (len(tokens) == 1 and self._is_used_as_a_number),
             is_left_alone=self.is_left_alone(statement_start),
         )
 

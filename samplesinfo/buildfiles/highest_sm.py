@@ -59,10 +59,13 @@ class HighestSm:
     def edits(self, gained: set[SmArch]) -> Iterator[Edit]:
         is_outgrown = any(arch.suffix or arch.number >= 100 for arch in gained)
         has_right_pick = all(map(highest_plain, self._lists))
+        old_tops = {highest_plain(set(archs) - gained) for archs in self._lists}
         for pick in self._picks:
             # Sorting as text may be right for today's list, but not for one given to make.
             may_miss = pick.way is _Way.LAST_AS_TEXT or self._first_miss(pick.way, pick.number)
-            if pick.way is _Way.THROUGH_THE_SHELL or (is_outgrown and has_right_pick and may_miss):
+            was_the_top = old_tops == {pick.number} and len(self._tops) == 1
+            is_due = is_outgrown or was_the_top
+            if pick.way is _Way.THROUGH_THE_SHELL or (is_due and has_right_pick and may_miss):
                 yield Edit("HIGHEST_SM", (pick.start, pick.end, self._corrected(pick)))
 
     def flaws(self) -> Iterator[Flaw]:

@@ -40,7 +40,8 @@ _CONDITIONAL = re.compile(
 )
 _SM_OR_BRACKET = re.compile(rf"(?<![^\s=]) (?P<sm>{CODE}) (?![^\s\\]) | [(){{}}]", re.VERBOSE)
 _PTX = re.compile(rf"arch=compute_(?P<sm>{CODE}) ,code=compute_(?P=sm) (?![\w,])", re.VERBOSE)
-# Many runs need none of the next four, so `re` compiles them on first use.
+_MACHINE_CODE = re.compile(rf"code=sm_({CODE})\b")
+# Many runs need none of the next five, so `re` compiles them on first use.
 _BINDING = r"""(?x)
     (?<![\w-]) (?P<variable>\w++) [ \t]*+ [?:+!]*+ =  # also later on a line, as in a recipe
     | foreach [ \t]++ (?P<loop_variable>\w++) ,
@@ -51,6 +52,10 @@ _TAKEN_AWAY = r"""(?x)
 _ONLY_SAID_OR_TESTED = r"""(?xm)
     (?: \$[({] (?:info|warning|error) | \becho | ^[ \t]* (?:else[ ]+)? ifn?eq ) \b [^\n]*
     | (?: filter | findstring ) [ ] [^,\n]*
+    """
+_HOST_COMPILER_ALONE = r"""(?xm)
+    ^ \t [@-]* (?: g\+\+ | gcc | clang | c\+\+ | \$[({] CXX [)}] )
+    (?: (?! \$[({] | (?i:cuda) ) [^\n\\] )*+ $  # with nothing that could bring in CUDA's headers
     """
 _USES_CUDA = r"(?xi) nvcc | cuda | gencode | \.cu\b | \bSMS\b"
 
@@ -78,15 +83,27 @@ class Makefile(BuildFile):
     gap = re.compile(r"(?: [ \t] | \\\r?\n )*+", re.VERBOSE)
 
     def find_lists(self) -> Iterator[BuildList]:
-        for match in _PTX.finditer(self.code):
-            yield self._list(match.start(), [Token.of(match, Form.PTX)])
+        in_flags = frozenset(map(SmArch, _MACHINE_CODE.findall(self.code)))
         statements = []
         for match in self._assignments("SMS"):
             found = self._list(match.start(), list(_words(match)))
             appends = match["operator"] == "+" or bool(re.search(r"\$[({]SMS[)}]", match["value"]))
             branch = self._branches.at(match.start())
-            statements.append(Statement(found._replace(holds_one=self._is_pasted), branch, appends))
-        yield from lists_of(statements)
+            found = found._replace(holds_one=self._is_pasted, in_other_forms=in_flags)
+            statements.append(Statement(found, branch, appends))
+        lists = list(lists_of(statements))
+        yield from lists
+        yield from self._ptx_floors(lists, in_flags)
+
+    def _ptx_floors(self, lists: list[BuildList], in_flags: frozenset[SmArch]) -> list[BuildList]:
+        """PTX above another SM is no floor, and there is no telling where it should move to."""
+        rows = [self._list(m.start(), [Token.of(m, Form.PTX)]) for m in _PTX.finditer(self.code)]
+        by_host = {row.host: set(in_flags) for row in rows}
+        for found in (*rows, *lists):
+            if found.host in by_host and not found.is_left_alone:
+                by_host[found.host].update(token.arch for token in found.tokens)
+        lowest = {host: min(archs, default=None) for host, archs in by_host.items()}
+        return [row for row in rows if row.is_left_alone or row.tokens[0].arch == lowest[row.host]]
 
     def mentions(self) -> Iterator[Token]:
         code = re.sub(_TAKEN_AWAY, lambda match: " " * len(match[0]), self.code)
@@ -96,10 +113,11 @@ class Makefile(BuildFile):
     def spell(self, model: str, arch: SmArch, form: Form) -> str:
         return re.sub(CODE, arch.code, model)
 
-    def toolkit_edits(self, toolkit: Toolkit) -> Iterator[Edit]:
+    def toolkit_edits(self, toolkit: Toolkit) -> Iterator[Edit | Flaw]:
+        yield from self.paths_to_other_toolkits(toolkit)
         if not standard.needs_newer_standard(toolkit) or not re.search(_USES_CUDA, self.code):
             return
-        patterns = (_TAKEN_AWAY, _ONLY_SAID_OR_TESTED)
+        patterns = (_TAKEN_AWAY, _ONLY_SAID_OR_TESTED, _HOST_COMPILER_ALONE)
         not_set = Ranges(
             match.span() for each in patterns for match in re.finditer(each, self.code)
         )
@@ -153,6 +171,8 @@ class Makefile(BuildFile):
                 branches.switch(match.start(), match["rest"])
             else:
                 branches.enter(match.start(), match["word"] + match["rest"])
+        if self._version_tests.learn_flags(lambda at: branches.at(at).is_under_version_test):
+            branches.read_again()
         return branches
 
     def _condition(self, text: str) -> Condition:

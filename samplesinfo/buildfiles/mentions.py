@@ -1,7 +1,7 @@
 """Follow a build file's variables: which hold SMs, and which tell the toolkit's version."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from samplesinfo.arch.sm import CODE, VERSION, as_arch
@@ -11,10 +11,9 @@ from samplesinfo.buildfiles.buildfile import Token
 _PREFIXES = ("sm_", "compute_")
 # One pattern for each prefix, since one that starts with a literal is searched for much faster.
 _NAMED = [re.compile(rf"{p} (?<![a-z]{p}) (?P<sm>{CODE}) (?![0-9])", re.VERBOSE) for p in _PREFIXES]
-_PASTED = [
-    re.compile(rf"{p} (?: \$[({{] strip \s+ )? \$[({{]? (\w+)", re.VERBOSE) for p in _PREFIXES
-]
-# Many runs need none of the next four, so `re` compiles them on first use.
+_VARIABLE = r"(?: (?: \$[({] strip \s+ )? \$[({]? | \{ ) (\w+)"  # $(A), ${A}, $A or Python's {a}
+_PASTED = [re.compile(f"{p} {_VARIABLE}", re.VERBOSE) for p in _PREFIXES]
+# Many runs need none of the next five, so `re` compiles them on first use.
 _SOUNDS_LIKE_SMS = r"""(?xi)
     (?: ^ | _ )
     (?: sms? | archs | arch_list | architectures | gencodes? | compute | cudaarchs
@@ -29,8 +28,15 @@ _OF_ANOTHER_VENDOR = r"""(?xi)
     """
 _WHOLE_WORD_REFERENCE = r"""(?x) (?<![^\s";]) \$[({] (\w+) [)}] (?![^\s";])"""
 _BARE_SM = rf"""(?x)
-    (?<![\w.$/=-]) (?:sm)? (?P<sm> {VERSION} | {CODE} ) (?![\w./])  # not part of a longer word
+    (?: (?<![\w.$/=-]) | (?<=:-) )  # starts a word, or a shell's default value
+    (?:sm)? (?P<sm> {VERSION} | {CODE} ) (?![\w./])
     """
+_ONLY_ASKS_IF_SET = r"""(?x)
+    \s* (?: (?: ifn?def | (?:NOT [ ])? DEFINED ) \s+ \w+
+          | ifn?eq \s* \( \s* (?: \$[({] \w+ [)}] \s* , | , \s* \$[({] \w+ [)}] ) \s* \) )
+    \W*
+    """
+_TRUTH_VALUES = ("0", "1", "false", "n", "no", "off", "on", "true", "y", "yes")
 _LOWEST_BARE_SM = 20  # 10 to 13 are far more often versions of CUDA or C++.
 
 # These two are for text in lower case, which is searched ten times as fast as with IGNORECASE.
@@ -71,9 +77,11 @@ def is_pasted(variable: str, code: str, assignments: Iterable[Binding]) -> bool:
     for name, start, end in assignments:
         if alias := re.fullmatch(_WHOLE_WORD_REFERENCE, code[start:end].strip('\0 \t\r\n"')):
             aliases.setdefault(name, []).append(alias[1])
-    while waiting and variable not in waiting:
+    while waiting:
+        if variable in waiting:
+            return True
         waiting = [source for name in waiting for source in aliases.pop(name, ())]
-    return bool(waiting)
+    return False
 
 
 def bare_mentions(code: str, bindings: Iterable[Binding]) -> Iterator[Token]:
@@ -103,23 +111,31 @@ class VersionTests:
     def __init__(self, code: str, bindings: Iterable[Binding]) -> None:
         self._derived: set[str] = set()
         """Variables that are worked out from the version, as `IS_NEW` might be."""
+        self._flags: list[Binding] = []
+        self._version_flags: set[str] = set()
         if not _NAMES_THE_VERSION.search(code.lower()):
             return
-        for name, start, end in bindings:
-            value = code[start:end]
+        for binding in bindings:
+            value = code[binding.start : binding.end]
             is_a_path = "/" in value and "shell" not in value
             if not is_a_path and self.names_the_version(value):
-                self._derived.add(name)
+                self._derived.add(binding.name)
+            elif value.strip('\0 \t\r\n"').lower() in _TRUTH_VALUES:
+                self._flags.append(binding)
+
+    def learn_flags(self, is_under_version_test: Callable[[int], bool]) -> bool:
+        """A flag that is set under a version test stands for it. Returns whether there is one."""
+        self._version_flags = {f.name for f in self._flags if is_under_version_test(f.start)}
+        return bool(self._version_flags)
 
     def names_the_version(self, text: str) -> bool:
-        if _NAMES_THE_VERSION.search(text.lower()):
-            return True
-        return bool(self._derived) and not self._derived.isdisjoint(re.findall(r"\w+", text))
+        return bool(_NAMES_THE_VERSION.search(text.lower())) or _names_any(self._derived, text)
 
     def is_one(self, condition: str) -> bool:
-        if _NAMES_A_RELEASE.search(condition.lower()):
+        if _NAMES_A_RELEASE.search(condition.lower()) or _names_any(self._version_flags, condition):
             return True
-        only_asks_if_it_is_set = re.fullmatch(
-            r"\s*(?:ifn?def|(?:NOT )?DEFINED)\s+\w+\W*", condition
-        )
-        return not only_asks_if_it_is_set and self.names_the_version(condition)
+        return self.names_the_version(condition) and not re.fullmatch(_ONLY_ASKS_IF_SET, condition)
+
+
+def _names_any(variables: set[str], text: str) -> bool:
+    return bool(variables) and not variables.isdisjoint(re.findall(r"\w+", text))

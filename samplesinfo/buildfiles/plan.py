@@ -48,23 +48,23 @@ def _one_step(
     found: BuildList, archs: list[SmArch], change: Change, policy: Policy | None
 ) -> Result:
     host, lowest = found.host_of(archs), min(archs, key=rank)
-    # With no descriptor, the list's own lowest SM is all that tells what the sample needs.
-    limits = Policy() if policy is None else policy
-    too_low = [arch for arch in change.add if policy is None and arch < lowest.base]
+    too_low = []
+    if policy is None:  # The list's own lowest SM is then all that tells what the sample needs.
+        policy, too_low = Policy(), [arch for arch in change.add if arch < lowest.base]
     allowed = change._replace(add=tuple(arch for arch in change.add if arch not in too_low))
-    beside = [arch for arch in found.beside if not change.drops(arch)]
+    # An SM in another form can clash with an added one, but does not stand in for it.
+    around = found.beside | found.in_other_forms.difference(change.add)
+    result = allowed.apply(archs, policy, host, [a for a in around if not change.drops(a)])
 
-    result = allowed.apply(archs, limits, host, beside)
-    if any(map(host.takes, too_low)):
-        result = result._replace(ruled_out=True)
-    if found.is_extra:
-        return result._replace(archs=[]) if result.needs_newer else result
-    if result.archs:
-        return result
-    # A whole list is never emptied, but what was to be removed may be too old as well.
-    is_too_old = change.toolkit is not None and change.toolkit.archs.isdisjoint(archs)
-    successor = change.successor(lowest, limits, host) if is_too_old else None
-    return result._replace(archs=[successor] if successor else archs)
+    new = result.archs
+    if found.is_extra and result.needs_newer:
+        new = []
+    elif not found.is_extra and not new:
+        # A whole list is never emptied, but what was to be removed may be too old as well.
+        is_too_old = change.toolkit is not None and change.toolkit.archs.isdisjoint(archs)
+        successor = change.successor(lowest, policy, host) if is_too_old else None
+        new = [successor] if successor else archs
+    return result._replace(archs=new, ruled_out=result.ruled_out or any(map(host.takes, too_low)))
 
 
 def _at_most_one(found: BuildList, change: Change, archs: list[SmArch]) -> list[SmArch]:
@@ -83,9 +83,9 @@ def with_archs(found: BuildList, archs: Sequence[SmArch]) -> list[Item]:
     slots = [[item] if item[1] is Form.PTX or item[0] in staying else [] for item in old]
     code_slots = [index for index, (_, form) in enumerate(old) if form is not Form.PTX]
     for arch in sorted(staying.difference(found.archs), key=rank):
-        index = code_slots[max(insertion_index(found.archs, arch) - 1, 0)]
-        _, form = old[index]
-        slots[index].insert(insertion_index((each for each, _ in slots[index]), arch), (arch, form))
+        nearest_smaller = code_slots[max(insertion_index(found.archs, arch) - 1, 0)]
+        slot, (_, form) = slots[nearest_smaller], old[nearest_smaller]
+        slot.insert(insertion_index((each for each, _ in slot), arch), (arch, form))
 
     # If the list's only PTX came with an SM that goes, that PTX stays, to be moved.
     had_ptx = [index for index, (_, form) in enumerate(old) if form is Form.BOTH]

@@ -57,6 +57,8 @@ _TOOLKIT_LINK = re.compile(
     """,
     _FLAGS,
 )
+_PAST_TENSE = re.compile(r"\b (?: was | were | tested | measured | since | until ) \b", _FLAGS)
+_LONGEST_SENTENCE = 200
 
 
 class Readme(BuildFile):
@@ -100,6 +102,7 @@ class Readme(BuildFile):
 
     def toolkit_edits(self, toolkit: Toolkit) -> Iterator[Edit | Flaw]:
         links = [m for m in _TOOLKIT_LINK.finditer(self.code) if not self.is_silenced(m.start())]
+        links = [link for link in links if not self._tells_of_the_past(link)]
         if len({link["version"] for link in links}) > 1:
             return  # It tells of several releases, as a table or a history does.
         for link in links:
@@ -110,6 +113,11 @@ class Readme(BuildFile):
                     yield Flaw(link.start(), f"{cause}; change it by hand")
                 else:
                     yield edit
+
+    def _tells_of_the_past(self, link: re.Match[str]) -> bool:
+        start = max(self.lines.start_of_line(link.start()), link.start() - _LONGEST_SENTENCE)
+        sentence = self.code[start : link.start()].rpartition(". ")[2]
+        return bool(_PAST_TENSE.search(sentence))
 
     @cached_property
     def _sections(self) -> dict[int, re.Match[str]]:

@@ -90,20 +90,20 @@ def _removals(file: BuildFile, tokens: Sequence[Token], removed: range) -> Itera
     Of `50 60 70`, the 60 takes the blank on its right. The 70, being last, takes the one on its
     left, and so does a token that ends a line, so that no two lines are joined.
     """
-    left = _gap_after(file, tokens[removed.start - 1]) if removed and removed.start else None
-    reached = left.end if left else None
+    for_next: dict[int, _Gap] = {}  # By where a token would start, the gap that stays on its left.
+    if removed and removed.start:
+        gap = _gap_after(file, tokens[removed.start - 1])
+        for_next[gap.end] = gap
     for index in removed:
         token = tokens[index]
-        if left is None or reached != token.start:
-            left = _gap_before(file, token)
+        left = for_next.get(token.start) or _gap_before(file, token)
         right = _gap_after(file, token)
         meets_next = index + 1 < len(tokens) and tokens[index + 1].start == right.end
         takes_left = _takes_left_gap(file, left, right, meets_next=meets_next)
-
-        gap = left if takes_left else right
+        goes, stays = (left, right) if takes_left else (right, left)
         yield token.start, token.end, ""
-        yield gap.start, gap.end, ""
-        left, reached = right if takes_left else left, right.end
+        yield goes.start, goes.end, ""
+        for_next[right.end] = stays
 
 
 def _takes_left_gap(file: BuildFile, left: _Gap, right: _Gap, *, meets_next: bool) -> bool:

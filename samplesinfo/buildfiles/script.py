@@ -11,8 +11,15 @@ from samplesinfo.text import Ranges
 
 _BINDING = re.compile(
     r"""
-    (?<!\w) (?:(?<=-)D)? (?P<name>\w++) ["'\]]*+ [ \t]*+ (?: \+?= | : ) [ \t]*+
-    (?P<value> "[^"\n]*+" | '[^'\n]*+' | \[ [^\[\]]*+ ] | \( [^()\n]*+ \) | [^\s=]*+ )
+    (?<!\w) (?:(?<=-)D)? (?P<name>\w++)
+    (?: (?P<loop> [ \t]++ in [ \t]++ ) | ["'\]]*+ [ \t]*+ (?: \+?= | : ) [ \t]*+ )
+    (?P<value>
+        "[^"\n]*+" (?(loop) [^;\n]*+ ) | '[^'\n]*+'
+      | \[ [^\[\]{]*+ ] | \( [^()\n]*+ \)         # a list, but not one of JSON objects
+      | \$\{ [^{}\n]*+ \}                         # a shell's variable, with its default
+      | \{ (?= [^{}]*? "value" ) [^{}]*+ \}       # a typed value in CMakePresets.json
+      | (?(loop) (?: [0-9.af]++ [ \t]*+ )*+ | [^\s={"]*+ )
+    )
     """,
     re.VERBOSE,
 )

@@ -10,11 +10,13 @@ from samplesinfo.buildfiles.buildfile import (
     BuildFile,
     BuildList,
     Edit,
+    Flaw,
     Form,
     Token,
     pin_edit,
 )
 from samplesinfo.buildfiles.mentions import named_mentions
+from samplesinfo.text import Ranges
 
 _ATTRIBUTES = r"""(?P<attributes> \s (?: [^<>"'/]++ | "[^"<]*+" | '[^'<]*+' )*+ )?"""
 _CODE_GENERATION = re.compile(
@@ -70,7 +72,7 @@ class VisualStudioProject(BuildFile):
             tag_start = max(self.code.rfind("<", 0, offset), 0)
         return super().statement_at(tag_start)[0], max(self.code.find("<", line_end), line_end)
 
-    def toolkit_edits(self, toolkit: Toolkit) -> Iterator[Edit]:
+    def toolkit_edits(self, toolkit: Toolkit) -> Iterator[Edit | Flaw]:
         pins = [
             (pin, pin.lastgroup or "", "Condition" in tag[0])
             for tag in _IMPORT.finditer(self.code)
@@ -81,3 +83,6 @@ class VisualStudioProject(BuildFile):
         for pin, group, is_conditional in pins:
             if not (has_several and is_conditional) and not self.is_silenced(pin.start()):
                 yield from pin_edit(pin, group, toolkit)
+        if not has_several:
+            imports = Ranges(tag.span() for tag in _IMPORT.finditer(self.code))
+            yield from (f for f in self.paths_to_other_toolkits(toolkit) if f.offset not in imports)

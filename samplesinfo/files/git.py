@@ -33,13 +33,25 @@ def repository_of(folder: str) -> str | None:
 def ignored_paths(repository: str, folder: str) -> set[str]:
     """The untracked files and folders in `folder` that git ignores, but not what is in those."""
     listing = ["--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--directory"]
-    names = _ask(repository, *listing, "--exclude-standard", "--", folder).split("\0")
+    try:
+        names = _ask(repository, *listing, "--exclude-standard", "--", folder).split("\0")
+    except SamplesInfoError:
+        if folder == repository:
+            raise
+        # git 2.39 fails for a folder that is two or more levels inside an ignored one.
+        return ignored_paths(repository, repository)
     return {os.path.normpath(os.path.join(repository, name)) for name in names if name}
 
 
 def matches_ignore_rule(repository: str, folder: str) -> bool:
     """Also for a folder that has tracked files in it."""
     return bool(_ask(repository, "check-ignore", "--no-index", "--", folder))
+
+
+def is_ignored(path: str) -> bool:
+    """Never for a tracked file, nor outside a repository."""
+    repository = repository_of(os.path.dirname(path))
+    return bool(repository and _ask(repository, "check-ignore", "--", path))
 
 
 def _ask(repository: str, *arguments: str) -> str:

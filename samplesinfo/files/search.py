@@ -241,7 +241,7 @@ class Tree:
                 targets.append(self._target(shown, folder))
             elif not stat.S_ISLNK(mode):
                 self._on_left_out(LeftOut(shown, "not a regular file"))
-            elif self._follows(shown, top):
+            elif self._claim_through(shown, top):
                 targets.append(
                     self._target(shown, self._folder(os.path.dirname(self._real(shown))))
                 )
@@ -282,8 +282,8 @@ class Tree:
             self._ignored[repository] = paths
         return self._ignored[repository]
 
-    def _follows(self, link: str, top: str) -> bool:
-        """Whether to take a file by this link, which is the only way that leads to it."""
+    def _claim_through(self, link: str, top: str) -> bool:
+        """Take a file by this link, if no other way leads to it. Returns whether it is taken."""
         real = os.path.realpath(link)
         if not os.path.exists(real):
             return True  # Reading it will say what is wrong.
@@ -291,23 +291,26 @@ class Tree:
         if home is None:
             self._on_left_out(LeftOut(link, _LEADS_OUT, is_surprising=True))
             return False
+        steps = [step for step in git.upwards(real) if step != home and git.is_within(step, home)]
         if real in self._taken or not os.path.isfile(real):
             return False
-        steps = [step for step in git.upwards(real) if step != home and git.is_within(step, home)]
-        for step in steps:
-            parent = self._folder(os.path.dirname(step))
-            reason = self._objection(step, parent, home) or _not_the_users(
-                parent, step, _probe(step)
-            )
-            if reason:
-                self._on_left_out(LeftOut(link, f"it leads to what is {reason}"))
-                return False
+        if reason := self._objection_on_the_way(steps, home):
+            self._on_left_out(LeftOut(link, f"it leads to what is {reason}"))
+            return False
         name = os.path.basename(real)
         is_hidden = any(os.path.basename(step).startswith(".") for step in steps)
-        if not is_hidden and (is_descriptor(name) or build_kind(name)):
-            return False
-        self._taken.add(real)
-        return True
+        search_will_reach_it = not is_hidden and (is_descriptor(name) or build_kind(name))
+        if not search_will_reach_it:
+            self._taken.add(real)
+        return not search_will_reach_it
+
+    def _objection_on_the_way(self, steps: list[str], top: str) -> str | None:
+        for step in steps:
+            parent = self._folder(os.path.dirname(step))
+            reason = self._objection(step, parent, top)
+            if reason := reason or _not_the_users(parent, step, _probe(step)):
+                return reason
+        return None
 
     def _note_links_to_folders(
         self, path: str, folder: _Folder, top: str, names: list[str]
@@ -363,8 +366,17 @@ def _probe(folder: str) -> _Has:
     return lambda name: os.access(_join(folder, name), os.F_OK)
 
 
+def is_installed_or_built(folder: str) -> bool:
+    has = _probe(folder)
+    return _has_packages(folder, has) or _is_cmake_output(folder, has)
+
+
+def _has_packages(folder: str, has: _Has) -> bool:
+    return os.path.basename(folder) in _PACKAGE_FOLDERS or any(map(has, _ENVIRONMENT_MARKERS))
+
+
 def _not_the_users(parent: _Folder, real: str, has: _Has) -> str | None:
-    if os.path.basename(real) in _PACKAGE_FOLDERS or any(map(has, _ENVIRONMENT_MARKERS)):
+    if _has_packages(real, has):
         return "a folder of installed packages"
     if parent.repository and has(".git") and git.is_repository(real):
         return "a submodule or another repository"

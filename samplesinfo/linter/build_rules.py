@@ -7,7 +7,7 @@ from samplesinfo.linter.rule import rule
 from samplesinfo.linter.subject import BuildSubject
 
 
-@rule(for_build_files=True)
+@rule(for_descriptors=False, for_build_files=True)
 def build_drift(subject: BuildSubject) -> Iterator[Fault]:
     """A build file that is out of step with its descriptor or toolkit. Off by default.
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from samplesinfo.arch.sm import SmArch
-from samplesinfo.buildfiles.buildfile import BuildList
+from samplesinfo.arch.sm import Policy, SmArch, rival_of
+from samplesinfo.buildfiles.buildfile import BuildList, Form
 from samplesinfo.buildfiles.bumping import complete, make_equal
 from samplesinfo.errors import Fault
 from samplesinfo.linter.arch_rules import clash_message
@@ -59,7 +59,9 @@ def _out_of_step(subject: BuildSubject, found: BuildList, sample: Sample) -> Ite
         return
     toolkit, at = subject.options.toolkit, found.tokens[0].start
     wanted = [arch for arch in sample.archs if toolkit is None or arch in toolkit.archs]
-    lacking, splices = complete(subject.file, found, wanted)
+    # A folder further down may be a project of its own, which needs the lowest SM that it names.
+    policy = Policy() if sample.folder == subject.folder else None
+    lacking, splices = complete(subject.file, found, wanted, policy)
     if lacking:
         message = f"this list lacks {_named(lacking)}, which the descriptor has; add it here"
         yield Fault(at, message, _splicing(subject, splices))
@@ -71,9 +73,12 @@ def _out_of_step(subject: BuildSubject, found: BuildList, sample: Sample) -> Ite
 
 def _clashes(found: BuildList) -> Iterator[Fault]:
     present = {*found.archs, *found.beside}
-    for token in found.tokens:
-        if token.arch.suffix == "f" and token.arch in found.archs and token.arch.base in present:
+    for token in (token for token in found.tokens if token.form is not Form.PTX):
+        rival = rival_of(token.arch)
+        if token.arch.suffix == "f" and (rival in present or rival in found.in_other_forms):
             yield Fault(token.start, clash_message(token.arch))
+        elif rival and rival in found.in_other_forms:
+            yield Fault(token.start, clash_message(rival))
 
 
 def _not_compiled(subject: BuildSubject) -> Iterator[Fault]:

@@ -52,13 +52,14 @@ def lint_file(
     subject = read(data)
     faults = _faults(subject)
     fixed = ignored = 0
-    for _ in range(_PASSES_PER_RULE * len(RULES) if fix else 0):
-        count = _record_fixes(faults)
-        edited = _edited(subject) if count else None
-        if edited is None or edited == data:
-            break
-        data, fixed, subject = edited, fixed + count, read(edited)
-        faults = _faults(subject)
+    if fix:
+        for _ in range(_PASSES_PER_RULE * len(RULES)):
+            count = _record_fixes(faults)
+            edited = _edited(subject) if count else None
+            if edited is None or edited == data:
+                break
+            data, fixed, subject = edited, fixed + count, read(edited)
+            faults = _faults(subject)
 
     if add_ignore and faults:
         subject = read(data)  # Without the edits of a fix that had to be given up.
@@ -80,7 +81,7 @@ def _faults(subject: AnySubject) -> list[tuple[Rule, Fault]]:
     return [
         (rule, fault)
         for rule in RULES.values()
-        if rule.id in subject.options.rules and rule.for_build_files == subject.is_build_file
+        if rule.id in subject.options.rules and subject.is_checked_by(rule)
         for fault in subject.faults_by(rule)
         if not subject.is_silenced(rule, fault.offset)
     ]

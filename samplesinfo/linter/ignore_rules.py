@@ -6,20 +6,44 @@ from functools import cache, partial
 
 from samplesinfo.document.directives import Directive
 from samplesinfo.errors import Fault
+from samplesinfo.linter.build_rules import build_drift
 from samplesinfo.linter.content_rules import misunderstanding
 from samplesinfo.linter.folder_rules import folder_name, missing_file
 from samplesinfo.linter.rule import RULES, rule
-from samplesinfo.linter.subject import Subject
+from samplesinfo.linter.subject import BuildSubject, Subject
 
 
-@rule()
-def unused_ignore(subject: Subject) -> Iterator[Fault]:
+@rule(for_build_files=True)
+def unused_ignore(subject: Subject | BuildSubject) -> Iterator[Fault]:
     """A comment that names a rule which finds nothing there. The fix takes the rule out of the
     comment, and removes a comment that has none left. To keep one, name `unused-ignore` in it too.
+    With `build-drift` selected, the comments in build files that name it are checked as well.
 
     Example:
         <sm-arch>sm90</sm-arch> <!-- samplesinfo: ignore arch-unknown -->
     """
+    return _in_descriptor(subject) if isinstance(subject, Subject) else _in_build_file(subject)
+
+
+def _in_build_file(subject: BuildSubject) -> Iterator[Fault]:
+    """One that names no rule is for `bump-arch` too, so there is no telling whether it is used."""
+    directives = [each for each in subject.file.directives if each.is_only_for_lint]
+    if not directives or subject.sample is None:
+        return
+    found = sorted(fault.offset for fault in subject.faults_by(build_drift))
+    for directive in directives:
+        if not _has_any(found, *directive.covers):
+            message = f"this comment silences no finding of {build_drift.id}; remove that"
+            removal = subject.file.removal_of(directive)
+            fix = partial(subject.splices.append, removal) if removal else None
+            yield Fault(directive.start, message, fix)
+
+
+def _has_any(offsets: list[int], start: int, end: int) -> bool:
+    return bisect_left(offsets, start) < bisect_left(offsets, end)
+
+
+def _in_descriptor(subject: Subject) -> Iterator[Fault]:
     directives = [each for each in subject.directives.all if not misunderstanding(each)]
     in_whole_file = [each for each in directives if each.verb == "ignore-file"]
     if not directives or any(unused_ignore.id in each.rules for each in in_whole_file):
@@ -28,16 +52,13 @@ def unused_ignore(subject: Subject) -> Iterator[Fault]:
     @cache
     def offsets(name: str) -> list[int]:
         rules = RULES.values() if name == "all" else [RULES[name]]
-        others = (each for each in rules if each is not unused_ignore and not each.for_build_files)
+        others = (each for each in rules if each is not unused_ignore and each.for_descriptors)
         return sorted(fault.offset for each in others for fault in subject.faults_by(each))
 
     def is_used(directive: Directive, name: str) -> bool:
         if subject.folder is None and name in ("all", missing_file.id, folder_name.id):
             return True  # There is no telling without a folder.
-        found = offsets(name)
-        return any(
-            bisect_left(found, start) < bisect_left(found, end) for start, end in directive.covers
-        )
+        return any(_has_any(offsets(name), start, end) for start, end in directive.covers)
 
     for directive in directives:
         if unused_ignore.id in directive.rules:

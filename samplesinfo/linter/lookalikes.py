@@ -3,7 +3,10 @@
 import os
 from functools import cached_property
 
+from samplesinfo.errors import SamplesInfoError
+from samplesinfo.files import git
 from samplesinfo.files.names import is_descriptor
+from samplesinfo.files.search import is_installed_or_built
 
 _LEVELS_UP = 4
 _MOST_PARTS = 64
@@ -17,7 +20,7 @@ class Lookalikes:
         self._folder = folder
         self._listings: dict[str, list[str]] = {}
         self.has_seen_all = True
-        """False once a search had to stop early."""
+        """False once a search had to stop early, or git could not be asked."""
 
     def exists(self, path: str) -> bool:
         """In this very letter case, also where the file system would take any."""
@@ -38,12 +41,21 @@ class Lookalikes:
 
     def in_other_folders(self, path: str) -> list[str]:
         """Somewhere below the folder, or by the same path from more or fewer levels up."""
-        below = self._below.get(path.rpartition("/")[2].lower(), [])
-        if not path.startswith("../"):
-            return below
-        rest = path.lstrip("./")
-        ups = ("../" * levels + rest for levels in range(1, _LEVELS_UP + 1))
-        return below + [found for each in ups for found in self.in_any_case(each)]
+        found = list(self._below.get(path.rpartition("/")[2].lower(), []))
+        if path.startswith("../"):
+            for levels in range(1, _LEVELS_UP + 1):
+                found += self.in_any_case("../" * levels + path.lstrip("./"))
+        return [each for each in found if not self._is_ignored(each)]
+
+    def _is_ignored(self, path: str) -> bool:
+        """By git, so that another checkout would lack it; unless the whole sample is."""
+        folder = os.path.realpath(self._folder)
+        try:
+            is_ignored = git.is_ignored(os.path.realpath(os.path.join(folder, path)))
+            return is_ignored and not git.is_ignored(folder)
+        except SamplesInfoError:
+            self.has_seen_all = False
+            return False
 
     def _may_ignore_case(self, path: str) -> bool:
         """One look tells, where to list each folder on the way would take many."""
@@ -63,13 +75,13 @@ class Lookalikes:
 
     @cached_property
     def _below(self) -> dict[str, list[str]]:
-        """By name in lower case, the files in this sample, but not in a sample inside it."""
+        """By name in lower case, this sample's own files: not those of a sample inside it."""
         paths: dict[str, list[str]] = {}
         for count, (folder, folders, files) in enumerate(os.walk(self._folder)):
             if count == _MOST_FOLDERS:
                 self.has_seen_all = False
                 break
-            if count > 0 and any(map(is_descriptor, files)):
+            if count > 0 and (any(map(is_descriptor, files)) or is_installed_or_built(folder)):
                 folders.clear()
                 continue
             folders[:] = sorted(name for name in folders if not name.startswith("."))

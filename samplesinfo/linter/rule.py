@@ -14,8 +14,9 @@ Check = Callable[[Any], Iterable[Fault]]
 class Rule(NamedTuple):
     id: str
     check: Check
+    for_descriptors: bool
+    """Build files are read only on request, so a rule for those alone is off by default."""
     for_build_files: bool
-    """Those are read only on request, so such a rule is off by default."""
     at_any_element: bool
     """If so, a comment on one element must not silence it for that element's children."""
 
@@ -32,19 +33,21 @@ class Options(NamedTuple):
 RULES: dict[str, Rule] = {}
 
 
-def rule(*, for_build_files: bool = False, at_any_element: bool = False) -> Callable[[Check], Rule]:
+def rule(
+    *, for_descriptors: bool = True, for_build_files: bool = False, at_any_element: bool = False
+) -> Callable[[Check], Rule]:
     """The function's name gives the rule's id, and its docstring the rule's reference."""
 
     def register(check: Check) -> Rule:
         rule_id = check.__name__.replace("_", "-")
-        RULES[rule_id] = Rule(rule_id, check, for_build_files, at_any_element)
+        RULES[rule_id] = Rule(rule_id, check, for_descriptors, for_build_files, at_any_element)
         return RULES[rule_id]
 
     return register
 
 
 def default_rules() -> frozenset[str]:
-    return frozenset(each.id for each in RULES.values() if not each.for_build_files)
+    return frozenset(each.id for each in RULES.values() if each.for_descriptors)
 
 
 def named_rules(names: Iterable[str], path: str | None = None) -> frozenset[str]:

@@ -13,7 +13,7 @@ from samplesinfo.files.search import LeftOut, OnError, StrPath, Target, Tree, wi
 from samplesinfo.files.settings import Settings
 from samplesinfo.linter.content_rules import schema, xml_syntax
 from samplesinfo.linter.engine import Finding, Report, lint_file
-from samplesinfo.linter.rule import RULES, Options, default_rules, named_rules
+from samplesinfo.linter.rule import Options, default_rules, named_rules
 from samplesinfo.linter.subject import BuildSubject, Subject
 from samplesinfo.sample import Samples
 from samplesinfo.text import split_names
@@ -126,7 +126,7 @@ class Linter:
         return self._lint_file(data, target.path, read)
 
     def _takes_build_files(self, settings: Settings) -> bool:
-        return any(RULES[rule].for_build_files for rule in self._options(settings).rules)
+        return not self._options(settings).rules <= default_rules()
 
     def _options_under(self, settings: Settings) -> Options:
         selected = default_rules()

@@ -27,8 +27,6 @@ if TYPE_CHECKING:
 class Subject:
     """A descriptor. `path` is None for bytes that have no place."""
 
-    is_build_file = False
-
     def __init__(self, data: bytes, path: str | None, options: Options) -> None:
         self.descriptor = Descriptor(parse(data))
         self.document = self.descriptor.document
@@ -51,6 +49,9 @@ class Subject:
 
     def fault(self, at: Element, message: str, fix: Callable[[], object] | None = None) -> Fault:
         return Fault(self.document.start(at), message, fix)
+
+    def is_checked_by(self, rule: Rule) -> bool:
+        return rule.for_descriptors
 
     def faults_by(self, rule: Rule) -> list[Fault]:
         """Silenced ones too."""
@@ -125,8 +126,6 @@ class Subject:
 
 
 class BuildSubject:
-    is_build_file = True
-
     def __init__(
         self, file: "BuildFile", target: Target, samples: Samples, options: Options
     ) -> None:
@@ -156,23 +155,31 @@ class BuildSubject:
     def edited(self) -> bytes:
         return self.file.spliced(self.splices)
 
+    def is_checked_by(self, rule: Rule) -> bool:
+        return rule.for_build_files
+
     def faults_by(self, rule: Rule) -> list[Fault]:
         return list(rule.check(self))
 
     def is_silenced(self, rule: Rule, offset: int) -> bool:
-        return offset in self._silenced
+        return offset not in self._directive_offsets and offset in self._silenced
 
     def add_ignores(self, faults: list[tuple[Rule, Fault]]) -> int:
         """On a line of its own: in a Makefile, a blank before a comment would join the value."""
         file = self.file
         if file.comment_template is None or file.is_generated:
             return 0
+        faults = [(rule, f) for rule, f in faults if f.offset not in self._directive_offsets]
         for start, rule_id in {(file.statement_at(f.offset)[0], rule.id) for rule, f in faults}:
             line = file.text[start : file.statement_at(start)[1]]
             indent = line[: len(line) - len(line.lstrip(" "))]
             comment = file.comment_template.format(f"samplesinfo: ignore {rule_id}")
             self.splices.append((start, start, indent + comment + file.newline()))
         return len(faults)
+
+    @cached_property
+    def _directive_offsets(self) -> set[int]:
+        return {directive.start for directive in self.file.directives}
 
     @cached_property
     def _silenced(self) -> Ranges:
