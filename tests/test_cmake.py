@@ -151,7 +151,7 @@ def test_the_call_and_the_function_know_the_same_keywords():
     ("line", "warning"),
     [
         ("<cflags><flag>-arch sm_35</flag></cflags>", "cflags: '-arch sm_35' cannot be"),
-        ("<cflags><flag>-include $(a)</flag></cflags>", "cflags: '$(a)' cannot be"),
+        ("<cflags><flag>-include $(a)</flag></cflags>", "cflags: '-include $(a)' cannot be"),
         ("<includepaths><path>$(SDK)/inc</path></includepaths>", "includepaths: '$(SDK)/inc' has"),
         ("<postbuildevent><event>strip a</event></postbuildevent>", "postbuildevent: its commands"),
         (
@@ -216,3 +216,34 @@ def test_the_file_for_each_published_release(release):
     text = si.cmake_lists(release)
     targets = re.findall(r"^cuda_sample\((.*)", text.lower(), re.MULTILINE)
     assert len(set(targets)) == len(list(si.find(release)))
+
+
+@needs_toolchain
+def test_flags_mean_what_they_do_to_nvcc(cli):
+    flags = "-Xcompiler -fopenmp -DA=1,B=2 -lm,dl -include first.h"
+    sample("a", f"<cflags><flag>{flags}</flag></cflags>", *sms(101))
+    put("a/first.h", "#include <omp.h>\n")
+    put("a/src/beside.h", "#define C 3\n")
+    put(
+        "a/src/größe.cpp",
+        '#include "beside.h"\nint main() { return A + B - C * !!omp_get_max_threads(); }',
+    )
+    put("a/kernel.cu", "static_assert(B == 2);\n")
+    assert cli("cmake").err.startswith("CMakeLists.txt: written")
+    configure()
+    assert outputs_for("kernel.cu")[0] in ("sm_101", "sm_110")
+    must_run("cmake", "--build", "build")
+    must_run("build/bin/a")
+
+
+@pytest.mark.parametrize("flag", ["-x cu", "-dlto", "-std=c++99"])
+def test_a_flag_that_cannot_be_honoured_is_named(flag, cli):
+    sample("a", f"<cflags><flag>{flag}</flag></cflags>")
+    assert f"cflags: '{flag}' cannot be passed on" in cli("cmake").err
+
+
+def test_an_output_is_a_folder_unless_it_is_named_like_a_cmake_file(cli):
+    sample("a")
+    assert cli("cmake -o cuda-12.5").status == 0
+    assert Path("cuda-12.5/CMakeLists.txt").is_file()
+    assert cli("cmake -o -").status == 2

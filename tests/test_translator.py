@@ -255,3 +255,23 @@ def test_published_modular_dtds(dtd, namespace, root, child):
     schema = etree.XMLSchema(etree.fromstring(si.dtd2xsd(W3C / dtd)))
     documents = [f'<{root} xmlns="{namespace}"><{tag}/></{root}>' for tag in (child, "other")]
     assert [schema(etree.fromstring(text)) for text in documents] == [True, False]
+
+
+@pytest.mark.parametrize("prefix", ["xs", "xsd"])
+def test_a_types_file_may_have_any_prefix_and_inline_types(prefix):
+    types = """<P:schema xmlns:P="http://www.w3.org/2001/XMLSchema">
+      <P:element name="a"><P:simpleType><P:restriction base="P:integer">
+        <P:maxInclusive value="5"/>
+      </P:restriction></P:simpleType></P:element>
+    </P:schema>"""
+    put("a.types.xsd", types.replace("P", prefix))
+    schema = xmlschema.XMLSchema(si.dtd2xsd(put("a.dtd", "<!ELEMENT a (#PCDATA)>")).decode())
+    assert [schema.is_valid(f"<a>{text}</a>") for text in "56x"] == [True, False, False]
+
+
+def test_options_that_cannot_apply_are_refused_by_name():
+    dtd = put("a.dtd", "<!ELEMENT a (#PCDATA)>")
+    with pytest.raises(si.ValidationError, match="this is not an XSD"):
+        si.dtd2xsd(dtd, put("types.xml", "<types/>"))
+    with pytest.raises(si.ValidationError, match="it declares no xmlns"):
+        si.dtd2xsd(dtd, namespace="urn:x")

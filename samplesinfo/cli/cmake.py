@@ -57,8 +57,10 @@ def run(arguments: Namespace, console: Console) -> Exit:
 
 
 def _file_at(output: str) -> str:
-    is_folder = os.path.isdir(output) or not os.path.splitext(output)[1]
-    return os.path.join(output, _NAME) if is_folder else output
+    if output == "-":
+        raise SamplesInfoError("--output takes a file or a folder; to see the text, use --diff")
+    is_file = os.path.isfile(output) or output.lower().endswith((".txt", ".cmake"))
+    return output if is_file else os.path.join(output, _NAME)
 
 
 def _read_own_file(path: str) -> bytes | None:

@@ -20,6 +20,8 @@ _MEANINGS = {
     **dict.fromkeys(["-Xcompiler", "--compiler-options"], "host"),
     **dict.fromkeys(["-std", "--std"], "standard"),
     **dict.fromkeys(["-rdc", "--relocatable-device-code"], "separable"),
+    **dict.fromkeys(["-include", "--pre-include"], "-include"),
+    **dict.fromkeys(["-x", "--x"], "refused"),
     **dict.fromkeys(["-Xlinker", "--linker-options"], "refused"),
     **dict.fromkeys(["-arch", "--gpu-architecture", "-code", "--gpu-code"], "refused"),
     **dict.fromkeys(["-gencode", "--generate-code"], "refused"),
@@ -27,6 +29,7 @@ _MEANINGS = {
 # nvcc runs its tools through a shell, and pastes flags into their command lines as they are.
 _ACTS_IN_A_SHELL = re.compile(r"""[;&|<>()$`"'\n]""")
 _STANDARDS = {
+    **dict.fromkeys(["98", "03", "0x", "11"]),  # Every sample gets at least C++11.
     "1y": "14",
     "1z": "17",
     "2a": "20",
@@ -46,7 +49,7 @@ class Flags:
     standard: str | None = None
     is_separable: bool = False
     refused: list[str] = field(default_factory=list)
-    """Those for the linker, against the list of SMs, or that nvcc's shell would act on."""
+    """Those for the linker, against CMake's own choices, or that nvcc's shell would act on."""
 
 
 def split_words(line: str) -> list[str]:
@@ -72,11 +75,11 @@ def sort_flags(items: Iterable[str]) -> Flags:
             _note(flags, meaning, word, match["attached"] or match["value"] or next(words, ""))
         elif word in ("-dc", "--device-c"):
             flags.is_separable = True
-        elif _ACTS_IN_A_SHELL.search(word):
+        elif _ACTS_IN_A_SHELL.search(word) or word in ("-dlto", "--dlink-time-opt"):
             flags.refused.append(word)
         else:
             flags.nvcc.append(word)
-            if re.fullmatch(r"-O[0-3]|-g", word):
+            if re.fullmatch(r"-O[0-3]|-g|-U\w+", word):
                 flags.host.append(word)
     return flags
 
@@ -84,21 +87,30 @@ def sort_flags(items: Iterable[str]) -> Flags:
 def _note(flags: Flags, meaning: str, word: str, value: str) -> None:
     match meaning:
         case "define":
-            flags.definitions.append(value)
+            flags.definitions += _parted(value)
         case "include":
-            flags.include_paths.append(value)
+            flags.include_paths += _parted(value)
         case "link":
-            flags.libraries.append(value)
+            flags.libraries += _parted(value)
         case "search":
-            flags.library_paths.append(value)
+            flags.library_paths += _parted(value)
         case "host":
             _note_host_flags(flags, value.replace(",", " ").split())
-        case "standard":
-            flags.standard = _STANDARDS.get(value.rpartition("+")[2])
+        case "-include" if not _ACTS_IN_A_SHELL.search(value):
+            for header in _parted(value):
+                flags.nvcc += ["-include", header]
+                flags.host += ["-include", header]
+        case "standard" if (year := value.rpartition("+")[2]) in _STANDARDS:
+            flags.standard = _STANDARDS[year]
         case "separable":
             flags.is_separable = value == "true"
         case _:
             flags.refused.append(word if word.endswith(value) else f"{word} {value}")
+
+
+def _parted(value: str) -> list[str]:
+    """nvcc parts a value at each comma that has no backslash before it."""
+    return [part.replace("\\,", ",") for part in re.split(r"(?<!\\),", value) if part]
 
 
 def _note_host_flags(flags: Flags, words: list[str]) -> None:

@@ -25,6 +25,7 @@ _OCCURS: dict[Mark, dict[str, str]] = {
     "+": {"maxOccurs": "unbounded"},
 }
 _MADE_OPTIONAL: dict[Mark, Mark] = {"": "?", "?": "?", "*": "*", "+": "*"}
+_LENDERS = (f"{XS}element", f"{XS}attribute")
 _ATTRIBUTES_PER_CHECK = 100
 _MOST_TEXT = 8 * MAX_BYTES  # Comments and defaults are copied for each attribute.
 
@@ -97,7 +98,14 @@ def _definitions(path: str, seen: set[str]) -> Iterator[_Node]:
         root = etree.fromstring(check_size(store.read(path), path), parser)
     except etree.XMLSyntaxError as error:
         raise ParseError(f"malformed XML: {error.msg}", path, error.lineno) from None
+    if root.tag != f"{XS}schema":
+        raise ValidationError("this is not an XSD; its root must be xs:schema", path)
     for node in root:
+        if (inline := node.find(f"{XS}simpleType")) is not None and node.tag in _LENDERS:
+            name = f"{node.get('name')}.{node.tag.removeprefix(XS)}"
+            node.set("type", name)
+            inline.set("name", name)
+            yield inline
         if node.tag != f"{XS}include":
             yield node
             continue
@@ -126,6 +134,10 @@ class _Translator:
 
     def schema(self, namespace: str | None) -> _Node:
         prefixes: dict[Any, str] = {"xs": XS.strip("{}")}
+        for node in self._lenders.values():  # A types file may spell that prefix otherwise.
+            prefixes |= {
+                name: uri for name, uri in node.nsmap.items() if name and uri == prefixes["xs"]
+            }
         attributes = {}
         if target := self._target_namespace(namespace):
             prefixes[None] = attributes["targetNamespace"] = target
@@ -164,6 +176,8 @@ class _Translator:
         return namespaces
 
     def _target_namespace(self, given: str | None) -> str:
+        if given and "xmlns" not in self._namespaces:
+            self._refuse("it declares no xmlns, so its elements have no namespace; give none")
         declared = self._namespaces.get("xmlns", {""})
         defaults = sorted(declared if given is None else {given, *declared})
         if not defaults:
