@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple, Self
 from samplesinfo.document.parse import encode_as_declared, parse
 from samplesinfo.errors import MAX_BYTES, SamplesInfoError, ValidationError, file_error, quoted
 from samplesinfo.files import store
-from samplesinfo.layout.descriptor import Descriptor
+from samplesinfo.layout.descriptor import Changes, Descriptor
 from samplesinfo.layout.list_edits import Renames, Value
 from samplesinfo.layout.nested import NESTED, PLACES, Layout
 from samplesinfo.model import Entry
@@ -68,6 +68,11 @@ def dump(
         data = encode(entry)
         if isinstance(target, str | os.PathLike):
             _write_to_path(os.fspath(target), data, None if overwrite else own)
+        elif own and target.seekable() and target.tell() > 0:
+            raise SamplesInfoError(
+                "this would go after the old content; first call seek(0) and truncate(), "
+                "or give dump the path"
+            )
         else:
             _write_to_file(target, data)
     except SamplesInfoError as error:
@@ -127,6 +132,8 @@ class _Origin(NamedTuple):
     source: _Source
     absolute_path: str | None
     on_disk: bytes
+    textless_items: dict[str, tuple[object, ...]]
+    """As they were handed out. An item with no text, such as an Env, is known only by identity."""
 
     def is_at(self, path: str | None) -> bool:
         if path is None or self.absolute_path is None:
@@ -146,8 +153,14 @@ def decode(
     if strict:
         _check_strictly(source.descriptor)
     absolute = path if path is None or os.path.isabs(path) else os.path.join(os.getcwd(), path)
-    entry._source = _Origin(source, absolute, data)
+    textless = {codec.field.name: tuple(codec.items_in(entry)) for codec in _textless_codecs()}
+    entry._source = _Origin(source, absolute, data, textless)
     return entry
+
+
+@cache
+def _textless_codecs() -> list[FieldCodec]:
+    return [codec for codec in field_codecs().values() if not codec.has_text]
 
 
 def encode(entry: Entry, renames: Mapping[str, Renames] | None = None) -> bytes:
@@ -167,10 +180,23 @@ def encode(entry: Entry, renames: Mapping[str, Renames] | None = None) -> bytes:
             changes[name] = _encode_field(codec, entry, original, source.values.get(name, []))
     if not changes:
         return source.descriptor.document.data
-    data = source.descriptor.edited(changes, renames)
+    data = source.descriptor.edited(changes, renames or _edited_in_place(entry, changes))
     if any(map(source.descriptor.layout.can_be_made_invalid, changes)):
         _check_no_new_fault(data, source.descriptor, is_new=is_new)
     return data
+
+
+def _edited_in_place(entry: Entry, changes: Changes) -> dict[str, Renames]:
+    """What has become of each item with no text that is still in its list."""
+    origin, renames = entry._source, {}
+    if not isinstance(origin, _Origin):
+        return {}
+    for name in changes.keys() & origin.textless_items.keys():
+        items = field_codecs()[name].items_in(entry)
+        now = dict(zip(map(id, items), changes[name], strict=True))
+        loaded = zip(origin.source.values.get(name, []), origin.textless_items[name], strict=True)
+        renames[name] = Renames({old: now[id(item)] for old, item in loaded if id(item) in now})
+    return renames
 
 
 def layout_of_entry(entry: Entry) -> Layout:

@@ -1,5 +1,6 @@
 """`edit`: change any field of the entries in a tree, by a function or by `FIELD=VALUE`."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import partial
@@ -8,10 +9,13 @@ from typing import Any
 from samplesinfo.arch.change import Change
 from samplesinfo.arch.sm import SmArch
 from samplesinfo.codec import decode, encode
+from samplesinfo.document.editor import Editor
+from samplesinfo.document.parse import parse
 from samplesinfo.errors import SamplesInfoError, ValidationError, quoted
 from samplesinfo.files.jobs import Mode, Outcome, Status, as_outcome, edit_file, run_on_each
 from samplesinfo.files.search import StrPath, Target, Tree
-from samplesinfo.layout.list_edits import Value
+from samplesinfo.layout.descriptor import Descriptor
+from samplesinfo.layout.list_edits import Renames, Value
 from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.model import Entry
 from samplesinfo.patterns import (
@@ -23,7 +27,7 @@ from samplesinfo.patterns import (
     parse_pattern,
     split_assignment,
 )
-from samplesinfo.query import Test
+from samplesinfo.query import Test, items_of
 from samplesinfo.reflect import Field
 from samplesinfo.values import count_refused, field_codecs
 
@@ -103,32 +107,43 @@ class Assignments:
         self.matched: set[Pattern] = set()
 
     def change_bytes(self, path: str, data: bytes) -> tuple[bytes, Outcome]:
-        refusal = None
         try:
             entry = decode(data, path)
-        except ValidationError as error:
-            entry, refusal = decode(data, path, keep_refused=True), error
-        refused_before = count_refused(entry) if refusal else 0
+        except ValidationError as refusal:
+            return self._repair(path, data, refusal)
+        if not self._where(entry):
+            return data, Outcome(path, Status.NOT_SELECTED)
+        return _EntryEdit(self, entry, path).apply()
 
-        editing = _EntryEdit(self, entry, path)
-        is_selected = self._where(entry)
-        outcome = editing.apply() if is_selected else Outcome(path, Status.NOT_SELECTED)
-        if refusal and count_refused(entry) >= refused_before:
-            raise refusal  # Only an edit that repairs something may touch a file that is damaged.
-        return encode(entry, editing.renames) if is_selected else data, outcome
+    def _repair(self, path: str, data: bytes, refusal: ValidationError) -> tuple[bytes, Outcome]:
+        """Only an edit that repairs something may touch a file that `load` refuses."""
+        descriptor = Descriptor(parse(data, path))
+        editor = Editor(descriptor.document)
+        surplus = [each for field in self.new_values for each in descriptor.surplus(field.name)]
+        for element in surplus:
+            editor.remove(element)
+        entry = decode(descriptor.result(editor), path, keep_refused=True)
+        if not self._where(entry):
+            raise refusal
+        refused_before = count_refused(entry)
+        result = _EntryEdit(self, entry, path).apply()
+        if not surplus and count_refused(entry) >= refused_before:
+            raise refusal
+        return result
 
-    def mistakes(self) -> list[ValidationError]:
-        """After a run: values to be taken out that are invalid, and that no file had either."""
+    def unmatched(self) -> list[Pattern]:
+        """After a run: the values to be taken out that no file had."""
         olds = [*self.removals, *(old for old, _ in self.replacements)]
-        return [p.error for p in olds if isinstance(p, RefusedText) and p not in self.matched]
+        return [pattern for pattern in olds if pattern not in self.matched]
 
 
 class _EntryEdit:
     """The assignments at work on one entry."""
 
     def __init__(self, assignments: Assignments, entry: Entry, path: str) -> None:
-        self.renames: dict[str, dict[Value, Value]] = {}
+        self._fates: dict[str, dict[Value, Value | None]] = {name: {} for name in field_codecs()}
         """Only `--replace` makes one item into another, and so passes its comment on."""
+        self._originals: dict[tuple[str, Value | None], list[Value]] = {}
         self._assignments = assignments
         self._entry = entry
         self._path = path
@@ -136,21 +151,19 @@ class _EntryEdit:
         self._warnings: list[SamplesInfoError] = []
         self._leftovers: list[SamplesInfoError] = []
 
-    def apply(self) -> Outcome:
+    def apply(self) -> tuple[bytes, Outcome]:
         had_archs = bool(self._entry.sm_archs)
         for field, patterns in self._assignments.new_values.items():
-            self._assign(
-                field, [each.new_item() for each in (patterns if field.many else patterns[-1:])]
-            )
+            self._set(field, patterns if field.many else patterns[-1:])
         for old, new in self._assignments.replacements:
             self._replace(old, new)
         for pattern in self._assignments.removals:
-            gone = self._indexes(pattern)
-            items = self._items(pattern.field)
-            self._assign(pattern.field, [each for at, each in enumerate(items) if at not in gone])
+            self._remove(pattern)
         for pattern in self._assignments.additions:
             self._add(pattern)
-        return Outcome(
+
+        renames = {name: Renames(fates, by_place=False) for name, fates in self._fates.items()}
+        return encode(self._entry, renames), Outcome(
             self._path,
             self._status,
             emptied=had_archs and not self._entry.sm_archs,
@@ -159,7 +172,7 @@ class _EntryEdit:
         )
 
     def _items(self, field: Field) -> list[Any]:
-        return list(field_codecs()[field.name].items_in(self._entry))
+        return list(items_of(self._entry, field.name))
 
     def _assign(self, field: Field, items: list[Any]) -> None:
         field_codecs()[field.name].assign(self._entry, items)
@@ -181,22 +194,39 @@ class _EntryEdit:
             break
         return set()
 
+    def _set(self, field: Field, patterns: list[Pattern]) -> None:
+        items = [pattern.new_item() for pattern in patterns]
+        self._assign(field, list(dict.fromkeys(items)) if field.name == SM_ARCHS else items)
+
+    def _remove(self, pattern: Pattern) -> None:
+        gone, items = self._indexes(pattern), self._items(pattern.field)
+        for index in gone:
+            self._note_fate(pattern.field, items[index], None)
+        self._assign(pattern.field, [each for at, each in enumerate(items) if at not in gone])
+
+    def _note_fate(self, field: Field, item: object, successor: object | None) -> None:
+        codec, fates = field_codecs()[field.name], self._fates[field.name]
+        text = codec.encode(item)
+        fate = None if successor is None else codec.encode(successor)
+        # An earlier --replace may have led to this item.
+        originals = self._originals.pop((field.name, text), [text])
+        fates.update(dict.fromkeys(originals, fate))
+        self._originals.setdefault((field.name, fate), [fate] if fate else []).extend(originals)
+
     def _replace(self, old: Pattern, new: Pattern) -> None:
-        codec, items = field_codecs()[old.field.name], self._items(old.field)
-        renames = self.renames.setdefault(old.field.name, {})
+        field, items = old.field, self._items(old.field)
+        uses = Counter(map(repr, items))
         for index in sorted(self._indexes(old)):
             before, after = items[index], new.in_place_of(items[index], old)
-            others = items[:index] + items[index + 1 :]
-            if old.field.name == SM_ARCHS and not self._can_join(after, others):
+            is_an_sm = field.name == SM_ARCHS
+            if is_an_sm and not self._can_join(after, items[:index] + items[index + 1 :]):
                 continue
-            if after != before and after in others:
-                self._warn(f"{old.field.name} now has {quoted(item_text(after))} twice")
+            uses[repr(after)] += 1
+            if after != before and uses[repr(after)] == 2:
+                self._warn(f"{field.name} now has {quoted(item_text(after))} twice")
             items[index] = after
-            old_text, new_text = codec.encode(before), codec.encode(after)
-            for original, latest in [*renames.items(), (old_text, renames.get(old_text, old_text))]:
-                if latest == old_text:  # An earlier --replace may have led to it.
-                    renames[original] = new_text
-        self._assign(old.field, items)
+            self._note_fate(field, before, after)
+        self._assign(field, items)
 
     def _add(self, pattern: Pattern) -> None:
         if self._indexes(pattern):
@@ -216,16 +246,18 @@ class _EntryEdit:
         return not result.clashes and not result.ruled_out
 
 
-def _parsed(texts: Iterable[str], parse: Callable[[Field, str], Pattern]) -> list[Pattern]:
+def _parsed(texts: Iterable[str], read: Callable[[Field, str], Pattern]) -> list[Pattern]:
     patterns = []
     for name, value in map(split_assignment, texts):
         field = field_named(name)
         words = value.split(",") if field.many and field.item_type is SmArch else [value]
-        patterns += [parse(field, word) for word in words]
+        patterns += [read(field, word) for word in words]
     return patterns
 
 
 def _new_value(field: Field, text: str) -> Pattern:
+    if not text.strip() and not field.required:
+        raise ValidationError(f"{field.name}: the value is empty; to clear a field, use --unset")
     pattern = parse_pattern(field, text)
     pattern.new_item()
     return pattern

@@ -198,7 +198,7 @@ def parse_pattern(field: Field, text: str) -> Pattern:
     text = text.strip()
     codec = field_codecs()[field.name]
     if not text:
-        raise ValidationError(f"{field.name}: the value is empty; to clear a field, use --unset")
+        raise ValidationError(f"{field.name}: the value is empty; give one")
     if is_json_object(field, text):
         return _Parts(field, text, _json_parts(field, text))
     if codec.is_plain:

@@ -17,7 +17,6 @@ from samplesinfo.files.search import OnError, StrPath, Target, Tree, without_err
 from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.model import Entry
 from samplesinfo.patterns import (
-    Pattern,
     field_named,
     has_wildcard,
     is_json_object,
@@ -123,28 +122,27 @@ class _Filter:
         words = [text] if is_json_object(field, text) else text.split(",")
         self._words = [word.strip() for word in words if word.strip()] or [text]
         self._wildcards = [word.casefold() for word in self._words if has_wildcard(word)]
-        self._patterns: list[Pattern] = []
-        for word in {text, *self._words}:
-            # A value may itself have a comma or a star, so the whole text is tried as well.
-            is_just_a_try = has_wildcard(word) or word not in self._words
-            with suppress(*([ValidationError] if is_just_a_try else [])):
-                self._patterns.append(parse_pattern(field, word))
-        self._values_in_use: set[str] | None = set()
-        """Kept only until something matches."""
+        plain_words = [word for word in self._words if not has_wildcard(word)]
+        self._patterns = [parse_pattern(field, word) for word in plain_words]
+        for literal in {text, *self._words}.difference(plain_words):
+            with suppress(ValidationError):  # A value may itself have a comma or a star.
+                self._patterns.append(parse_pattern(field, literal))
+        self._has_matched = False
+        self._values_in_use: set[str] = set()
 
     def passes(self, entry: Entry) -> bool:
         items = [item for field in self._fields for item in items_of(entry, field.name)]
         is_found = any(map(self._matches, items))
         if is_found:
-            self._values_in_use = None
-        elif (in_use := self._values_in_use) is not None:
-            in_use.update(text for item in items for text in item_spellings(item))
+            self._has_matched = True
+        elif not self._has_matched:
+            self._values_in_use.update(text for item in items for text in item_spellings(item))
         return is_found != self._is_negated
 
     def advice(self) -> str | None:
         """What was probably meant, if no entry so far has had the value."""
         is_an_sm = self._fields[0].item_type is SmArch
-        if not self._values_in_use or (is_an_sm and self._is_negated):  # A new GPU is no typo.
+        if self._has_matched or (is_an_sm and self._is_negated):  # A new GPU is no typo.
             return None
         by_lower_case = {text.lower(): text for text in sorted(self._values_in_use, reverse=True)}
         for word in self._words:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from samplesinfo.arch.change import Change
 from samplesinfo.arch.nvcc import choose_toolkit
-from samplesinfo.arch.sm import Policy, SmArch, parse_archs
+from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rival_of
 from samplesinfo.arch.toolkit import NEWEST, Toolkit
 from samplesinfo.codec import decode, dumps
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.files import store
-from samplesinfo.files.names import DESCRIPTOR
+from samplesinfo.files.names import DESCRIPTOR, is_descriptor
 from samplesinfo.files.search import StrPath, Tree
 from samplesinfo.model import Entry, SearchPath, SupportedSmArchitectures
 from samplesinfo.sample import SOURCE_ENDINGS, archs_built_in, descriptor_in, sources_in
@@ -44,12 +44,14 @@ def new(
 
     The SMs are the first there are of: `archs`, those of the build files in the folder, those of
     the settings, those of `like`, and all that the toolkit has. `like` is a sample's folder or
-    descriptor, whose build settings and platforms are copied.
+    descriptor, whose build settings and platforms are copied, with its policy if that suits.
 
     Raises FileExistsError if the folder has a descriptor already, another OSError if it cannot
     be written, and SamplesInfoError for a bad SM, toolkit or `like`.
     """
     place = os.fspath(folder)
+    if is_descriptor(os.path.basename(place)):
+        place = os.path.dirname(place)
     name = os.path.basename(os.path.abspath(place))
     entry = Entry(
         name=name,
@@ -60,14 +62,16 @@ def new(
         nsight_eclipse=True,
         type="exe",
     )
-    sibling_archs = _copy_settings(os.fspath(like), entry, place) if like else []
+    sibling = _copy_settings(os.fspath(like), entry, place) if like else None
     settings = Tree([]).settings_in(place)
     version = toolkit or settings.toolkit
     entry.sm_archs = _archs(
         parse_archs(archs),
-        [sorted(set(archs_built_in(place))), settings.archs, sibling_archs],
+        [sorted(set(archs_built_in(place))), settings.archs, sibling.sm_archs if sibling else []],
         choose_toolkit(version) if version else None,
     )
+    if sibling and all(map(sibling.supported_sm_architectures.as_policy().admits, entry.sm_archs)):
+        entry.supported_sm_architectures = sibling.supported_sm_architectures
 
     data = dumps(entry)
     os.makedirs(place or os.curdir, exist_ok=True)
@@ -80,19 +84,18 @@ def _archs(
 ) -> list[SmArch]:
     if toolkit:
         toolkit.require(named)
+    for arch in named:
+        if (rival := rival_of(arch)) in named:
+            raise SamplesInfoError(f"nvcc refuses machine code for both {arch} and {rival}")
     for candidates in (named, *fallbacks):
         suitable = tuple(arch for arch in candidates if toolkit is None or arch in toolkit.archs)
-        result = Change(add=suitable).apply([], Policy())
-        if result.clashes and candidates is named:
-            wanted, present = result.clashes[0]
-            raise SamplesInfoError(f"nvcc refuses machine code for both {present} and {wanted}")
-        if result.archs:
-            return result.archs
+        if archs := Change(add=suitable).apply([], Policy()).archs:
+            return archs
     return (toolkit or Toolkit.from_release(NEWEST)).plain
 
 
-def _copy_settings(like: str, entry: Entry, folder: str) -> list[SmArch]:
-    """Give the entry a sibling's build settings, and return that sibling's SMs."""
+def _copy_settings(like: str, entry: Entry, folder: str) -> Entry:
+    """Give the entry a sibling's build settings, and return that sibling."""
     path = descriptor_in(like) if os.path.isdir(like) else like
     if path is None:
         raise SamplesInfoError(f"it has no {DESCRIPTOR} to copy from; name another sample", like)
@@ -103,7 +106,7 @@ def _copy_settings(like: str, entry: Entry, folder: str) -> list[SmArch]:
     home = os.path.dirname(path)
     entry.includepaths = [_seen_from(folder, each, home) for each in sibling.includepaths]
     entry.librarypaths = [_seen_from(folder, each, home) for each in sibling.librarypaths]
-    return sibling.sm_archs
+    return sibling
 
 
 def _seen_from(folder: str, search_path: SearchPath, home: str) -> SearchPath:

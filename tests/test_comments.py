@@ -1,6 +1,7 @@
 """Which item a comment or an unknown attribute belongs to, whatever happens to the list."""
 
 import re
+from copy import deepcopy
 from itertools import count
 
 import pytest
@@ -10,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 import samplesinfo as si
 from samplesinfo.text import differences
-from tests.support import sms, xml
+from tests.support import NAME, put, sms, xml
 
 SM50, SM75, SM80, SM90 = sms(50, 75, 80, 90)
 
@@ -208,3 +209,43 @@ class Ownership(RuleBasedStateMachine):
 
 TestOwnership = Ownership.TestCase
 TestOwnership.settings = settings(stateful_step_count=8)
+
+
+def libraries(*lines):
+    return xml("<libraries>", *lines, "</libraries>")
+
+
+def envs(*lines):
+    return xml("<supported_envs>", *lines, "</supported_envs>")
+
+
+ENV = "<env><arch>{}</arch><platform>{}</platform></env>".format
+
+
+def test_of_two_items_with_one_text_the_more_similar_is_the_one_that_was_edited():
+    linux = '<library os="linux">GL</library> <!-- linux -->'
+    mac = '<library os="macosx"{}>GL</library> <!-- mac -->'.format
+    entry = si.loads(libraries(linux, mac(' framework="true"')))
+    entry.libraries = [si.Library(name="GL", os="macosx")]
+    assert si.dumps(entry) == libraries(mac(""))
+
+
+@pytest.mark.parametrize("copy", [lambda entry: entry, deepcopy])
+def test_an_item_with_no_text_keeps_its_comment_when_it_is_moved_and_edited(copy):
+    entry = copy(si.loads(envs(ENV("x86_64", "linux") + "<!-- CI -->", ENV("arm", "qnx"))))
+    entry.supported_envs.env[0].platform = "windows"
+    entry.supported_envs.env.reverse()
+    assert si.dumps(entry) == envs(ENV("arm", "qnx"), ENV("x86_64", "windows") + "<!-- CI -->")
+
+
+def test_a_new_item_gets_nothing_from_a_removed_one_that_shares_a_part():
+    entry = si.loads(envs(ENV("x86_64", "linux") + "<!-- CI -->", ENV("arm", "qnx")))
+    del entry.supported_envs.env[0]
+    entry.supported_envs.env.append(si.Env(arch="x86_64", platform="windows"))
+    assert b"CI" not in si.dumps(entry)
+
+
+def test_remove_with_add_passes_nothing_on_even_to_the_same_text(cli):
+    path = put(NAME, libraries('<library os="linux">GL</library> <!-- linux -->'))
+    cli("""edit --remove libraries=GL --add 'libraries={"name": "GL", "os": "qnx"}'""")
+    assert path.read_bytes() == libraries('<library os="qnx">GL</library>')

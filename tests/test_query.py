@@ -105,7 +105,7 @@ def test_edit(flags, field, value, cli):
     setattr(expected, field, value)
     assert cli(f"edit {flags}").err == "1 file changed, 0 already right.\n"
     assert path.read_bytes() == si.dumps(expected)
-    assert cli(f"edit {flags}").err == "0 files changed, 1 already right.\n"
+    assert cli(f"edit {flags}").err.endswith("0 files changed, 1 already right.\n")
 
 
 @pytest.mark.parametrize("name", leaf_fields(si.Entry))
@@ -384,3 +384,52 @@ def test_new_takes_several_folders_their_build_files_and_a_siblings_settings(cli
         *["./", "../../Common"],
     ]
     assert si.lint(select="all") == []
+
+
+def test_replace_takes_compiler_flags_but_not_the_commands_own(cli):
+    path = sample("a", "<cflags><flag>--std=c++11</flag><flag>-O2</flag></cflags>")
+    assert cli("edit --replace cflags -O2 --diff").status == 2
+    assert cli("edit --replace cflags --std=c++11 --std=c++17 --replace cflags -O2 -O3").status == 0
+    assert si.load(path).cflags == ["--std=c++17", "-O3"]
+
+
+@pytest.mark.parametrize(("flags", "title"), [("--set title=c", "c"), ("--unset title", None)])
+def test_edit_repairs_a_second_single_element(flags, title, cli):
+    path = sample("a", "<title>a</title>", "<title>b</title>")
+    assert cli("edit --add keywords=k").status == 2
+    assert cli(f"edit {flags}").status == 0
+    assert si.load(path).title == title
+
+
+def test_replace_sees_what_an_absent_flat_element_stands_for(cli):
+    path = sample("a", "<minspec>SM 2.0</minspec>")
+    cli("edit --replace nsight_eclipse true false")
+    assert si.load(path).nsight_eclipse is False
+
+
+def test_a_removal_that_matches_nowhere_gets_a_warning(cli):
+    sample("a", "<keywords><keyword>scan</keyword></keywords>")
+    assert "no sample has 'scna' in keywords" in cli("edit --remove keywords=scna").err
+
+
+def test_set_lists_an_sm_once(cli):
+    path = sample("a")
+    cli("edit --set sm_archs=sm90,9.0")
+    assert si.load(path).sm_archs == ["sm90"]
+
+
+def test_json_has_the_folder_if_it_is_asked_for(cli):
+    sample("a")
+    assert json.loads(cli("list --fields folder --output-format json").out)[0]["folder"] == "a"
+
+
+def test_new_copies_a_siblings_policy_only_if_that_admits_its_sms():
+    sample("old", *sms(80), policy(from_="8.0"))
+    assert si.load(si.new("a", like="old")).supported_sm_architectures.from_ == "sm80"
+    assert si.load(si.new("b", like="old", archs="75")).supported_sm_architectures.from_ is None
+
+
+def test_new_takes_a_descriptors_path_for_its_folder_but_not_an_empty_name(cli):
+    assert cli(f"new a/{NAME}").status == 0
+    assert si.load(f"a/{NAME}").name == "a"
+    assert cli("new ''").status == 2

@@ -255,3 +255,23 @@ def test_wildcards_are_expanded_on_windows(cli):
     for folder in "ab":
         sample(folder, *sms(80))
     assert cli(f"lint */{NAME}").err.startswith("Checked 2 files: no findings")
+
+
+@needs_git
+def test_a_named_folder_deep_inside_an_ignored_one_is_taken(cli):
+    must_run("git", "init", "--quiet")
+    put(".gitignore", "vendor/\n")
+    path = sample("vendor/cuda/Samples/a", *sms(80))
+    assert cli("bump-arch --add sm90 vendor/cuda/Samples").status == 0
+    assert si.load(path).sm_archs == ["sm80", "sm90"]
+
+
+@needs_git
+@pytest.mark.parametrize(("folder", "is_fixed"), [("data", True), ("out", False), ("env", False)])
+def test_a_missing_file_is_looked_for_only_among_the_users_own(folder, is_fixed):
+    must_run("git", "init", "--quiet")
+    put(".gitignore", "out/\n")
+    put("a/env/pyvenv.cfg", "")
+    put(f"a/{folder}/in.bin", "")
+    sample("a", "<files><file>in.bin</file></files>")
+    assert [finding.fixable for finding in si.lint(select="missing-file")] == [is_fixed]

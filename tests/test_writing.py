@@ -282,3 +282,16 @@ def test_a_worker_that_fails_is_never_counted_as_done(slow_disk, cli, monkeypatc
     with pytest.raises(MemoryError):
         cli("bump-arch --add sm90")
     assert threading.active_count() == threads_before
+
+
+def test_dump_does_not_append_to_the_open_file_that_was_loaded():
+    path = put(NAME, xml())
+    with path.open("r+b") as file:
+        entry = si.load(file)
+        entry.title = "New"
+        with pytest.raises(si.SamplesInfoError, match="first call seek"):
+            si.dump(entry, file)
+        file.seek(0)
+        file.truncate()
+        si.dump(entry, file)
+    assert si.load(path).title == "New"

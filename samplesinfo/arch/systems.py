@@ -6,6 +6,7 @@ _CPUS = {
     **dict.fromkeys(["i686", "i386", "x86", "win32"], "x86"),
     **dict.fromkeys(["arm", "armv7l", "aarch64", "arm64", "sbsa"], "arm"),
     "ppc64le": "ppc64le",
+    "riscv64": "riscv64",
 }
 
 

@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from samplesinfo import __version__
 from samplesinfo.cli.console import Console, Exit, is_closed_pipe
+from samplesinfo.cli.flags import with_values_marked
 from samplesinfo.errors import SamplesInfoError, file_error
 
 # Modules are named, not imported, so that each command pays only for what it uses.
@@ -74,7 +75,7 @@ def _run(words: list[str], console: Console) -> int:
     )
     command.add_flags(parser)
     parse = parser.parse_args if "--" in words else parser.parse_intermixed_args
-    status: int = command.run(parse(words), console)
+    status: int = command.run(parse(with_values_marked(words, parser)), console)
     return status
 
 

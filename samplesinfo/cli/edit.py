@@ -7,9 +7,10 @@ from samplesinfo.cli.console import Console, Exit
 from samplesinfo.cli.filters import add_filters, selection_of
 from samplesinfo.cli.outcomes import Tally
 from samplesinfo.editing import Assignments, edit_tree
-from samplesinfo.errors import SamplesInfoError
+from samplesinfo.errors import SamplesInfoError, quoted
 from samplesinfo.files.jobs import Mode, Status
 from samplesinfo.files.search import Tree
+from samplesinfo.patterns import RefusedText
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -53,6 +54,18 @@ def run(arguments: Namespace, console: Console) -> Exit:
         tally.add(outcome)
     for advice in selection.advice():
         console.warning(advice)
-    for mistake in assignments.mistakes():
-        console.error(mistake)
+    if not console.errors:  # A file that could not be read may have the value.
+        _report_unmatched(assignments, console)
     return tally.finish()
+
+
+def _report_unmatched(assignments: Assignments, console: Console) -> None:
+    for pattern in assignments.unmatched():
+        if isinstance(pattern, RefusedText):
+            console.error(pattern.error)
+        else:
+            name = pattern.field.name
+            console.warning(
+                f"no sample has {quoted(pattern.text)} in {name}; "
+                f"'samplesinfo list --count {name}' shows the values in use"
+            )

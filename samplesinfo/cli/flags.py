@@ -1,6 +1,7 @@
 """The flags that several commands share."""
 
 import os
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
@@ -17,6 +18,18 @@ def repeatable(parser: ArgumentParser, flag: str, metavar: str, text: str) -> No
 
 def switch(parser: ArgumentParser, flag: str, text: str) -> None:
     parser.add_argument(flag, action="store_true", help=text)
+
+
+def with_values_marked(words: list[str], parser: ArgumentParser) -> list[str]:
+    """In `--replace cflags -O2 -O3`, argparse takes the values for flags unless they are padded."""
+    if "--replace" not in words:
+        return words
+    own_flags = re.findall(r"(?<=\[)--?[\w-]+", parser.format_usage())
+    marked = []
+    for index, word in enumerate(words):
+        is_a_value = "--replace" in words[max(index - 3, 0) : max(index - 1, 0)]
+        marked.append(f" {word}" if is_a_value and word not in own_flags else word)
+    return marked
 
 
 def add_paths(parser: ArgumentParser) -> None:

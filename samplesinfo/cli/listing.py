@@ -62,9 +62,7 @@ def run(arguments: Namespace, console: Console) -> Exit:
                 os.fsencode(printable(path) if console.stdout_is_terminal else path) + b"\n"
             )
     elif output_format == "json":
-        _print_json(
-            ({"path": path, "entry": _plain(entry, columns)} for path, entry in samples), console
-        )
+        _print_json((_json_object(path, entry, columns) for path, entry in samples), console)
     elif columns:
         rows = [[_cell(path, entry, column) for column in columns] for path, entry in samples]
         print_table(columns, rows, output_format, console)
@@ -93,6 +91,11 @@ def _cell(path: str, entry: Entry, column: str) -> str:
 def _usual_row(path: str, entry: Entry) -> list[str]:
     archs = " ".join([arch.code for arch in entry.sm_archs])
     return [entry.name, archs or "none", _cell(path, entry, "folder")]
+
+
+def _json_object(path: str, entry: Entry, columns: list[str]) -> dict[str, Any]:
+    folder = {"folder": _cell(path, entry, "folder")} if "folder" in columns else {}
+    return {"path": path, **folder, "entry": _plain(entry, columns)}
 
 
 def _plain(entry: Entry, columns: list[str]) -> dict[str, Any]:

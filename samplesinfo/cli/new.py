@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from samplesinfo.cli import flags
 from samplesinfo.cli.console import Console, Exit, count, printable
 from samplesinfo.errors import SamplesInfoError, file_error
+from samplesinfo.files.names import is_descriptor
 from samplesinfo.linter.run import lint
 from samplesinfo.scaffold import new
 
@@ -20,6 +21,8 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, console: Console) -> Exit:
     folders = flags.paths_of(arguments)
+    if "" in folders:
+        raise SamplesInfoError("a folder's name is empty; write . for the current one")
     if arguments.title and len(folders) > 1:
         raise SamplesInfoError("--title is for one sample; give one folder, or leave it out")
     written = 0
@@ -37,7 +40,7 @@ def run(arguments: Namespace, console: Console) -> Exit:
 
 
 def _start(folder: str, arguments: Namespace, console: Console) -> None:
-    existed = os.path.isdir(folder)
+    existed = os.path.isdir(folder) or is_descriptor(os.path.basename(folder))
     path = new(
         folder,
         archs=arguments.arch,

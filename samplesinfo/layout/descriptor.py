@@ -71,6 +71,12 @@ class Descriptor:
         place, elements = self.locate(field)
         return place.items(self.document, elements) if elements else []
 
+    def surplus(self, field: str) -> list[Element]:
+        """The elements after the first, of a field that may have only one."""
+        single = [p for p in self.layout.places.get(field, []) if not p.declaration.repeats]
+        paths = (f"{p.top_tag}/{p.tag}" if p.container else p.tag for p in single)
+        return [element for path in paths for element in self.document.root.findall(path)[1:]]
+
     def compiler_flags(self) -> list[Element]:
         root = self.document.root
         return [flag for path in self.layout.compiler_flag_paths for flag in root.findall(path)]
@@ -127,11 +133,10 @@ class Descriptor:
     def write(
         self, editor: Editor, changes: Changes, renames: Mapping[str, Renames] | None = None
     ) -> None:
-        """Without `renames`, an item that takes another's place is guessed to be an edit of it."""
         for _, group in groupby(changes, lambda field: field.partition(".")[0]):
             homeless: dict[str, list[Node]] = {}
             for field in group:
-                known = None if renames is None else renames.get(field, {})
+                known = (renames or {}).get(field, Renames())
                 self._write_field(editor, field, changes[field], known, homeless)
             for tag, nodes in homeless.items():
                 container = NewElement(tag, children=nodes)

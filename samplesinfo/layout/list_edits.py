@@ -1,8 +1,8 @@
 """Edit a list of elements so that only the items that differ change, and each keeps its own."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from operator import itemgetter
-from typing import Protocol, TypeAlias
+from functools import partial
+from typing import NamedTuple, Protocol, TypeAlias
 from xml.etree.ElementTree import Element
 
 from samplesinfo.document.editor import Editor, NewElement, Node
@@ -12,8 +12,15 @@ Record: TypeAlias = tuple[str | None, ...]
 Value: TypeAlias = str | Record
 """An item's text, or for one with several parts, that of each part."""
 Item: TypeAlias = tuple[Value, Element]
-Renames: TypeAlias = Mapping[Value, Value] | None
-"""Which old values were edited into which new ones. With None, that is guessed."""
+
+
+class Renames(NamedTuple):
+    """What is known of which old item became which new one."""
+
+    known: Mapping[Value, Value | None] = {}
+    """By an old value, what it was edited into, or None if it was removed."""
+    by_place: bool = True
+    """Whether a new value in an old one's place is guessed to be an edit of it."""
 
 
 class ItemWriter(Protocol):
@@ -80,14 +87,15 @@ def insert_in_order(
 class _Origins:
     """For each new item, the index of the old one that it is, or None.
 
-    From `a b c` to `c B`: `c` is the same item, moved. `B` may be a corrected `b` or `a` only if
-    it is in their place, which it is not, so it is new.
+    It is an old item with the same value, or else the most similar one with the same text, or
+    else the one whose place it takes. From `a b c` to `c B`: `c` is the same item, moved. `B` could
+    be a corrected `b` or `a` only in their place, which it is not, so it is new.
     """
 
     def __init__(
         self, old: Sequence[Value], new: Sequence[Value], renames: Renames, *, has_text: bool
     ) -> None:
-        self._old = [renames.get(value, value) for value in old] if renames else old
+        self._old = [renames.known.get(value, value) for value in old]
         self._new = new
         self.of: list[int | None] = list(range(len(old)))
         self._unclaimed: list[int] = []
@@ -100,11 +108,10 @@ class _Origins:
 
         self._claim_by(lambda value: value)
         if isinstance(old[0], tuple) and has_text:
-            self._claim_by(itemgetter(0))
-        elif isinstance(old[0], tuple) and renames is None:
-            for part in range(len(old[0])):
-                self._claim_by(itemgetter(part))
-        if renames is None:
+            for part in range(1, len(old[0])):
+                self._claim_by(partial(_without, part))
+            self._claim_by(lambda record: record[0])
+        if renames.by_place:
             self._claim_by_place()
 
     def gaps(self) -> list[tuple[range, range]]:
@@ -115,8 +122,8 @@ class _Origins:
         claimed = set(self.of)
         spare: dict[Hashable, list[int]] = {}
         for origin in self._unclaimed:
-            if origin not in claimed and key(self._old[origin]) is not None:
-                spare.setdefault(key(self._old[origin]), []).append(origin)
+            if origin not in claimed and (value := self._old[origin]) is not None:
+                spare.setdefault(key(value), []).append(origin)
         for index, value in enumerate(self._new):
             if self.of[index] is None and spare.get(key(value)):
                 self.of[index] = spare[key(value)].pop()
@@ -128,6 +135,10 @@ class _Origins:
             fresh = [index for index in added if self.of[index] is None]
             for origin, index in zip(gone, fresh, strict=False):
                 self.of[index] = origin
+
+
+def _without(part: int, record: Value) -> Hashable:
+    return record[:part], record[part + 1 :]
 
 
 class _CommentsAbove:
@@ -154,10 +165,10 @@ def _insert(
     """Put nodes where the `removed` items were, which may be none."""
     if removed.start > 0:
         editor.insert_after(elements[removed.start - 1], nodes)
-    elif comments.owned_by(0):
+    elif comments.owned_by(0):  # Go above those comments, which are not about the new items.
         editor.insert_before(elements[0], nodes)
-    elif removed.stop < len(elements):
+    elif removed.stop < len(elements):  # Stay below a comment that heads the list.
         is_headed = removed.stop == 0
         editor.insert_before(elements[removed.stop], nodes, below_comments=is_headed)
-    else:
+    else:  # Every old item goes.
         editor.insert_after(elements[-1], nodes)

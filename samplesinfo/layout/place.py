@@ -99,8 +99,8 @@ class Place:
             if before != new[0]:
                 self.rewrite(editor, elements[0], before, new[0])
             return []
-        if renames is None and self.is_plain and self.parts[0].datatype.name.startswith("Sm"):
-            renames = {}  # One SM is no typo for another, so its comment must not pass on.
+        if self.is_plain and self.parts[0].datatype.name.startswith("Sm"):
+            renames = renames._replace(by_place=False)  # One SM is no typo for another.
         return edit_list(editor, self, old, new, renames)
 
     def markup(self, value: Value) -> NewElement:
