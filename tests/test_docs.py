@@ -8,7 +8,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-import warnings
 from tempfile import TemporaryDirectory
 
 import pytest
@@ -42,14 +41,15 @@ def run_console(text, _names):
 
 
 def run_sh(text, _names):
-    """These need other programs, and their output varies."""
-    program = text.split()[0]
+    """The output of these varies."""
+    done = run_in_shell(text)
+    assert done.returncode == 0, done.stdout
+
+
+def programs_absent_for(script):
+    program = script.split()[0]
     needed = [program, "nvcc"] if program in ("cmake", "ctest") else [program]
-    if all(map(shutil.which, needed)):
-        done = run_in_shell(text)
-        assert done.returncode == 0, done.stdout
-    else:
-        warnings.warn(f"an example was not run, as it needs {' and '.join(needed)}", stacklevel=1)
+    return {each for each in needed if not shutil.which(each)}
 
 
 def run_diff(text, _names):
@@ -107,10 +107,14 @@ def test_the_examples_run(page, samples, monkeypatch):
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "samplesinfo")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "samplesinfo@example.invalid")
-    names = {}
+    names, absent = {}, set()
     for language, text in blocks(page):
-        if (page.name, language) != ("README.md", "sh"):  # Those have the next test.
+        if language == "sh" and programs_absent_for(text):
+            absent |= programs_absent_for(text)
+        elif (page.name, language) != ("README.md", "sh"):  # Those have the next test.
             RUNNERS[language](text, names)
+    if absent:
+        pytest.skip(f"some examples need {' and '.join(sorted(absent))}")
 
 
 @pytest.mark.installs
