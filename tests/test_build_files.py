@@ -163,7 +163,7 @@ def test_a_build_file_named_without_the_flag_gets_advice(samples, cli):
 def test_the_descriptors_policy_holds_for_the_files_beside_it(cli):
     sample("a", *sms(80), policy(from_="6.0", exclude="9.0"))
     makefile = put("a/Makefile", "SMS ?= 80\n")
-    cli("bump-arch --build-files --add sm50,sm60,sm90 " + str(Path("a", NAME)))
+    cli(f"bump-arch --build-files --add sm50,sm60,sm90 a/{NAME}")
     assert makefile.read_text() == "SMS ?= 60 80\n"
     below = put("a/src/Makefile", "SMS ?= 80\n")
     cli("bump-arch --build-files --add sm50,sm60,sm90")

@@ -13,7 +13,7 @@ from lxml import etree
 import samplesinfo as si
 from tests.support import put
 
-W3C = Path("/usr/share/xml/w3c-sgml-lib/schema/dtd")
+W3C = Path("/usr/share/xml/w3c-sgml-lib/schema/dtd").absolute()
 
 
 def verdicts(dtd_text, documents):
@@ -222,12 +222,14 @@ def test_modules_count_towards_the_size_limit():
         translated("<!ENTITY % big SYSTEM 'big.mod'>" + "%big;" * 5)
 
 
-def test_only_the_comment_directly_before_a_declaration_documents_it():
-    schema = translated(
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_only_the_comment_directly_before_a_declaration_documents_it(newline):
+    dtd = (
         "<!-- A heading. -->\n\n<!ELEMENT a EMPTY> <!-- An aside. -->\n<!ELEMENT b EMPTY>\n"
-        "<!-- Less\r\n  <than>. -->\r\n<!ELEMENT c EMPTY>\n"
+        "<!-- Less\n  <than>. -->\n<!ELEMENT c EMPTY>\n"
         "<!ATTLIST c x CDATA #FIXED '1'>\n<!-- Why. --><!ATTLIST c y CDATA #IMPLIED>"
     )
+    schema = translated(dtd.replace("\n", newline))
     parts = {**schema.elements, **schema.elements["c"].attributes}
     notes = {name: str(part.annotation) for name, part in parts.items() if part.annotation}
     assert notes == {"c": "Less <than>.", "y": "Why."}

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from samplesinfo.document.syntax import ENTITIES
 from samplesinfo.errors import MAX_BYTES, MAX_DEPTH, ParseError, check_size, quoted
 from samplesinfo.files import store
+from samplesinfo.text import LINE_BREAK
 
 Mark: TypeAlias = Literal["", "?", "*", "+"]
 Kind: TypeAlias = Literal["EMPTY", "ANY", "mixed", "name", "choice", "sequence"]
@@ -222,7 +223,7 @@ class _Survey(_Pass):
     def _note_space(self, space: str) -> None:
         if self._declaration:
             return
-        self._line_breaks += space.count("\n")
+        self._line_breaks += len(LINE_BREAK.findall(space))
         if self._line_breaks:
             self._line_is_taken = False
         if self._line_breaks > 1:  # A comment above a blank line is a heading.
