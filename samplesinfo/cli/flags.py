@@ -24,11 +24,13 @@ def with_values_marked(words: list[str], parser: ArgumentParser) -> list[str]:
     """In `--replace cflags -O2 -O3`, argparse takes the values for flags unless they are padded."""
     if "--replace" not in words:
         return words
-    own_flags = re.findall(r"(?<=\[)--?[\w-]+", parser.format_usage())
+    own_flags = re.findall(r"-[\w-]+", parser.format_usage())
     marked = []
     for index, word in enumerate(words):
         is_a_value = "--replace" in words[max(index - 3, 0) : max(index - 1, 0)]
-        marked.append(f" {word}" if is_a_value and word not in own_flags else word)
+        if is_a_value and word in own_flags:  # Python 3.14 would take it for a value.
+            parser.error(f"--replace takes FIELD OLD NEW, but {word} is a flag; give all three")
+        marked.append(f" {word}" if is_a_value else word)
     return marked
 
 
