@@ -46,7 +46,8 @@ def build_files_in(folder: str) -> list[tuple[str, FileKind]]:
 
 def archs_built_in(folder: str) -> Iterator[SmArch]:
     """The SMs in the lists of a folder's build files, with repeats. Each is read when reached."""
-    for path, kind in build_files_in(folder):
+    # Lint needs only the first SM, and a Makefile is by far the slowest to read.
+    for path, kind in sorted(build_files_in(folder), key=lambda file: file[1] is FileKind.MAKEFILE):
         # To compile their patterns would add a fifth to a run that has no need of them.
         from samplesinfo.buildfiles import read_build_file
 

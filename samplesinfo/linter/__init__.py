@@ -2,6 +2,6 @@
 
 # Importing a rule registers it. Fixes run in this order: values first, then lists of SMs.
 from samplesinfo.linter import content_rules  # noqa: I001
-from samplesinfo.linter import arch_rules, build_rules, folder_rules, ignore_rules
+from samplesinfo.linter import arch_rules, folder_rules, ignore_rules
 
-__all__ = ["arch_rules", "build_rules", "content_rules", "folder_rules", "ignore_rules"]
+__all__ = ["arch_rules", "content_rules", "folder_rules", "ignore_rules"]

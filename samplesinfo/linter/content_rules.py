@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -10,7 +11,7 @@ from samplesinfo.document.content import Content, own_text
 from samplesinfo.document.directives import VERBS, Directive
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.syntax import ENTITIES, forbidden_in
-from samplesinfo.errors import Fault, SamplesInfoError, quoted
+from samplesinfo.errors import Fault, SamplesInfoError, ValidationError, quoted
 from samplesinfo.layout.list_edits import Item
 from samplesinfo.layout.place import Place
 from samplesinfo.linter.rule import named_rules, rule
@@ -167,12 +168,14 @@ def duplicate(subject: Subject) -> Iterator[Fault]:
         </keywords>
     """
     for field in subject.descriptor.fields():
-        if subject.layout.places[field][0].many and not field.startswith(_REPEATS_MATTER):
-            values = subject.values(field)
-            if len(set(values)) < len(values):
-                yield from _repeats(
-                    subject, subject.descriptor.locate(field)[0], subject.items(field)
-                )
+        if not subject.layout.places[field][0].many or field.startswith(_REPEATS_MATTER):
+            continue
+        with suppress(ValidationError):  # The schema rule speaks for a field that is in doubt.
+            place, elements = subject.descriptor.locate(field)
+            if len(elements) > 1 or not place.is_one_element_each:
+                values = place.values(subject.document, elements)
+                if len(set(values)) < len(values):
+                    yield from _repeats(subject, place, subject.items(field))
 
 
 def _repeats(subject: Subject, place: Place, items: list[Item]) -> Iterator[Fault]:

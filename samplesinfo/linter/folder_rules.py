@@ -1,4 +1,4 @@
-"""Rules that hold a descriptor against the folder that it is in."""
+"""Rules that compare a descriptor with its folder, and with the files in that."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from samplesinfo.errors import Fault, quoted
 from samplesinfo.files import git
 from samplesinfo.linter.lookalikes import Lookalikes
 from samplesinfo.linter.rule import rule
-from samplesinfo.linter.subject import Subject
+from samplesinfo.linter.subject import BuildSubject, Subject
 
 _FILE_FIELDS = (
     "primary_file",
@@ -104,3 +104,32 @@ def folder_name(subject: Subject) -> Iterator[Fault]:
 def _same_letters(name: str, folder: str) -> bool:
     """Accents may be stored apart from their letters, or as bytes that the locale cannot read."""
     return normalize("NFC", name) == normalize("NFC", os.fsencode(folder).decode(errors="replace"))
+
+
+@rule(for_descriptors=False, for_build_files=True)
+def build_drift(subject: BuildSubject) -> Iterator[Fault]:
+    """A build file that is out of step with its descriptor or toolkit. Off by default.
+
+    | Finding | Fix |
+    |---|---|
+    | A build list lacks an SM that the descriptor lists for its host | Adds it |
+    | A build list has an SM that the descriptor lacks, though its policy admits it | None |
+    | The README's list differs from the descriptor's | Makes it equal, unless that is empty |
+    | `HIGHEST_SM` picks the wrong SM, or needs a shell | Corrects it |
+    | A list has both sm120 and sm120f, or an SM that the set `toolkit` cannot compile | None |
+    | A file from `samplesinfo cmake` has other SMs than its descriptors | None |
+
+    Settings:
+        select = ["build-drift"]
+
+    Example:
+        <sm-arch>sm80</sm-arch>
+        <sm-arch>sm90</sm-arch>
+
+    Makefile:
+        SMS ?= 75 80
+    """
+    # To compile the build files' patterns would add a fifth to a run with the default rules.
+    from samplesinfo.linter.drift import drift
+
+    return drift(subject)

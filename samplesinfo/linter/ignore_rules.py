@@ -6,9 +6,8 @@ from functools import cache, partial
 
 from samplesinfo.document.directives import Directive
 from samplesinfo.errors import Fault
-from samplesinfo.linter.build_rules import build_drift
 from samplesinfo.linter.content_rules import misunderstanding
-from samplesinfo.linter.folder_rules import folder_name, missing_file
+from samplesinfo.linter.folder_rules import build_drift, folder_name, missing_file
 from samplesinfo.linter.rule import RULES, rule
 from samplesinfo.linter.subject import BuildSubject, Subject
 

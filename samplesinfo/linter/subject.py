@@ -14,7 +14,7 @@ from samplesinfo.document.parse import parse
 from samplesinfo.errors import Fault, SamplesInfoError, ValidationError
 from samplesinfo.files.search import Target
 from samplesinfo.layout.descriptor import Descriptor
-from samplesinfo.layout.list_edits import Item, Value
+from samplesinfo.layout.list_edits import Item
 from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.linter.rule import Options, Rule
 from samplesinfo.sample import Sample, Samples
@@ -85,12 +85,6 @@ class Subject:
         """None where they are in doubt. The `schema` rule speaks for those."""
         try:
             return self.descriptor.items(field) if field in self.layout.places else []
-        except ValidationError:
-            return []
-
-    def values(self, field: str) -> list[Value]:
-        try:
-            return self.descriptor.values(field)
         except ValidationError:
             return []
 
