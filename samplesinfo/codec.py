@@ -16,7 +16,7 @@ from samplesinfo.layout.list_edits import Renames, Value
 from samplesinfo.layout.nested import NESTED, PLACES, Layout
 from samplesinfo.model import Entry
 from samplesinfo.reflect import group_fields
-from samplesinfo.schema.faults import missing
+from samplesinfo.schema.faults import STRAY_TEXT, missing
 from samplesinfo.schema.validation import is_valid_as_written, misspellings, schema_faults
 from samplesinfo.values import FieldCodec, Refused, field_codecs
 
@@ -232,7 +232,8 @@ def _check_no_new_fault(data: bytes, before: Descriptor, *, is_new: bool) -> Non
     if is_valid_as_written(data, schema):
         return
     document = parse(data)
-    faults = schema_faults(document, schema)
+    # An edit may join or part stray text, and so change its message, but never makes any.
+    faults = [f for f in schema_faults(document, schema) if not f.message.startswith(STRAY_TEXT)]
     old_faults = schema_faults(before.document, schema) if faults and not is_new else []
     excused = Counter(fault.message.partition(";")[0] for fault in old_faults)
     for fault in faults:

@@ -146,7 +146,7 @@ def comparable(nodes, flat):
 
 
 def outside(text, tags):
-    """The text without the root's children that have these tags, and the lines they fill."""
+    """The text without the root's children that have these tags, their comments and their lines."""
     data = text.encode()
     parser = expat.ParserCreate("UTF-8")
     starts, cuts = [], []
@@ -167,4 +167,4 @@ def outside(text, tags):
     for start, stop in reversed(cuts):
         data = data[:start] + b"\0" + data[stop:]
     data = re.sub(rb"(?<=[\r\n])[ \t]*\0(?:[ \t\0]|<!--[^\r\n]*?-->)*(?:\r\n?|\n)", b"", data)
-    return data.replace(b"\0", b"").decode()
+    return re.sub(rb"\0(?:[ \t]*<!--[^\r\n]*?-->)*", b"", data).decode()

@@ -339,3 +339,9 @@ def test_keyword_elements_are_read_in_a_flat_file_too():
     assert edited(data, keywords=["a", "b"]) == xml(
         FLAT, "<video/>", *keywords(word("a"), word("b"))
     )
+
+
+def test_an_edit_may_join_two_stretches_of_stray_text():
+    entry = si.loads(xml("<minspec>SM 2.0</minspec>", "one", "<sm-arch>sm50</sm-arch>", "two"))
+    entry.sm_archs = []
+    assert si.dumps(entry) == xml("<minspec>SM 2.0</minspec>", "one", "two")

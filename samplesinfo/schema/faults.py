@@ -15,6 +15,7 @@ from samplesinfo.schema.compiled import Schema, SimpleType
 from samplesinfo.schema.outline import Declaration
 from samplesinfo.schema.spelling import Datatype
 
+STRAY_TEXT = "stray text"
 _MOST_SUGGESTIONS = 200  # Each costs a fuzzy search, and past this many nobody reads them.
 
 
@@ -144,7 +145,7 @@ class Explanation:
     def _stray_text(self, copy: Element) -> None:
         if copy.text and copy.text.strip(WHITESPACE):
             for offset, text in stray_text(self._document, self._tidy.originals[copy]):
-                message = f"stray text {quoted(text)} in <{copy.tag}>; remove it"
+                message = f"{STRAY_TEXT} {quoted(text)} in <{copy.tag}>; remove it"
                 self.faults.append(Fault(offset, message))
             copy.text = None
 
