@@ -66,6 +66,7 @@ def _bump(data: bytes) -> None:
 
 
 def main() -> None:
+    loads(_entry(_KEYWORD, 1))  # So that no figure includes importing xmlschema.
     print(f"| Shape | {' | '.join(f'{scale:,}x' for scale in _SCALES)} |")
     print("|---|" + "--:|" * len(_SCALES))
     for shape, (line, around, job) in _SHAPES.items():

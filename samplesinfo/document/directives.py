@@ -44,6 +44,7 @@ class Directives:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._covered: dict[str, Ranges] = {}
+        self._has_text: dict[Element, bool] = {}
 
     @cached_property
     def all(self) -> list[Directive]:
@@ -87,7 +88,9 @@ class Directives:
 
     def _holds_a_value(self, element: Element) -> bool:
         """If so, the blanks beside a comment in it are part of that value."""
-        return element is not self._document.root and bool(own_text(element).strip())
+        if element not in self._has_text:  # To look again for each child would take quadratic time.
+            self._has_text[element] = bool(own_text(element).strip())
+        return element is not self._document.root and self._has_text[element]
 
     def _find(self) -> Iterator[Directive]:
         text, pattern = self._document.text, re.compile(_DIRECTIVE)

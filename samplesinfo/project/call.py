@@ -12,6 +12,7 @@ from samplesinfo.arch.systems import cpu_family, is_cpu, system_family
 from samplesinfo.codec import layout_of_entry
 from samplesinfo.errors import quoted
 from samplesinfo.model import Entry, SearchPath
+from samplesinfo.patterns import has_wildcard
 from samplesinfo.project.flags import sort_flags, split_words
 from samplesinfo.sample import sources_in
 
@@ -146,17 +147,20 @@ class Call:
 
     def _sources(self) -> list[str]:
         entry = self._entry
-        ignored = [posixpath.normpath(_portable(name)) for name in entry.sources.ignore]
+        ignored = {posixpath.normpath(_portable(name)) for name in entry.sources.ignore}
+        wildcards = list(filter(has_wildcard, ignored))
         found = sources_in(self._real_folder)
         if not found and entry.primary_file:
             main = _portable(entry.primary_file)
             found = [main] if os.path.isfile(os.path.join(self._real_folder, main)) else []
         extra = [posixpath.normpath(_portable(name)) for name in entry.sources.extracompilation]
-        return [
-            source
-            for source in dict.fromkeys([*found, *extra])
-            if not any(_names(pattern, source) for pattern in ignored)
-        ]
+
+        def is_ignored(source: str) -> bool:
+            names = (source, source.removeprefix("src/"))  # A bare name is for a file in src too.
+            is_matched = any(fnmatchcase(name, each) for name in names for each in wildcards)
+            return is_matched or not ignored.isdisjoint(names)
+
+        return [source for source in dict.fromkeys([*found, *extra]) if not is_ignored(source)]
 
     def _ptx(self, sources: list[str]) -> str | None:
         if self._entry.ptx is None:
@@ -220,12 +224,6 @@ def _portable(path: str) -> str:
 
 def _codes(archs: Iterable[SmArch]) -> list[str]:
     return [arch.code for arch in sorted(set(archs), key=rank)]
-
-
-def _names(pattern: str, source: str) -> bool:
-    """A bare name stands for a file in `src` too."""
-    names = (source, source.removeprefix("src/"))
-    return pattern in names or any(fnmatchcase(name, pattern) for name in names)
 
 
 def _source_for(stem: str, sources: list[str]) -> str | None:
