@@ -99,6 +99,8 @@ def _with_ptx_moved(
     found: BuildList, items: list[Item], archs: list[SmArch], change: Change, policy: Policy
 ) -> list[Item]:
     """Dropped PTX for the top of a list follows that top, and a floor rises to the next SM."""
+    if not any(form is Form.PTX and change.drops(arch) for arch, form in items):
+        return items
     host = found.host_of(found.archs or [token.arch for token in found.tokens])
     old_top = highest_plain(found.archs) if len(found.archs) > 1 else None
     new_top = highest_plain(archs)
