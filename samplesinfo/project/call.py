@@ -57,12 +57,12 @@ def safe_name(name: str) -> str:
 
 
 class Call:
-    """`base` is the real folder of the CMakeLists.txt."""
+    """`base` is the real folder of the CMakeLists.txt. The entry, being large, is not kept."""
 
     def __init__(self, path: str, entry: Entry, base: str, known_needs: set[str]) -> None:
         self.path = path
         self.warnings: list[str] = []
-        self._entry = entry
+        self._title = entry.title or entry.name
         self._real_folder = os.path.realpath(os.path.dirname(path))
         self.folder = _relative(self._real_folder, base)
         is_named = layout_of_entry(entry).is_named_after_folder
@@ -70,11 +70,13 @@ class Call:
         if self.program in KEYWORDS:
             self.program = self.program.lower()
         self._flags = sort_flags(entry.cflags)
-        self._arguments = self._for_gpus() | self._for_sources() | self._for_settings()
-        self._warn_of_the_rest(known_needs)
+        self._arguments = (
+            self._for_gpus(entry) | self._for_sources(entry) | self._for_settings(entry)
+        )
+        self._warn_of_the_rest(entry, known_needs)
 
     def text(self, target: str) -> str:
-        lines = [_comment(self._entry.title or self._entry.name)]
+        lines = [_comment(self._title)]
         lines += [_comment(f"Note: {warning}") for warning in self.warnings]
         lines.append(f"cuda_sample({target}")
         for keyword, words in self._arguments.items():
@@ -86,8 +88,7 @@ class Call:
             lines.append(f"  PROGRAM {self.program}")
         return "\n".join(lines) + ")\n"
 
-    def _for_gpus(self) -> _Arguments:
-        entry = self._entry
+    def _for_gpus(self, entry: Entry) -> _Arguments:
         policy = entry.supported_sm_architectures.as_policy()
         systems = (_limits(env.platform, env.arch) for env in entry.supported_envs.env)
         return {
@@ -101,10 +102,9 @@ class Call:
             "NEEDS": list(map(value, entry.required_dependencies)),
         }
 
-    def _for_sources(self) -> _Arguments:
-        entry = self._entry
-        sources = self._sources()
-        ptx = self._ptx(sources)
+    def _for_sources(self, entry: Entry) -> _Arguments:
+        sources = self._sources(entry)
+        ptx = self._ptx(entry, sources)
         static = {}
         for library in entry.compilations:
             stem = posixpath.splitext(_portable(library.src or ""))[0]
@@ -124,8 +124,8 @@ class Call:
             "SEPARABLE": entry.devicecompilation == "separate" or self._flags.is_separable,
         }
 
-    def _for_settings(self) -> _Arguments:
-        entry, flags = self._entry, self._flags
+    def _for_settings(self, entry: Entry) -> _Arguments:
+        flags = self._flags
         libraries = [_limited(each.name, each.os) for each in entry.libraries if not each.framework]
         tests = (
             [split_words(line) for line in entry.qatests]
@@ -134,7 +134,7 @@ class Call:
         )
         return {
             "STANDARD": [flags.standard] if flags.standard else [],
-            "DEFINITIONS": self._definitions(),
+            "DEFINITIONS": self._definitions(entry),
             "NVCC_FLAGS": list(map(value, flags.nvcc)),
             "HOST_FLAGS": list(map(value, flags.host)),
             "INCLUDE_PATHS": self._paths("includepaths", entry.includepaths, flags.include_paths),
@@ -145,8 +145,7 @@ class Call:
             ],
         }
 
-    def _sources(self) -> list[str]:
-        entry = self._entry
+    def _sources(self, entry: Entry) -> list[str]:
         ignored = {posixpath.normpath(_portable(name)) for name in entry.sources.ignore}
         wildcards = list(filter(has_wildcard, ignored))
         found = sources_in(self._real_folder)
@@ -162,10 +161,10 @@ class Call:
 
         return [source for source in dict.fromkeys([*found, *extra]) if not is_ignored(source)]
 
-    def _ptx(self, sources: list[str]) -> str | None:
-        if self._entry.ptx is None:
+    def _ptx(self, entry: Entry, sources: list[str]) -> str | None:
+        if entry.ptx is None:
             return None
-        stem = _portable(self._entry.ptx).removesuffix(".cu")
+        stem = _portable(entry.ptx).removesuffix(".cu")
         source = (
             _source_for(stem, [each for each in sources if each.endswith(".cu")]) or f"{stem}.cu"
         )
@@ -176,8 +175,8 @@ class Call:
             sources.remove(source)
         return None
 
-    def _definitions(self) -> list[str]:
-        given = [text.strip().removeprefix("-D") for text in self._entry.additional_preprocessor]
+    def _definitions(self, entry: Entry) -> list[str]:
+        given = [text.strip().removeprefix("-D") for text in entry.additional_preprocessor]
         definitions = []
         for text in (*given, *self._flags.definitions):
             if not re.match(r"[A-Za-z_]\w*(?:$|[=(])", text) or "\n" in text or "\r" in text:
@@ -197,8 +196,7 @@ class Call:
                 paths.append(limited)
         return paths
 
-    def _warn_of_the_rest(self, known_needs: set[str]) -> None:
-        entry = self._entry
+    def _warn_of_the_rest(self, entry: Entry, known_needs: set[str]) -> None:
         for flag in self._flags.refused:
             self.warnings.append(f"cflags: {quoted(flag)} cannot be passed on, and is left out")
         for need in entry.required_dependencies:
