@@ -104,6 +104,8 @@ class Assignments:
             if not pattern.field.many:
                 name = pattern.field.name
                 raise ValidationError(f"{name} holds a single value; use --set or --unset")
+        edited = [*self.removals, *self.additions, *(old for old, _ in self.replacements)]
+        self.names = {field.name for field in (*self.new_values, *(p.field for p in edited))}
         self.matched: set[Pattern] = set()
 
     def change_bytes(self, path: str, data: bytes) -> tuple[bytes, Outcome]:
@@ -141,7 +143,7 @@ class _EntryEdit:
     """The assignments at work on one entry."""
 
     def __init__(self, assignments: Assignments, entry: Entry, path: str) -> None:
-        self._fates: dict[str, dict[Value, Value | None]] = {name: {} for name in field_codecs()}
+        self._fates: dict[str, dict[Value, Value | None]] = {name: {} for name in assignments.names}
         """Only `--replace` makes one item into another, and so passes its comment on."""
         self._originals: dict[tuple[str, Value | None], list[Value]] = {}
         self._assignments = assignments

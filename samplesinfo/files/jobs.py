@@ -108,7 +108,7 @@ def _overlapping_waits(
         yield job(item)
         worked = time.process_time() - start_of_work
         waited = time.perf_counter() - start - worked
-        if waited > max(_SECONDS_WAITED_BEFORE_THREADS, worked / 2):
+        if waited > max(_SECONDS_WAITED_BEFORE_THREADS, worked / 10):
             yield from _on_threads(job, items)
 
 
