@@ -18,7 +18,7 @@ _Result = TypeVar("_Result")
 
 _THREADS = 8
 _FILES_IN_FLIGHT = 64
-_SECONDS_WAITED_BEFORE_THREADS = 0.02  # About twice what it takes to start them.
+_SECONDS_WAITED_BEFORE_THREADS = 0.1  # In a shorter run they cost more than they save.
 
 
 class Mode(Enum):
