@@ -235,11 +235,15 @@ class BuildFile(ABC):
             is_only_for_lint = split_names(directive["rules"] or "") == ("build-drift",)
             yield Directive(start, end, covers, is_only_for_lint)
 
+    def silencing(self, rule: str) -> str:
+        """The comment that silences a rule."""
+        return (self.comment_template or "").format(f"samplesinfo: ignore {rule}")
+
     def removal_of(self, directive: Directive) -> Splice | None:
         """Of one that is as `--add-ignore` writes it: alone on its line, and saying no more."""
         line_start = self.lines.start_of_line(directive.start)
         line_break = LINE_BREAK.match(self.text, directive.end)
-        written = (self.comment_template or "").format("samplesinfo: ignore build-drift")
+        written = self.silencing("build-drift")
         if line_break and self.text[line_start : directive.end].lstrip(f" \t{BOM}") == written:
             has_bom = self.text.startswith(BOM, line_start)
             return directive.start if has_bom else line_start, line_break.end(), ""

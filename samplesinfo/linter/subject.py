@@ -24,17 +24,30 @@ if TYPE_CHECKING:
     from samplesinfo.buildfiles.buildfile import BuildFile
 
 
-class Subject:
+class _Checked:
+    """Each rule looks at a file once, though `unused-ignore` asks for its faults again."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self._faults: dict[str, list[Fault]] = {}
+
+    def faults_by(self, rule: Rule) -> list[Fault]:
+        """Silenced ones too."""
+        if rule.id not in self._faults:
+            self._faults[rule.id] = list(rule.check(self))
+        return self._faults[rule.id]
+
+
+class Subject(_Checked):
     """A descriptor. `path` is None for bytes that have no place."""
 
     def __init__(self, data: bytes, path: str | None, options: Options) -> None:
+        super().__init__(options)
         self.descriptor = Descriptor(parse(data))
         self.document = self.descriptor.document
         self.layout = self.descriptor.layout
         self.folder = None if path is None else os.path.dirname(path) or os.curdir
-        self.options = options
         self.directives = Directives(self.document)
-        self._faults: dict[str, list[Fault]] = {}
 
     @property
     def lines(self) -> LineIndex:
@@ -52,12 +65,6 @@ class Subject:
 
     def is_checked_by(self, rule: Rule) -> bool:
         return rule.for_descriptors
-
-    def faults_by(self, rule: Rule) -> list[Fault]:
-        """Silenced ones too."""
-        if rule.id not in self._faults:
-            self._faults[rule.id] = list(rule.check(self))
-        return self._faults[rule.id]
 
     def is_silenced(self, rule: Rule, offset: int) -> bool:
         """A fault in a directive is not silenced by a blanket one, or it could hide itself."""
@@ -119,13 +126,13 @@ class Subject:
         return None
 
 
-class BuildSubject:
+class BuildSubject(_Checked):
     def __init__(
         self, file: "BuildFile", target: Target, samples: Samples, options: Options
     ) -> None:
+        super().__init__(options)
         self.file = file
         self.folder = target.real_folder
-        self.options = options
         self.splices: list[Splice] = []
         self._samples = samples
 
@@ -152,9 +159,6 @@ class BuildSubject:
     def is_checked_by(self, rule: Rule) -> bool:
         return rule.for_build_files
 
-    def faults_by(self, rule: Rule) -> list[Fault]:
-        return list(rule.check(self))
-
     def is_silenced(self, rule: Rule, offset: int) -> bool:
         return offset not in self._directive_offsets and offset in self._silenced
 
@@ -167,8 +171,7 @@ class BuildSubject:
         for start, rule_id in {(file.statement_at(f.offset)[0], rule.id) for rule, f in faults}:
             line = file.text[start : file.statement_at(start)[1]]
             indent = line[: len(line) - len(line.lstrip(" "))]
-            comment = file.comment_template.format(f"samplesinfo: ignore {rule_id}")
-            self.splices.append((start, start, indent + comment + file.newline()))
+            self.splices.append((start, start, indent + file.silencing(rule_id) + file.newline()))
         return len(faults)
 
     @cached_property
