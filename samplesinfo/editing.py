@@ -104,8 +104,9 @@ class Assignments:
             if not pattern.field.many:
                 name = pattern.field.name
                 raise ValidationError(f"{name} holds a single value; use --set or --unset")
-        edited = [*self.removals, *self.additions, *(old for old, _ in self.replacements)]
-        self.names = {field.name for field in (*self.new_values, *(p.field for p in edited))}
+        self._taken_out = [*self.removals, *(old for old, _ in self.replacements)]
+        edited = (pattern.field for pattern in (*self._taken_out, *self.additions))
+        self.edited_fields = {field.name for field in (*self.new_values, *edited)}
         self.matched: set[Pattern] = set()
 
     def change_bytes(self, path: str, data: bytes) -> tuple[bytes, Outcome]:
@@ -135,15 +136,16 @@ class Assignments:
 
     def unmatched(self) -> list[Pattern]:
         """After a run: the values to be taken out that no file had."""
-        olds = [*self.removals, *(old for old, _ in self.replacements)]
-        return [pattern for pattern in olds if pattern not in self.matched]
+        return [pattern for pattern in self._taken_out if pattern not in self.matched]
 
 
 class _EntryEdit:
     """The assignments at work on one entry."""
 
     def __init__(self, assignments: Assignments, entry: Entry, path: str) -> None:
-        self._fates: dict[str, dict[Value, Value | None]] = {name: {} for name in assignments.names}
+        self._fates: dict[str, dict[Value, Value | None]] = {
+            name: {} for name in assignments.edited_fields
+        }
         """Only `--replace` makes one item into another, and so passes its comment on."""
         self._originals: dict[tuple[str, Value | None], list[Value]] = {}
         self._assignments = assignments

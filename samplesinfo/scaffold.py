@@ -65,9 +65,11 @@ def new(
     sibling = _copy_settings(os.fspath(like), entry, place) if like else None
     settings = Tree([]).settings_in(place)
     version = toolkit or settings.toolkit
+    named = parse_archs(archs)
+    built = [] if named else sorted(set(archs_built_in(place)))
     entry.sm_archs = _archs(
-        parse_archs(archs),
-        [sorted(set(archs_built_in(place))), settings.archs, sibling.sm_archs if sibling else []],
+        named,
+        [built, settings.archs, sibling.sm_archs if sibling else []],
         choose_toolkit(version) if version else None,
     )
     if sibling and all(map(sibling.supported_sm_architectures.as_policy().admits, entry.sm_archs)):

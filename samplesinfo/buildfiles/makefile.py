@@ -137,11 +137,8 @@ class Makefile(BuildFile):
         return offset in self._inline_version_tests
 
     def statement_at(self, offset: int) -> tuple[int, int]:
-        index = self._statement_index(offset)
+        index = bisect_right(self._statement_starts, offset) - 1
         return self._statement_starts[index], self._statement_starts[index + 1] - 1
-
-    def _statement_index(self, offset: int) -> int:
-        return bisect_right(self._statement_starts, offset) - 1
 
     @cached_property
     def _statement_starts(self) -> list[int]:
