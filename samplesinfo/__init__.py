@@ -50,6 +50,7 @@ __all__ = [
 if TYPE_CHECKING:
     from samplesinfo.arch.sm import SmArch
     from samplesinfo.bump import bump_arch
+    from samplesinfo.cmakelists.writing import cmake_lists
     from samplesinfo.codec import dump, dumps, load, loads
     from samplesinfo.editing import edit
     from samplesinfo.errors import ParseError, SamplesInfoError, ValidationError
@@ -71,7 +72,6 @@ if TYPE_CHECKING:
         SupportedEnvs,
         SupportedSmArchitectures,
     )
-    from samplesinfo.project import cmake_lists
     from samplesinfo.query import Cell, Matrix, Row, arch_matrix, find, matching, search
     from samplesinfo.scaffold import new
     from samplesinfo.schema.compiled import xml_schema
@@ -102,7 +102,7 @@ else:
             "SupportedEnvs",
             "SupportedSmArchitectures",
         ],
-        "project": ["cmake_lists"],
+        "cmakelists.writing": ["cmake_lists"],
         "query": ["Cell", "Matrix", "Row", "arch_matrix", "find", "matching", "search"],
         "scaffold": ["new"],
         "schema.compiled": ["xml_schema"],

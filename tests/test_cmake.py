@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import samplesinfo as si
-from samplesinfo.project.call import KEYWORDS, argument, value
+from samplesinfo.cmakelists.call import KEYWORDS, argument, value
 from tests.support import FIXTURES, NAME, ROOT, SHARED, must_run, needs_shared, put, sample, sms
 
-FUNCTIONS = (ROOT / "samplesinfo/project/functions.cmake").read_text("utf-8")
+FUNCTIONS = (ROOT / "samplesinfo/cmakelists/functions.cmake").read_text("utf-8")
 
 needs_cmake = pytest.mark.skipif(not shutil.which("cmake"), reason="cmake is absent")
 needs_toolchain = pytest.mark.skipif(

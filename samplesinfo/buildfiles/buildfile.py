@@ -171,10 +171,6 @@ class BuildFile(ABC):
         """What lint reports of this kind alone."""
         return ()
 
-    def described_samples(self) -> Iterable[tuple[int, str, set[SmArch]]]:
-        """Of a generated file: where it has each sample, with that sample's folder and SMs."""
-        return ()
-
     def is_under_version_test(self, offset: int) -> bool:
         return False
 

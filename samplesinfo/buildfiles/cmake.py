@@ -5,7 +5,6 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from samplesinfo.arch import standard
 from samplesinfo.arch.sm import CODE, SmArch
@@ -69,13 +68,6 @@ _OLD_STANDARD = re.compile(
     _FLAGS,
 )
 _USES_CUDA = re.compile(r"cuda | nvcc | \.cu\b", re.VERBOSE | re.IGNORECASE)
-_SAMPLE_CALL = rf"""
-    ^cuda_sample\( \S+ \s+
-    FOLDER [ ] "? (?P<folder> (?<=") (?: [^"\\] | \\. )* | [^\s")]+ ) "?
-    (?: \s+ SMS (?P<sms> (?: \s+ {CODE} )+ ) )?
-    (?= [\s\S]*? \)\r?$ )  # and is not cut short
-"""
-_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 class _Command(NamedTuple):
@@ -226,11 +218,3 @@ class GeneratedCMakeFile(CMakeFile):
 
     def find_lists(self) -> Iterator[BuildList]:
         return iter(())
-
-    def described_samples(self) -> Iterator[tuple[int, str, set[SmArch]]]:
-        for call in re.finditer(_SAMPLE_CALL, self.text, re.VERBOSE | re.MULTILINE):
-            folder = re.sub(
-                r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), call["folder"]
-            )
-            archs = set(map(SmArch, (call["sms"] or "").split()))
-            yield call.start(), unquote(folder.removeprefix("%_"), errors="surrogateescape"), archs

@@ -8,12 +8,12 @@ from argparse import ArgumentParser, Namespace
 from samplesinfo.cli import flags
 from samplesinfo.cli.console import Console, Exit, count, printable
 from samplesinfo.cli.filters import ChosenSamples, add_filters
+from samplesinfo.cmakelists.writing import make_project
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.files import store
 from samplesinfo.files.jobs import Mode, patch_for
 from samplesinfo.files.names import GENERATED_MARK
 from samplesinfo.files.search import Tree
-from samplesinfo.project import make_project
 
 _NAME = "CMakeLists.txt"
 

@@ -6,6 +6,7 @@ from functools import partial
 from samplesinfo.arch.sm import Policy, SmArch, rival_of
 from samplesinfo.buildfiles.buildfile import BuildList, Form
 from samplesinfo.buildfiles.bumping import complete, make_equal
+from samplesinfo.cmakelists.reading import described_samples
 from samplesinfo.errors import Fault
 from samplesinfo.linter.arch_rules import clash_message
 from samplesinfo.linter.subject import BuildSubject
@@ -98,7 +99,7 @@ def _not_compiled(subject: BuildSubject) -> Iterator[Fault]:
 
 
 def _stale_output(subject: BuildSubject) -> Iterator[Fault]:
-    for offset, folder, archs in subject.file.described_samples():
+    for offset, folder, archs in described_samples(subject.file.text):
         sample = subject.sample_at(folder)
         if sample is None or set(sample.archs) != archs:
             cause = "is gone or cannot be read" if sample is None else "now has other SMs"

@@ -9,11 +9,11 @@ from typing import TypeAlias
 
 from samplesinfo.arch.sm import SmArch, rank
 from samplesinfo.arch.systems import cpu_family, is_cpu, system_family
+from samplesinfo.cmakelists.flags import sort_flags, split_words
 from samplesinfo.codec import layout_of_entry
 from samplesinfo.errors import quoted
 from samplesinfo.model import Entry, SearchPath
 from samplesinfo.patterns import has_wildcard
-from samplesinfo.project.flags import sort_flags, split_words
 from samplesinfo.sample import sources_in
 
 KEYWORDS = frozenset(

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from importlib.resources import files
 from typing import NamedTuple
 
+from samplesinfo.cmakelists.call import Call, safe_name
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.files.names import GENERATED_MARK
 from samplesinfo.files.search import OnError, StrPath
 from samplesinfo.model import Entry
-from samplesinfo.project.call import Call, safe_name
 from samplesinfo.query import Test, search
 
 _HEADER = """\
@@ -58,7 +58,7 @@ def cmake_lists(
 
 
 def make_project(samples: Iterable[tuple[str, Entry]], folder: str) -> Project:
-    functions = files(__name__).joinpath("functions.cmake").read_text("utf-8")
+    functions = files(__package__).joinpath("functions.cmake").read_text("utf-8")
     known_needs = set(re.findall(r"^set\(SAMPLES_NEEDS_(\w+)", functions, re.MULTILINE))
     base = os.path.realpath(folder)
     calls = [Call(path, entry, base, known_needs) for path, entry in samples]

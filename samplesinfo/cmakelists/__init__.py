@@ -1,0 +1,1 @@
+"""The CMakeLists.txt that `samplesinfo cmake` generates: writing it, and reading it back."""
