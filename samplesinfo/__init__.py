@@ -15,6 +15,7 @@ __all__ = [
     "Finding",
     "Library",
     "Matrix",
+    "Notice",
     "Outcome",
     "ParseError",
     "PostBuildEvent",
@@ -53,8 +54,7 @@ if TYPE_CHECKING:
     from samplesinfo.cmakelists.writing import cmake_lists
     from samplesinfo.codec import dump, dumps, load, loads
     from samplesinfo.editing import edit
-    from samplesinfo.errors import ParseError, SamplesInfoError, ValidationError
-    from samplesinfo.files.jobs import Outcome, Status
+    from samplesinfo.errors import Notice, ParseError, SamplesInfoError, ValidationError
     from samplesinfo.linter.engine import Finding
     from samplesinfo.linter.run import lint, lint_bytes
     from samplesinfo.model import (
@@ -72,6 +72,7 @@ if TYPE_CHECKING:
         SupportedEnvs,
         SupportedSmArchitectures,
     )
+    from samplesinfo.outcome import Outcome, Status
     from samplesinfo.query import Cell, Matrix, Row, arch_matrix, find, matching, search
     from samplesinfo.scaffold import new
     from samplesinfo.schema.compiled import xml_schema
@@ -83,8 +84,7 @@ else:
         "bump": ["bump_arch"],
         "codec": ["dump", "dumps", "load", "loads"],
         "editing": ["edit"],
-        "errors": ["ParseError", "SamplesInfoError", "ValidationError"],
-        "files.jobs": ["Outcome", "Status"],
+        "errors": ["Notice", "ParseError", "SamplesInfoError", "ValidationError"],
         "linter.engine": ["Finding"],
         "linter.run": ["lint", "lint_bytes"],
         "model": [
@@ -103,6 +103,7 @@ else:
             "SupportedSmArchitectures",
         ],
         "cmakelists.writing": ["cmake_lists"],
+        "outcome": ["Outcome", "Status"],
         "query": ["Cell", "Matrix", "Row", "arch_matrix", "find", "matching", "search"],
         "scaffold": ["new"],
         "schema.compiled": ["xml_schema"],

@@ -11,12 +11,13 @@ from samplesinfo.arch.sm import parse_archs, rival_of
 from samplesinfo.document.content import Content, own_text
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.parse import parse
-from samplesinfo.errors import ParseError, SamplesInfoError
-from samplesinfo.files.jobs import Mode, Outcome, Status, as_outcome, edit_file, run_on_each
+from samplesinfo.errors import Notice, ParseError, SamplesInfoError
+from samplesinfo.files.jobs import Mode, run_on_each
 from samplesinfo.files.names import FileKind, build_kind
 from samplesinfo.files.search import LeftOut, StrPath, Target, Tree
 from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.layout.nested import SM_ARCHS
+from samplesinfo.outcome import Outcome, Status, as_outcome, edit_file
 from samplesinfo.sample import Sample, Samples
 
 _NEEDS_NEWER = "left alone: needs a newer toolkit, or a wider policy"
@@ -86,7 +87,7 @@ def bump_tree(
         outcome, sample_folder = result
         if outcome.status is Status.NEEDS_NEWER and sample_folder not in warned_of:
             warned_of.add(sample_folder)
-            outcome = outcome._replace(warnings=(SamplesInfoError(_NEEDS_NEWER, outcome.path),))
+            outcome = outcome._replace(warnings=(Notice(_NEEDS_NEWER, outcome.path),))
         yield outcome
 
 
@@ -158,18 +159,18 @@ def _raise_standard(descriptor: Descriptor, editor: Editor) -> bool:
     return is_raised
 
 
-def _clashes(path: str, data: bytes, result: Result) -> tuple[SamplesInfoError, ...]:
+def _clashes(path: str, data: bytes, result: Result) -> tuple[Notice, ...]:
     if not result.clashes:
         return ()
     after = Descriptor(parse(data, path))
     elements = dict(after.items(SM_ARCHS))
     return tuple(
-        after.document.error_at(elements[each.present], str(each)) for each in result.clashes
+        after.document.notice_at(elements[each.present], str(each)) for each in result.clashes
     )
 
 
-def _now_the_only(path: str, result: Result) -> SamplesInfoError:
-    return SamplesInfoError(
+def _now_the_only(path: str, result: Result) -> Notice:
+    return Notice(
         f"its list was empty, so it now has only {', '.join(result.archs)}; to get the others back "
         "from its build files, remove that again and run 'samplesinfo lint --fix' first",
         path,
@@ -186,7 +187,7 @@ def _change_build_file(
     file = read_build_file(data, kind)
     if file.is_generated:
         advice = "left alone, as 'samplesinfo cmake' wrote it; run that again to regenerate it"
-        return data, Outcome(path, Status.GENERATED, warnings=(SamplesInfoError(advice, path),))
+        return data, Outcome(path, Status.GENERATED, warnings=(Notice(advice, path),))
     policy = sample.policy if sample else None
     bump = Bump(file, change, policy)
     if bump.needs_newer_toolkit or (
@@ -201,8 +202,7 @@ def _change_build_file(
         file = read_build_file(data, kind)
         bump = Bump(file, change, policy)
     leftovers = tuple(
-        SamplesInfoError(flaw.message, path, file.lines.line(flaw.offset))
-        for flaw in bump.leftovers()
+        Notice(flaw.message, path, file.lines.line(flaw.offset)) for flaw in bump.leftovers()
     )
     if not (edits or leftovers or bump.is_concerned):
         return data, Outcome(path, Status.NOT_SELECTED)

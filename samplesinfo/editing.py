@@ -11,13 +11,14 @@ from samplesinfo.arch.sm import SmArch
 from samplesinfo.codec import decode, encode
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.parse import parse
-from samplesinfo.errors import SamplesInfoError, ValidationError, quoted
-from samplesinfo.files.jobs import Mode, Outcome, Status, as_outcome, edit_file, run_on_each
+from samplesinfo.errors import Notice, ValidationError, quoted
+from samplesinfo.files.jobs import Mode, run_on_each
 from samplesinfo.files.search import StrPath, Target, Tree
 from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.layout.list_edits import Renames, Value
 from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.model import Entry
+from samplesinfo.outcome import Outcome, Status, as_outcome, edit_file
 from samplesinfo.patterns import (
     Pattern,
     RefusedText,
@@ -152,8 +153,8 @@ class _EntryEdit:
         self._entry = entry
         self._path = path
         self._status = Status.UNCHANGED
-        self._warnings: list[SamplesInfoError] = []
-        self._leftovers: list[SamplesInfoError] = []
+        self._warnings: list[Notice] = []
+        self._leftovers: list[Notice] = []
 
     def apply(self) -> tuple[bytes, Outcome]:
         had_archs = bool(self._entry.sm_archs)
@@ -182,7 +183,7 @@ class _EntryEdit:
         field_codecs()[field.name].assign(self._entry, items)
 
     def _warn(self, message: str) -> None:
-        self._warnings.append(SamplesInfoError(message, self._path))
+        self._warnings.append(Notice(message, self._path))
 
     def _indexes(self, pattern: Pattern) -> set[int]:
         """Of the items that match. Edits heed letter case, as flags and paths do."""
@@ -244,7 +245,7 @@ class _EntryEdit:
     def _can_join(self, arch: SmArch, others: list[Any]) -> bool:
         policy = self._entry.supported_sm_architectures.as_policy()
         result = Change(add=(arch,)).apply([a for a in others if isinstance(a, SmArch)], policy)
-        self._leftovers += [SamplesInfoError(str(clash), self._path) for clash in result.clashes]
+        self._leftovers += [Notice(str(clash), self._path) for clash in result.clashes]
         if result.clashes or result.ruled_out:
             self._status = Status.BY_HAND if result.clashes else Status.RULED_OUT
         return not result.clashes and not result.ruled_out

@@ -1,11 +1,30 @@
 """The one family of errors, the wording that their messages share, and the limits on input."""
 
 from collections.abc import Callable, Iterable
+from difflib import get_close_matches
 from typing import NamedTuple
 
 # Real descriptors stay under 10 KiB and four levels.
 MAX_BYTES = 4 * 1024 * 1024
 MAX_DEPTH = 32
+
+
+class Notice(NamedTuple):
+    """A message for the user, such as a warning, and the place that it is about.
+
+    `path`, `line` and `column` are None where they are not known.
+    """
+
+    message: str
+    path: str | None = None
+    line: int | None = None
+    column: int | None = None
+
+    def __str__(self) -> str:
+        if self.path is None:
+            return f"line {self.line}: {self.message}" if self.line else self.message
+        place = f"{self.path}:{self.line}" if self.line else self.path
+        return f"{place}: {self.message}"
 
 
 class SamplesInfoError(ValueError):
@@ -29,10 +48,7 @@ class SamplesInfoError(ValueError):
         self.column = column
 
     def __str__(self) -> str:
-        if self.path is None:
-            return f"line {self.line}: {self.message}" if self.line else self.message
-        place = f"{self.path}:{self.line}" if self.line else self.path
-        return f"{place}: {self.message}"
+        return str(Notice(self.message, self.path, self.line))
 
 
 class ParseError(SamplesInfoError):
@@ -44,12 +60,15 @@ class ValidationError(SamplesInfoError):
 
 
 class Fault(NamedTuple):
-    """Something wrong at an offset into a file's text. It is reported, not raised."""
+    """Something wrong in a file's text, as a check finds it: at an offset, and perhaps with a fix.
+
+    Users never see one. It reaches them as a `Notice`, an error, or lint's `Finding`.
+    """
 
     offset: int
     message: str
     fix: Callable[[], object] | None = None
-    """Records the edit that repairs it. Faults may share one, which is then called once."""
+    """Records the edit that repairs the fault. Faults may share a fix, which is called once."""
 
 
 def file_error(error: OSError | SamplesInfoError, path: str | None) -> SamplesInfoError:
@@ -68,8 +87,6 @@ def quoted(value: object) -> str:
 
 def closest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that `word` is most likely a misspelling of."""
-    from difflib import get_close_matches  # Only a mistake needs it, and every run loads this file.
-
     return next(iter(get_close_matches(word[:100].lower(), list(choices), n=1)), None)
 
 

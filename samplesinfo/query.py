@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rank
+from samplesinfo.arch.sm import Policy, SmArch, parse_archs
 from samplesinfo.codec import decode, layout_of_entry
 from samplesinfo.errors import SamplesInfoError, ValidationError, closest, quoted
 from samplesinfo.files import store
@@ -206,7 +206,7 @@ def arch_matrix(entries: Iterable[Entry], also: str | Iterable[str] = ()) -> Mat
     for entry in entries:
         key = frozenset(map(SmArch, entry.sm_archs)), entry.supported_sm_architectures.as_policy()
         alike.setdefault(key, []).append(entry.name)
-    columns = sorted(set(parse_archs(also)).union(*(archs for archs, _ in alike)), key=rank)
+    columns = sorted(set(parse_archs(also)).union(*(archs for archs, _ in alike)))
 
     names_by_cells: dict[tuple[Cell, ...], list[str]] = {}
     for (archs, policy), names in alike.items():

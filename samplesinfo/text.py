@@ -2,11 +2,11 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from operator import itemgetter
 from typing import TypeAlias, TypeVar
 
-_Key = TypeVar("_Key", bound=Sized)
 _Answer = TypeVar("_Answer")
 
 Splice: TypeAlias = tuple[int, int, str]
@@ -22,26 +22,13 @@ LINE_BREAK = re.compile(r"\r\n?|\n")
 # That is exact for real lists, and keeps a list of a million equal items from going quadratic.
 _REACH = 8
 
-_MOST_REMEMBERED = 4096
-_LONGEST_REMEMBERED = 100
+_LONGEST_CACHED = 100
 
 
-class Memo(dict[_Key, _Answer]):
-    """`memo[text]` is `function(text)`. Unlike `lru_cache`, it never holds on to a long text."""
-
-    def __init__(
-        self, function: Callable[[_Key], _Answer], size: Callable[[_Key], int] = len
-    ) -> None:
-        self._function = function
-        self._size = size
-
-    def __missing__(self, text: _Key) -> _Answer:
-        answer = self._function(text)
-        if self._size(text) <= _LONGEST_REMEMBERED:
-            if len(self) >= _MOST_REMEMBERED:
-                self.clear()
-            self[text] = answer
-        return answer
+def cache_short_texts(function: Callable[[str], _Answer]) -> Callable[[str], _Answer]:
+    """Wrap a function of one text in an `lru_cache` that never holds on to a long text."""
+    cached = lru_cache(maxsize=4096)(function)
+    return lambda text: cached(text) if len(text) <= _LONGEST_CACHED else function(text)
 
 
 class LineIndex:

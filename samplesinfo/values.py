@@ -1,7 +1,7 @@
 """The fields of an Entry: a layout's text to typed values and back, each through xmlschema."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache
 from operator import attrgetter
 from typing import Any
 
@@ -14,7 +14,7 @@ from samplesinfo.layout.place import Part, Place
 from samplesinfo.model import Entry, Scope
 from samplesinfo.reflect import Field, describe_type, fields_of, leaf_fields
 from samplesinfo.schema.compiled import SimpleType
-from samplesinfo.text import Memo, plain_text
+from samplesinfo.text import cache_short_texts, plain_text
 
 
 class Refused(str):
@@ -32,8 +32,8 @@ class Scalar:
         self._is_attribute = part.kind == "attribute"
         where = (place.tag, part.name) if self._is_attribute else (part.name, None)
         self._type = SimpleType(NESTED.schema, part.datatype, *where)
-        self._decoded = Memo(self._decode).__getitem__
-        self._encoded = Memo(self._type.encode).__getitem__
+        self._decoded = cache_short_texts(self._decode)
+        self._encoded = cache_short_texts(self._type.encode)
         # A Scope can be changed, so each entry needs its own.
         self.decode: Callable[[str], Any] = (
             self._decode_scope if field.item_type is Scope else self._decoded
@@ -118,7 +118,6 @@ class FieldCodec:
         self.has_text = place.has_text
         self.scalars = [Scalar(place, part, _member(field, place, part)) for part in place.parts]
         self._value_in = attrgetter(field.name)
-        self._members = Memo(partial(self._decode_members, keep_refused=False), _size).__getitem__
 
     def items_in(self, entry: Entry) -> Sequence[Any]:
         """The field's value as a list, also where it holds a single one."""
@@ -139,7 +138,8 @@ class FieldCodec:
     def decode(self, values: list[Any]) -> list[Any]:
         if self.is_plain:
             return list(map(self.scalars[0].decode, values))
-        return [self.field.item_type(**members) for members in map(self._members, values)]
+        members = (self._decode_members(record, keep_refused=False) for record in values)
+        return [self.field.item_type(**each) for each in members]
 
     def decode_or_keep(self, values: list[Any]) -> list[Any]:
         if self.is_plain:
@@ -167,10 +167,6 @@ class FieldCodec:
             is_absent = value is None and scalar.field.optional
             texts.append(None if is_absent else scalar.encode(value, f"{path}.{scalar.field.name}"))
         return tuple(texts)
-
-
-def _size(record: Record) -> int:
-    return sum(len(text) for text in record if text)
 
 
 def _member(field: Field, place: Place, part: Part) -> Field:

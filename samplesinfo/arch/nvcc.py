@@ -2,7 +2,10 @@
 
 import os
 import re
+import shlex
+import subprocess
 import sys
+from shutil import which
 
 from samplesinfo.arch.sm import CODE, SmArch
 from samplesinfo.arch.toolkit import Toolkit
@@ -22,9 +25,6 @@ def is_auto(name: str) -> bool:
 
 
 def _find_compiler() -> str:
-    import shlex  # These take a tenth of a short run, and few runs need them.
-    from shutil import which
-
     if named := os.environ.get("CUDACXX", "").strip():
         # CMake lets flags follow the compiler's name.
         first_word = (
@@ -61,8 +61,6 @@ def _ask_compiler(compiler: str) -> Toolkit:
 
 
 def _run(compiler: str, flag: str) -> tuple[int, str]:
-    import subprocess
-
     try:
         done = subprocess.run(
             [compiler, flag], input=b"", capture_output=True, timeout=_SECONDS_OF_PATIENCE

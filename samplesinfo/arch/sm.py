@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 from samplesinfo.errors import ValidationError, quoted
-from samplesinfo.text import Memo, plain_text
+from samplesinfo.text import cache_short_texts, plain_text
 
 # The grammar of an SM, as parts for other patterns.
 _MAJOR, _MINOR, _SUFFIX = "[1-9][0-9]?", "[0-9]", "[af]?"
@@ -30,6 +30,7 @@ class _Parts(NamedTuple):
     suffix: str
 
 
+@cache_short_texts
 def _parse(spelling: str) -> _Parts:
     match = _SPELLING.fullmatch(spelling.strip())
     if not match:
@@ -37,10 +38,6 @@ def _parse(spelling: str) -> _Parts:
             f"{quoted(spelling)} is not an SM architecture; write it like sm90, sm100 or sm90a"
         )
     return _Parts(int(match["major"] + match["minor"]), match["suffix"].lower())
-
-
-rank = Memo(_parse).__getitem__
-"""The sort key of an SM in any spelling."""
 
 
 class SmArch(str):
@@ -55,18 +52,18 @@ class SmArch(str):
     def __new__(cls, spelling: str) -> Self:
         if type(spelling) is cls:
             return spelling
-        number, suffix = rank(plain_text(spelling))
+        number, suffix = _parse(plain_text(spelling))
         return super().__new__(cls, f"sm{number}{suffix}")
 
     @property
     def number(self) -> int:
         """90 for sm90a."""
-        return rank(self).number
+        return _parse(self).number
 
     @property
     def suffix(self) -> str:
         """`a` for sm90a, and empty for a plain SM."""
-        return rank(self).suffix
+        return _parse(self).suffix
 
     @property
     def base(self) -> "SmArch":
@@ -85,20 +82,16 @@ class SmArch(str):
         return f"{major}.{minor}{self.suffix}"
 
     def __lt__(self, other: str) -> bool:
-        return rank(self) < rank(other) if isinstance(other, str) else NotImplemented
+        return _parse(self) < _parse(other) if isinstance(other, str) else NotImplemented
 
     def __le__(self, other: str) -> bool:
-        return rank(self) <= rank(other) if isinstance(other, str) else NotImplemented
+        return _parse(self) <= _parse(other) if isinstance(other, str) else NotImplemented
 
     def __gt__(self, other: str) -> bool:
-        return rank(self) > rank(other) if isinstance(other, str) else NotImplemented
+        return _parse(self) > _parse(other) if isinstance(other, str) else NotImplemented
 
     def __ge__(self, other: str) -> bool:
-        return rank(self) >= rank(other) if isinstance(other, str) else NotImplemented
-
-
-as_arch = Memo(SmArch).__getitem__
-"""`SmArch(text)`, remembered: a tree repeats the same few in every file."""
+        return _parse(self) >= _parse(other) if isinstance(other, str) else NotImplemented
 
 
 def parse_archs(spellings: str | Iterable[str]) -> tuple[SmArch, ...]:
@@ -110,8 +103,7 @@ def parse_archs(spellings: str | Iterable[str]) -> tuple[SmArch, ...]:
 
 def insertion_index(archs: Iterable[SmArch], new: SmArch) -> int:
     """Where `new` goes in a list, sorted or not: after the nearest smaller SM, or else first."""
-    limit = rank(new)
-    smaller = [(key, index) for index, key in enumerate(map(rank, archs)) if key < limit]
+    smaller = [(arch, index) for index, arch in enumerate(archs) if arch < new]
     if not smaller:
         return 0
     _, nearest = max(smaller)
@@ -120,12 +112,12 @@ def insertion_index(archs: Iterable[SmArch], new: SmArch) -> int:
 
 def highest_plain(archs: Iterable[SmArch]) -> SmArch | None:
     """The SM whose PTX best serves later GPUs. PTX from a suffixed SM runs on none."""
-    return max((arch for arch in archs if not arch.suffix), key=rank, default=None)
+    return max((arch for arch in archs if not arch.suffix), default=None)
 
 
 def rival_of(arch: SmArch) -> SmArch | None:
     """nvcc refuses machine code for both sm120 and sm120f, so each is the other's rival."""
-    return {"": as_arch(f"{arch.base}f"), "f": arch.base}.get(arch.suffix)
+    return {"": SmArch(f"{arch.base}f"), "f": arch.base}.get(arch.suffix)
 
 
 class Policy(NamedTuple):

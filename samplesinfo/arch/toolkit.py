@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple, Self, TypeAlias
 
-from samplesinfo.arch.sm import SmArch, rank
+from samplesinfo.arch.sm import SmArch
 from samplesinfo.errors import SamplesInfoError, quoted
 
 Release: TypeAlias = tuple[int, int]
@@ -109,7 +109,7 @@ class Toolkit(NamedTuple):
     @property
     def plain(self) -> list[SmArch]:
         """Its SMs with no suffix, lowest first."""
-        return sorted((arch for arch in self.archs if not arch.suffix), key=rank)
+        return sorted(arch for arch in self.archs if not arch.suffix)
 
     def name_for(self, arch: SmArch) -> SmArch | None:
         """What this toolkit calls the SM, or None if it cannot compile it."""

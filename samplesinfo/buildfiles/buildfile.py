@@ -7,7 +7,7 @@ from enum import Enum
 from functools import cached_property
 from typing import ClassVar, NamedTuple, TypeAlias
 
-from samplesinfo.arch.sm import SmArch, as_arch
+from samplesinfo.arch.sm import SmArch
 from samplesinfo.arch.toolkit import Host, Toolkit
 from samplesinfo.errors import ParseError, check_edited_size, check_size
 from samplesinfo.text import (
@@ -55,7 +55,7 @@ class Token(NamedTuple):
     @classmethod
     def of(cls, match: re.Match[str], form: Form = Form.CODE) -> "Token":
         """The whole match as a token, with its SM in the group `sm`."""
-        return cls(*match.span(), as_arch(match["sm"]), form)
+        return cls(*match.span(), SmArch(match["sm"]), form)
 
 
 class BuildList(NamedTuple):

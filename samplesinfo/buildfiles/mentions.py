@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from samplesinfo.arch.sm import CODE, VERSION, as_arch
+from samplesinfo.arch.sm import CODE, VERSION, SmArch
 from samplesinfo.arch.toolkit import KNOWN
 from samplesinfo.buildfiles.buildfile import Token
 
@@ -95,7 +95,7 @@ def bare_mentions(code: str, bindings: Iterable[Binding]) -> Iterator[Token]:
             value = code[start:end]
             waiting += re.findall(_WHOLE_WORD_REFERENCE, value)
             for match in re.finditer(_BARE_SM, value):
-                arch = as_arch(match["sm"])
+                arch = SmArch(match["sm"])
                 if arch in KNOWN and arch.number >= _LOWEST_BARE_SM:
                     yield Token(start + match.start(), start + match.end(), arch)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from samplesinfo.arch.change import Change, Clash, Result
-from samplesinfo.arch.sm import Policy, SmArch, highest_plain, insertion_index, rank
+from samplesinfo.arch.sm import Policy, SmArch, highest_plain, insertion_index
 from samplesinfo.buildfiles.buildfile import BuildList, Form, Item
 
 
@@ -47,7 +47,7 @@ def _settled(found: BuildList, change: Change, policy: Policy | None) -> Result:
 def _one_step(
     found: BuildList, archs: list[SmArch], change: Change, policy: Policy | None
 ) -> Result:
-    host, lowest = found.host_of(archs), min(archs, key=rank)
+    host, lowest = found.host_of(archs), min(archs)
     too_low = []
     if policy is None:  # The list's own lowest SM is then all that tells what the sample needs.
         policy, too_low = Policy(), [arch for arch in change.add if arch < lowest.base]
@@ -82,7 +82,7 @@ def with_archs(found: BuildList, archs: Sequence[SmArch]) -> list[Item]:
     # Each old item has a slot, with itself if it stays, and with the new items that go by it.
     slots = [[item] if item[1] is Form.PTX or item[0] in staying else [] for item in old]
     code_slots = [index for index, (_, form) in enumerate(old) if form is not Form.PTX]
-    for arch in sorted(staying.difference(found.archs), key=rank):
+    for arch in sorted(staying.difference(found.archs)):
         nearest_smaller = code_slots[max(insertion_index(found.archs, arch) - 1, 0)]
         slot, (_, form) = slots[nearest_smaller], old[nearest_smaller]
         slot.insert(insertion_index((each for each, _ in slot), arch), (arch, form))

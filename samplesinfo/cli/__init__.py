@@ -2,9 +2,8 @@
 
 import gc
 import sys
-from argparse import ArgumentParser, HelpFormatter
+from argparse import ArgumentParser
 from collections.abc import Sequence
-from functools import partial
 from importlib import import_module
 from typing import NoReturn
 
@@ -24,9 +23,6 @@ _COMMANDS = {
     "schema": ("schema", "Print the XSD or the DTD of descriptors."),
     "dtd2xsd": ("dtd2xsd", "Translate a DTD to an XSD, on standard output."),
 }
-
-# To ask for the terminal's width, argparse would import shutil and two compressors in every run.
-_FORMATTER = partial(HelpFormatter, width=80)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -70,9 +66,7 @@ def _run(words: list[str], console: Console) -> int:
     module, summary = _COMMANDS[name]
     command = import_module(f"samplesinfo.cli.{module}")
     # A parser of its own takes flags and paths in any order, as a subparser does not.
-    parser = ArgumentParser(
-        f"samplesinfo {name}", description=summary, allow_abbrev=False, formatter_class=_FORMATTER
-    )
+    parser = ArgumentParser(f"samplesinfo {name}", description=summary, allow_abbrev=False)
     command.add_flags(parser)
     parse = parser.parse_args if "--" in words else parser.parse_intermixed_args
     status: int = command.run(parse(with_values_marked(words, parser)), console)

@@ -11,8 +11,8 @@ from samplesinfo.cli import flags
 from samplesinfo.cli.console import Console, Exit, count, printable
 from samplesinfo.cli.outcomes import Tally
 from samplesinfo.errors import SamplesInfoError
-from samplesinfo.files.jobs import Status
 from samplesinfo.files.search import Tree
+from samplesinfo.outcome import Status
 from samplesinfo.sample import build_files_in
 
 

@@ -8,8 +8,9 @@ from samplesinfo.cli.filters import add_filters, selection_of
 from samplesinfo.cli.outcomes import Tally
 from samplesinfo.editing import Assignments, edit_tree
 from samplesinfo.errors import SamplesInfoError, quoted
-from samplesinfo.files.jobs import Mode, Status
+from samplesinfo.files.jobs import Mode
 from samplesinfo.files.search import Tree
+from samplesinfo.outcome import Status
 from samplesinfo.patterns import RefusedText
 
 

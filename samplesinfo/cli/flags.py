@@ -6,6 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import partial
+from glob import glob
 
 from samplesinfo.cli.console import Console, printable
 from samplesinfo.files.jobs import Mode
@@ -42,9 +43,9 @@ def add_paths(parser: ArgumentParser) -> None:
 
 
 def paths_of(arguments: Namespace) -> list[str]:
+    """Return the paths, with wildcards expanded on Windows, whose shells leave that to us."""
     if sys.platform != "win32":
         return list(arguments.paths)
-    from glob import glob  # There, shells leave wildcards to the program.
 
     def expanded(path: str) -> list[str]:
         return [path] if os.path.lexists(path) else sorted(glob(path, recursive=True)) or [path]

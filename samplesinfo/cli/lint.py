@@ -1,5 +1,6 @@
 """`samplesinfo lint`."""
 
+import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -132,8 +133,6 @@ class _Printer:
 
 
 def _as_json(findings: list[Finding]) -> str:
-    import json  # The hook, which is timed on one file, has no use for it.
-
     lines = ",\n  ".join(json.dumps(finding._asdict()) for finding in findings)
     return f"[\n  {lines}\n]" if findings else "[]"
 

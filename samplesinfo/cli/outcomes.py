@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from samplesinfo.cli.console import Console, Exit, count, printable
 from samplesinfo.cli.flags import mode_of
-from samplesinfo.files.jobs import Mode, Outcome, Status
+from samplesinfo.files.jobs import Mode
+from samplesinfo.outcome import Outcome, Status
 
 _IN_SUMMARY = {Status.NEEDS_NEWER: "left for a newer toolkit"}
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import TypeAlias
 
-from samplesinfo.arch.sm import SmArch, rank
+from samplesinfo.arch.sm import SmArch
 from samplesinfo.arch.systems import cpu_family, is_cpu, system_family
 from samplesinfo.cmakelists.flags import sort_flags, split_words
 from samplesinfo.codec import layout_of_entry
@@ -221,7 +221,7 @@ def _portable(path: str) -> str:
 
 
 def _codes(archs: Iterable[SmArch]) -> list[str]:
-    return [arch.code for arch in sorted(set(archs), key=rank)]
+    return [arch.code for arch in sorted(set(archs))]
 
 
 def _source_for(stem: str, sources: list[str]) -> str | None:

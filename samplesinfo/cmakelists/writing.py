@@ -7,7 +7,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from samplesinfo.cmakelists.call import Call, safe_name
-from samplesinfo.errors import SamplesInfoError
+from samplesinfo.errors import Notice
 from samplesinfo.files.names import GENERATED_MARK
 from samplesinfo.files.search import OnError, StrPath
 from samplesinfo.model import Entry
@@ -37,7 +37,7 @@ _RESERVED_TARGETS = """
 
 class Project(NamedTuple):
     text: str
-    warnings: list[SamplesInfoError]
+    warnings: list[Notice]
 
 
 def cmake_lists(
@@ -66,7 +66,7 @@ def make_project(samples: Iterable[tuple[str, Entry]], folder: str) -> Project:
 
     header = _HEADER.format(mark=GENERATED_MARK, name=_project_name(calls))
     texts = [call.text(target) for call, target in zip(calls, _targets(calls), strict=True)]
-    warnings = [SamplesInfoError(text, call.path) for call in calls for text in call.warnings]
+    warnings = [Notice(text, call.path) for call in calls for text in call.warnings]
     return Project("\n".join([header, functions, *texts]), warnings)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from samplesinfo.document.syntax import DECLARATION, FLAGS, OPAQUE, QUOTED
-from samplesinfo.errors import ValidationError
+from samplesinfo.errors import Notice, ValidationError
 from samplesinfo.text import LINE_BREAK, LineIndex
 
 _UP_TO_START_TAG = re.compile(
@@ -87,6 +87,9 @@ class Document:
 
     def error_at(self, element: Element, message: str) -> ValidationError:
         return ValidationError(message, self.path, *self.lines.position(self._starts[element]))
+
+    def notice_at(self, element: Element, message: str) -> Notice:
+        return Notice(message, self.path, *self.lines.position(self._starts[element]))
 
     def newline_near(self, offset: int) -> str:
         """The ending of the line at `offset`, or of the first line if that has none."""

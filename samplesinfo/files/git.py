@@ -1,6 +1,7 @@
 """What git knows of a folder: the repository that it is in, and what is ignored there."""
 
 import os
+import subprocess
 from collections.abc import Iterator
 
 from samplesinfo.errors import SamplesInfoError
@@ -55,8 +56,6 @@ def is_ignored(path: str) -> bool:
 
 
 def _ask(repository: str, *arguments: str) -> str:
-    import subprocess  # It takes a tenth of lint's start, and the hook asks git nothing.
-
     # A repository's own settings must not get to run a program.
     command = ["git", "-C", repository, "-c", "core.fsmonitor=false", *arguments]
     environment = {k: v for k, v in os.environ.items() if k not in _OF_ANOTHER_REPOSITORY}

@@ -1,14 +1,14 @@
-"""Run a job on each file of a tree, and say what came of it."""
+"""Run a job on each file of a tree."""
 
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from enum import Enum, StrEnum
+from concurrent.futures import Future, ThreadPoolExecutor
+from enum import Enum
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from samplesinfo.errors import SamplesInfoError, file_error
-from samplesinfo.files import store
 from samplesinfo.files.names import DESCRIPTOR
 from samplesinfo.files.patch import unified_diff
 from samplesinfo.files.search import Target, Tree
@@ -25,45 +25,6 @@ class Mode(Enum):
     WRITE = "write"
     DIFF = "diff"
     CHECK = "check"
-
-
-class Status(StrEnum):
-    """What an editing command did to a file. The value is the command's own wording."""
-
-    CHANGED = "changed"
-    UNCHANGED = "already right"
-    RULED_OUT = "skipped by policy"
-    NEEDS_NEWER = "needs a newer toolkit"
-    BY_HAND = "to change by hand"
-    GENERATED = "to regenerate"
-    NOT_SELECTED = "not selected"
-    FAILED = "failed"
-
-
-class Outcome(NamedTuple):
-    """What `edit` or `bump_arch` did to one file.
-
-    Attributes:
-        path: The file, or the path in which none was found.
-        status: What became of it.
-        diff: The patch, if the change was not written.
-        emptied: Whether the change took the descriptor's last SM.
-        leftovers: What was asked for and is left to do by hand, each with its line.
-        error: With `Status.FAILED`, the cause.
-        warnings: What else the user should know of the file.
-        changes: The kinds of thing that `bump_arch` changed, such as "SM lists".
-        crosses_major: Whether the file was made for another major version of the toolkit.
-    """
-
-    path: str
-    status: Status
-    diff: bytes = b""
-    emptied: bool = False
-    leftovers: tuple[SamplesInfoError, ...] = ()
-    error: SamplesInfoError | None = None
-    warnings: tuple[SamplesInfoError, ...] = ()
-    changes: tuple[str, ...] = ()
-    crosses_major: bool = False
 
 
 def run_on_each(
@@ -113,8 +74,6 @@ def _overlapping_waits(
 
 
 def _on_threads(job: Callable[[_Item], _Result], items: Iterator[_Item]) -> Iterator[_Result]:
-    from concurrent.futures import Future, ThreadPoolExecutor  # It takes a sixth of a short run.
-
     pool = ThreadPoolExecutor(_THREADS)
     in_flight: deque[Future[_Result]] = deque()
     try:
@@ -128,22 +87,6 @@ def _on_threads(job: Callable[[_Item], _Result], items: Iterator[_Item]) -> Iter
         pool.shutdown(cancel_futures=True)
 
 
-def edit_file(
-    tree: Tree, path: str, change: Callable[[bytes], tuple[bytes, Outcome]], mode: Mode
-) -> Outcome:
-    """Run a change on a file. The status that it gives applies if the bytes stay the same."""
-    old, new, outcome = store.update(path, change, save=mode is Mode.WRITE)
-    if new == old:
-        return outcome
-    return outcome._replace(status=Status.CHANGED, diff=patch_for(tree, path, old, new, mode))
-
-
 def patch_for(tree: Tree, path: str, old: bytes, new: bytes, mode: Mode) -> bytes:
     is_wanted = mode is Mode.DIFF and new != old
     return unified_diff(path, tree.patch_base, old, new) if is_wanted else b""
-
-
-def as_outcome(tree: Tree, result: Outcome | SamplesInfoError) -> Outcome:
-    if isinstance(result, SamplesInfoError):
-        return Outcome(result.path or tree.paths[0], Status.FAILED, error=result)
-    return result

@@ -2,8 +2,8 @@
 
 import os
 import sys
+import threading
 import time
-from _thread import get_ident
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -61,7 +61,7 @@ else:
 @contextmanager
 def locked(folder: str) -> Iterator[bool]:
     """Yields whether the lock is held. Its holder may take it again, as a user's edit may write."""
-    claim = get_ident(), os.path.abspath(folder)
+    claim = threading.get_ident(), os.path.abspath(folder)
     if claim in _held:
         yield False
         return

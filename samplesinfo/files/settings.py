@@ -2,6 +2,7 @@
 
 import os
 import re
+import tomllib
 from collections.abc import Callable
 from fnmatch import translate
 from typing import Any, NamedTuple
@@ -55,8 +56,6 @@ def _read_table(path: str, *, shared: bool) -> object:
     data = store.read(path)
     if shared and b"samplesinfo" not in data:
         return None  # Somebody else's file: not ours to find fault with.
-    import tomllib  # It takes a tenth of a short run, and many trees have no settings.
-
     check_size(data, path)
     try:
         table = tomllib.loads(data.decode("utf-8-sig"))

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from samplesinfo.arch.sm import Policy, SmArch, as_arch
+from samplesinfo.arch.sm import Policy, SmArch
 from samplesinfo.document.editor import Editor, NewElement, Node
 from samplesinfo.document.parse import parse
 from samplesinfo.document.source import Document
@@ -103,7 +103,7 @@ class Descriptor:
         archs = []
         for value in values:
             try:
-                archs.append(as_arch(value))
+                archs.append(SmArch(value))
             except ValidationError as error:
                 raise self.error_in(field, value, error.message) from None
         return archs

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import pairwise
 
 from samplesinfo.arch.change import Change
-from samplesinfo.arch.sm import Policy, SmArch, rank, rival_of
+from samplesinfo.arch.sm import Policy, SmArch, rival_of
 from samplesinfo.arch.toolkit import KNOWN
 from samplesinfo.errors import Fault
 from samplesinfo.layout.nested import LOWEST, POLICY, SM_ARCHS
@@ -96,7 +96,7 @@ def arch_order(subject: Subject) -> Iterator[Fault]:
         <sm-arch>sm100</sm-arch>
         <sm-arch>sm90</sm-arch>
     """
-    ordered = sorted(subject.archs, key=rank)
+    ordered = sorted(subject.archs)
     if ordered == subject.archs or not subject.layout.keeps_sorted_sm_list:
         return
     for (before, _), (arch, element) in pairwise(subject.listed):

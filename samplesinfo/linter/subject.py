@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
-from samplesinfo.arch.sm import Policy, SmArch, as_arch
+from samplesinfo.arch.sm import Policy, SmArch
 from samplesinfo.document.directives import Directives, outlives_its_element
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.parse import parse
@@ -101,7 +101,7 @@ class Subject(_Checked):
         listed = []
         for value, element in self._sm_items:
             try:
-                listed.append((as_arch(str(value)), element))
+                listed.append((SmArch(str(value)), element))
             except ValidationError:
                 continue
         return listed

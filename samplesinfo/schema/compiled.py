@@ -2,7 +2,7 @@
 
 import copy
 import os
-from _thread import _local
+import threading
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -23,7 +23,7 @@ class Schema:
     def __init__(self, stem: str) -> None:
         self.dtd_path = os.path.join(_FOLDER, f"{stem}.dtd")
         self.xsd_path = os.path.join(_FOLDER, f"{stem}.xsd")
-        self.per_thread = _local()
+        self.per_thread = threading.local()
         """Both validators keep state while they work, so threads must not share them."""
 
     @cached_property

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from samplesinfo.arch.sm import SmArch
 from samplesinfo.errors import ValidationError, quoted
-from samplesinfo.text import Memo
+from samplesinfo.text import cache_short_texts
 
 _SCOPE = re.compile(r"0*? (?P<level>[0-9]{1,9}) \s* : \s* (?P<topic>\S.*)", re.VERBOSE | re.DOTALL)
 _MINSPEC_CARDS = {"geforce 8": "1.0", "geforce gtx 200": "1.3", "geforce gtx 400": "2.0"}
@@ -32,9 +32,9 @@ class Datatype:
         self.is_free_text = name == "xs:string"
         self._spelling = _Spelling(partial(_one_of, words)) if words else _SPELLINGS.get(name)
         self.is_respelled = self._spelling is not None
-        self.clean = Memo(self._clean).__getitem__
+        self.clean = cache_short_texts(self._clean)
         """The usual spelling of a text whose meaning is clear. Any other is left as it is."""
-        self.is_misspelled = Memo(self._is_misspelled).__getitem__
+        self.is_misspelled = cache_short_texts(self._is_misspelled)
         """Whether a text is empty, padded or clear, but not as NVIDIA's tools write it."""
 
     def complaint(self, text: str) -> str | None:
