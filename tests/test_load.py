@@ -9,6 +9,8 @@ import threading
 import pytest
 
 import samplesinfo as si
+from samplesinfo.schema.compiled import SCHEMAS
+from samplesinfo.schema.validation import is_valid_as_written
 from tests.support import FIXTURES, NAME, needs_posix, policy, put, sms, xml
 
 VALID = sorted((FIXTURES / "valid").iterdir())
@@ -239,13 +241,20 @@ def test_utf_16_is_told_without_a_bom_and_checked_in_full(codec):
 
 
 def test_the_doctype_is_never_fetched():
-    put("local.dtd", "not a DTD, so that reading it would fail")
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.setblocking(False)
-        for url in ("local.dtd", f"http://127.0.0.1:{server.getsockname()[1]}/a.dtd"):
-            assert si.loads(f'<!DOCTYPE entry SYSTEM "{url}">'.encode() + xml()).name == "demo"
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/a.dtd"
+        data = f'<!DOCTYPE entry SYSTEM "{url}">'.encode() + xml()
+        assert si.loads(data, strict=True).name == "demo"
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+@pytest.mark.parametrize("doctype", ['SYSTEM "local.dtd"', 'PUBLIC "-//x" "local.dtd"'])
+def test_the_file_that_a_doctype_names_is_never_opened(doctype):
+    put("local.dtd", "not a DTD, so a parser that reads it fails")
+    data = f"<!DOCTYPE entry {doctype}>".encode() + xml()
+    assert is_valid_as_written(data, SCHEMAS["nested"])
 
 
 @pytest.mark.parametrize("mode", ["b", "t"])

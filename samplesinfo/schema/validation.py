@@ -86,7 +86,8 @@ def _may_be_misspelled(declaration: Declaration) -> list[tuple[str, Declaration]
 def _tools(schema: Schema) -> tuple[etree.XMLParser, etree.XMLSchema]:
     state = schema.per_thread
     if not hasattr(state, "validator"):
-        state.parser = etree.XMLParser(resolve_entities=False, no_network=True, collect_ids=False)
+        # Do not pass collect_ids=False: it makes libxml2 open the file that a doctype names.
+        state.parser = etree.XMLParser(resolve_entities=False, no_network=True)
         with open(schema.xsd_path, "rb") as file:
             state.validator = etree.XMLSchema(etree.fromstring(file.read()))
     return state.parser, state.validator
