@@ -6,7 +6,18 @@ from pathlib import Path
 import pytest
 
 import samplesinfo as si
-from tests.support import NAME, must_run, needs_git, needs_posix, policy, put, sample, sms, xml
+from tests.support import (
+    NAME,
+    must_run,
+    needs_git,
+    needs_posix,
+    policy,
+    put,
+    sample,
+    sms,
+    snapshot,
+    xml,
+)
 
 
 def found(*paths):
@@ -275,3 +286,47 @@ def test_a_missing_file_is_looked_for_only_among_the_users_own(folder, is_fixed)
     put(f"a/{folder}/in.bin", "")
     sample("a", "<files><file>in.bin</file></files>")
     assert [finding.fixable for finding in si.lint(select="missing-file")] == [is_fixed]
+
+
+@needs_git
+@pytest.mark.parametrize("mode", ["LITERAL", "GLOB", "NOGLOB", "ICASE"])
+def test_the_pathspec_variables_of_a_hook_change_nothing(mode, cli, monkeypatch):
+    must_run("git", "init", "--quiet")
+    put(".gitignore", "out/\n")
+    mine, ignored = sample("s/a", *sms(80)), sample("s/out/b", *sms(80))
+    monkeypatch.setenv(f"GIT_{mode}_PATHSPECS", "1")
+    assert cli("bump-arch --add sm90 s").status == 0
+    assert [si.load(path).sm_archs for path in (mine, ignored)] == [["sm80", "sm90"], ["sm80"]]
+
+
+@needs_git
+@needs_posix
+def test_a_repositorys_settings_cannot_run_a_program():
+    sample("a")
+    must_run("git", "init", "--quiet")
+    must_run("git", "add", ".")
+    must_run("git", "config", "core.fsmonitor", "touch has-run; false")
+    assert found() == [f"a/{NAME}"]
+    assert not os.path.exists("has-run")
+    must_run("git", "status")
+    assert os.path.exists("has-run"), "git itself does run it"
+
+
+@needs_git
+def test_asking_git_fetches_nothing_into_a_partial_clone(cli):
+    sample("origin/a", *sms(80))
+    put("origin/b/.gitignore", "out\n")
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for step in ("init", "add .", "commit -m all", "config uploadpack.allowFilter true"):
+        must_run(*git, *step.split(), cwd="origin")
+    url = Path("origin").absolute().as_uri()
+    must_run("git", "clone", "--filter=blob:none", "--sparse", url, "clone")
+    must_run("git", "sparse-checkout", "set", "a", cwd="clone")
+    assert cli("bump-arch --add sm86 clone").status == 0
+
+    put("clone/b/out", "")  # To judge this, git needs the .gitignore that the clone lacks.
+    objects = snapshot("clone/.git/objects")
+    assert "run 'git status' to fetch it" in cli("bump-arch --add sm90 clone").err
+    assert snapshot("clone/.git/objects") == objects
+    must_run("git", "status", cwd="clone")
+    assert cli("bump-arch --add sm90 clone").status == 0

@@ -1,4 +1,4 @@
-"""What git knows of a folder: the repository that it is in, and what is ignored there."""
+"""Ask git which repository a folder is in, and what is ignored there."""
 
 import os
 import subprocess
@@ -6,33 +6,49 @@ from collections.abc import Iterator
 
 from samplesinfo.errors import SamplesInfoError
 
-# Under a hook these describe the repository being committed to, which may be another.
-_OF_ANOTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_VARIABLES_TO_DROP = (
+    # In a hook, these describe the repository being committed to, which may be another one.
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_WORK_TREE",
+    # git passes these to hooks too. They change what a path means, and check-ignore refuses them.
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+)
+# A partial clone fetches a .gitignore that is not checked out. The first variable forbids that,
+# and the second leaves a git that is too old to know it with no way to connect.
+_NEVER_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
 def upwards(folder: str) -> Iterator[str]:
-    """An absolute folder, and each one above it."""
+    """Yield an absolute path, and then each folder above it."""
     yield folder
     while (above := os.path.dirname(folder)) != folder:
         yield (folder := above)
 
 
 def is_within(path: str, folder: str) -> bool:
+    """Return whether `path` is `folder` or lies below it. Both must be real paths."""
     return path == folder or path.startswith(os.path.join(folder, ""))
 
 
 def is_repository(folder: str) -> bool:
-    """In a submodule or a linked work tree, `.git` is a file."""
-    marker = os.path.join(folder, ".git")
+    """Return whether the folder is the top of a work tree."""
+    marker = os.path.join(folder, ".git")  # It is a file in a submodule or a linked work tree.
     return os.path.isfile(marker) or os.path.exists(os.path.join(marker, "HEAD"))
 
 
 def repository_of(folder: str) -> str | None:
+    """Return the top of the work tree that the folder is in, or None."""
     return next(filter(is_repository, upwards(folder)), None)
 
 
 def ignored_paths(repository: str, folder: str) -> set[str]:
-    """The untracked files and folders in `folder` that git ignores, but not what is in those."""
+    """Return the untracked paths in `folder` that git ignores. A folder stands for its content."""
     listing = ["--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--directory"]
     try:
         names = _ask(repository, *listing, "--exclude-standard", "--", folder).split("\0")
@@ -45,30 +61,37 @@ def ignored_paths(repository: str, folder: str) -> set[str]:
 
 
 def matches_ignore_rule(repository: str, folder: str) -> bool:
-    """Also for a folder that has tracked files in it."""
+    """Return whether an ignore rule matches the folder, even if it holds tracked files."""
     return bool(_ask(repository, "check-ignore", "--no-index", "--", folder))
 
 
 def is_ignored(path: str) -> bool:
-    """Never for a tracked file, nor outside a repository."""
+    """Return whether git ignores the path. It never ignores a tracked file."""
     repository = repository_of(os.path.dirname(path))
     return bool(repository and _ask(repository, "check-ignore", "--", path))
 
 
 def _ask(repository: str, *arguments: str) -> str:
-    # A repository's own settings must not get to run a program.
+    """Run git in the repository, and return its output. Raises SamplesInfoError if it fails."""
+    # core.fsmonitor can name a program, and a repository's own settings must not get to run one.
     command = ["git", "-C", repository, "-c", "core.fsmonitor=false", *arguments]
-    environment = {k: v for k, v in os.environ.items() if k not in _OF_ANOTHER_REPOSITORY}
+    inherited = {key: value for key, value in os.environ.items() if key not in _VARIABLES_TO_DROP}
     try:
-        done = subprocess.run(command, env=environment, input=b"", capture_output=True)
+        done = subprocess.run(command, env=inherited | _NEVER_FETCH, input=b"", capture_output=True)
     except OSError as error:
-        cause = f"git cannot be run ({error.strerror})"
-    else:
-        if done.returncode in (0, 1):  # With 1, check-ignore says "no".
-            return os.fsdecode(done.stdout)
-        cause = "git says: " + done.stderr.decode(errors="replace").strip().partition("\n")[0]
-    raise SamplesInfoError(
+        raise _failure(repository, f"git cannot be run ({error.strerror})") from None
+    if done.returncode in (0, 1):  # With 1, check-ignore says "no".
+        return os.fsdecode(done.stdout)
+    complaint = done.stderr.decode(errors="replace").strip()
+    if "promisor remote" in complaint:
+        cause = "this partial clone lacks a .gitignore"
+        raise _failure(repository, cause, remedy="run 'git status' to fetch it")
+    raise _failure(repository, "git says: " + complaint.partition("\n")[0])
+
+
+def _failure(repository: str, cause: str, remedy: str = "fix that") -> SamplesInfoError:
+    return SamplesInfoError(
         f"cannot tell which files git ignores, as {cause}; "
-        "fix that, or set respect-gitignore = false in samplesinfo.toml",
+        f"{remedy}, or set respect-gitignore = false in samplesinfo.toml",
         repository,
     )
