@@ -1,5 +1,6 @@
 """Paths, skips and small builders that the tests share."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -52,6 +53,14 @@ def snapshot(folder="."):
 def process(*arguments, **options):
     """Run the command in a process of its own."""
     return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, **options)
+
+
+def into_closed_pipe(*arguments):
+    """Run the command with a standard output whose reader has gone already."""
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as pipe:
+        return subprocess.run([*COMMAND, *arguments], stdout=pipe, stderr=subprocess.PIPE)
 
 
 def must_run(*command, **options):

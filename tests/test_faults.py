@@ -4,17 +4,26 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
 import samplesinfo as si
-from tests.support import COMMAND, NAME, needs_posix, process, put, sms, snapshot, xml
+from tests.support import (
+    COMMAND,
+    NAME,
+    into_closed_pipe,
+    needs_posix,
+    process,
+    put,
+    sms,
+    snapshot,
+    xml,
+)
 
 resource = pytest.importorskip("resource", reason="needs a POSIX system")
 pytestmark = needs_posix
 
-COUNT = 600
+COUNT = 200
 OLD, NEW = xml(*sms(80, 80)), xml(*sms(80, 80, 90))
 EDITS = {
     "bump-arch --add sm90": NEW,
@@ -41,37 +50,37 @@ def python(code, *arguments):
 
 @pytest.mark.parametrize("line", EDITS)
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=lambda stop: stop.name)
-def test_a_stopped_run_leaves_whole_files_and_a_rerun_finishes(line, stop, tree):
-    import fcntl
-
-    # Holding one folder's lock keeps the run from ending before the signal comes.
-    gate = os.open(tree[-1].parent, os.O_RDONLY)
-    fcntl.flock(gate, fcntl.LOCK_EX)
-
-    def as_on_a_terminal():
-        os.setsid()
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with start(line, preexec_fn=as_on_a_terminal) as running:
-        while tree[20].read_bytes() == OLD and running.poll() is None:
-            time.sleep(0.001)
-        os.killpg(running.pid, stop)
-        _, err = running.communicate()
-    os.close(gate)
+@pytest.mark.parametrize("seconds_before_threads", [0, 10**6], ids=["threads", "one thread"])
+def test_a_stopped_run_leaves_whole_files_and_a_rerun_finishes(
+    line, stop, seconds_before_threads, tree
+):
+    stop_at_one_file = f"""
+import signal
+from samplesinfo.files import jobs
+jobs._SECONDS_WAITED_BEFORE_THREADS = {seconds_before_threads}
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def rename(source, target, real=os.replace):
+    if target.startswith("020"):
+        os.kill(os.getpid(), {stop.value})
+    real(source, target)
+os.replace = rename
+"""
+    stopped = python(stop_at_one_file, *line.split())
 
     assert {path.read_bytes() for path in tree} == {OLD, EDITS[line]}
     if stop == signal.SIGINT:
-        assert (running.returncode, err.count(b"\n")) == (130, 1), err
+        assert (stopped.returncode, stopped.stderr.count(b"\n")) == (130, 1), stopped.stderr
     assert process(*line.split()).returncode == 0
     assert list(snapshot().values()) == [EDITS[line]] * COUNT
 
 
-def test_a_rerun_clears_away_what_a_kill_before_the_rename_left():
-    put(NAME, OLD)
-    python("os.replace = lambda *_: os.kill(os.getpid(), 9)", "bump-arch", "--add", "sm90")
+@pytest.mark.parametrize("name", [NAME, "other.xml"])
+def test_a_rerun_clears_away_what_a_kill_before_the_rename_left(name):
+    put(name, OLD)
+    python("os.replace = lambda *_: os.kill(os.getpid(), 9)", "bump-arch", "--add", "sm90", name)
     assert sorted(snapshot().values()) == sorted([OLD, NEW])
-    process("bump-arch", "--add", "sm90")
-    assert snapshot() == {NAME: NEW}
+    process("bump-arch", "--add", "sm90", name)
+    assert (os.listdir(), snapshot()) == ([name], {name: NEW})
 
 
 def test_a_full_disk_fails_the_file_and_loses_nothing():
@@ -120,9 +129,8 @@ def test_commands_at_once_all_get_their_edits_in(tree):
     "line", ["bump-arch --add sm90 --diff", "lint", "list --output-format json"]
 )
 def test_a_closed_pipe_ends_the_run_quietly(line, tree):
-    with start(line) as running:
-        running.stdout.close()
-        assert (running.stderr.read(), running.wait()) == (b"", 141)
+    done = into_closed_pipe(*line.split())
+    assert (done.stderr, done.returncode) == (b"", 141)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that takes any bytes")

@@ -1,4 +1,4 @@
-"""Rule 8: a write is atomic, keeps the file's metadata, and loses nobody's edit."""
+"""A write is atomic, keeps the file's metadata, and loses nobody's edit."""
 
 import copy
 import dataclasses
@@ -8,11 +8,13 @@ import stat
 import sys
 import threading
 import time
+import types
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import samplesinfo as si
+from samplesinfo.files import jobs, lock
 from tests.support import FIXTURES, NAME, needs_posix, put, sms, snapshot, xml
 
 OLD, NEW = xml(*sms(80)), xml(*sms(80, 90))
@@ -125,7 +127,7 @@ def test_a_file_that_keeps_changing_is_left_to_the_other_writer():
     assert path.read_bytes().rstrip() == OLD.rstrip()
 
 
-def test_a_change_may_itself_dump_while_the_folder_is_locked():
+def test_a_change_may_itself_dump_to_the_file_being_edited():
     path = put(NAME, OLD)
     [outcome] = si.edit(lambda entry: (si.dump(si.loads(NEW), path), entry.remove_arch("sm80")))
     assert (outcome.status, path.read_bytes()) == (si.Status.CHANGED, xml(*sms(90)))
@@ -201,39 +203,70 @@ def without_locks(monkeypatch):
     monkeypatch.setattr(pytest.importorskip("fcntl", reason="needs flock"), "flock", unsupported)
 
 
-def test_no_edit_is_lost_on_a_file_system_without_locks(without_locks):
-    put(NAME, OLD)
+@pytest.mark.parametrize("name", [NAME, "other.xml"])
+def test_no_edit_is_lost_on_a_file_system_without_locks(name, without_locks):
+    put(name, OLD)
 
     def add(word):
-        [outcome] = si.edit(lambda entry: entry.keywords.append(word), NAME)
+        [outcome] = si.edit(lambda entry: entry.keywords.append(word), name)
         return outcome.status
 
     words = [f"word{number}" for number in range(40)]
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(add, words)) == {si.Status.CHANGED}
-    assert sorted(si.load(NAME).keywords) == sorted(words)
-    assert list(snapshot()) == [NAME]
+    assert sorted(si.load(name).keywords) == sorted(words)
+    assert os.listdir() == [name]
 
 
-def test_a_writer_that_slips_in_just_before_the_rename_is_not_undone(without_locks, monkeypatch):
-    path, rename = put(NAME, OLD), os.replace
+@pytest.mark.parametrize("name", [NAME, "other.xml"])
+@pytest.mark.parametrize("neighbours", [0, 1100])
+def test_a_writer_without_the_lock_does_not_undo_one_with_it(name, neighbours, monkeypatch):
+    fcntl = pytest.importorskip("fcntl", reason="needs flock")
+    for number in range(neighbours):
+        put(f"{number}.txt", "")
+    path, rename, flock = put(name, xml()), os.replace, fcntl.flock
+    si.bump_arch(path, add="sm80")
 
-    def after_another_machine(*paths):
+    def after_another_writer(*paths):
         monkeypatch.setattr(os, "replace", rename)
-        si.bump_arch(add="sm86")
+        monkeypatch.setattr(fcntl, "flock", flock)
+        si.bump_arch(path, add="sm86")
         rename(*paths)
 
-    monkeypatch.setattr(os, "replace", after_another_machine)
-    si.bump_arch(add="sm90")
-    assert (si.load(path).sm_archs, list(snapshot())) == (["sm80", "sm86", "sm90"], [NAME])
+    monkeypatch.setattr(os, "replace", after_another_writer)
+    monkeypatch.setattr(fcntl, "flock", lambda *_: None)
+    si.bump_arch(path, add="sm90")
+    assert si.load(path).sm_archs == ["sm80", "sm86", "sm90"]
+    assert len(os.listdir()) == neighbours + 1
 
 
-def test_a_write_waits_for_a_reader_to_close_the_file():
+def test_a_folder_is_not_listed_again_for_each_file_in_it(monkeypatch):
+    paths = [put(f"{number}.xml", OLD) for number in range(50)]
+    listed, listdir = [], os.listdir
+    monkeypatch.setattr(os, "listdir", lambda path: listed.extend(names := listdir(path)) or names)
+    assert {outcome.status for outcome in si.bump_arch(*paths, add="sm90")} == {si.Status.CHANGED}
+    assert len(listed) <= len(paths)
+
+
+def test_a_lock_that_is_never_released_is_waited_for_briefly_and_once(monkeypatch):
+    paths = [put(f"{number}.xml", OLD) for number in range(10)]
+    pauses = []
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    with lock.locked(os.curdir):
+        si.bump_arch(*paths, add="sm90")
+    assert {path.read_bytes() for path in paths} == {NEW}
+    assert 0.1 < sum(pauses) < 1
+
+    pauses.clear()  # Once it has been free again, the lock is worth waiting for.
+    with lock.locked(os.curdir):
+        si.bump_arch(paths[0], add="sm100")
+    assert pauses
+
+
+def test_a_write_waits_for_a_reader_to_close_the_file(monkeypatch):
     with open(put(NAME, OLD), "rb") as reader:
-        timer = threading.Timer(0.1, reader.close)
-        timer.start()
+        monkeypatch.setattr(time, "sleep", lambda _: reader.close())
         si.dump(si.loads(NEW), NAME)
-        timer.join()
     assert snapshot() == {NAME: NEW}
 
 
@@ -246,19 +279,21 @@ def test_a_lock_file_that_was_left_over_is_cleared_away(save):
 
 @pytest.fixture
 def slow_disk(monkeypatch):
-    """The threads that synced a file."""
-    threads = set()
+    """Make each sync seem to take a second, and return the set of threads that have synced."""
+    threads, syncs = set(), []
+    clock = types.SimpleNamespace(perf_counter=lambda: len(syncs), process_time=lambda: 0)
+    monkeypatch.setattr(jobs, "time", clock)
     monkeypatch.setattr(
-        os, "fsync", lambda _: (threads.add(threading.get_ident()), time.sleep(0.02))
+        os, "fsync", lambda handle: (syncs.append(handle), threads.add(threading.get_ident()))
     )
     return threads
 
 
-def test_a_command_overlaps_its_waits_and_keeps_its_order_and_warnings(slow_disk, cli):
-    paths = [put(f"{number:02}/{NAME}", OLD) for number in range(40)]
+def test_a_command_overlaps_its_waits_and_keeps_its_order(slow_disk, cli):
+    paths = [put(f"{number:03}/{NAME}", OLD) for number in range(150)]  # More than are in flight.
     status, out, err = cli("bump-arch --remove sm80 -v")
     assert (status, out.splitlines()) == (0, [f"changed: {path}" for path in paths])
-    assert err.count("leaves its list of SMs empty") == 40
+    assert "150 lists left empty" in err
     assert len(slow_disk) > 1
 
 

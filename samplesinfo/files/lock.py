@@ -1,24 +1,46 @@
-"""Let one writer at a time into a folder. A lock whose holder has died is in nobody's way."""
+"""Let one writer at a time into a folder. A lock is released when its holder dies.
+
+Writing is safe without the lock (see `store`), which only saves writers from retrying. So nobody
+waits long for it.
+"""
 
 import os
 import sys
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-# Writing is safe without the lock, so a holder that is stuck does not stop the others for good.
-_SECONDS_OF_PATIENCE = 10.0
+_TRIES = 250
 _SECONDS_BETWEEN_TRIES = 0.002
 
-_held: set[tuple[int, str]] = set()
+_given_up_on: set[str] = set()
+"""Folders whose lock was not released in time. Later writes there do not wait for it again."""
+
+
+@contextmanager
+def locked(folder: str) -> Iterator[None]:
+    """Hold the folder's lock during the block, or go on without it after half a second."""
+    key = os.path.abspath(folder)
+    with ExitStack() as stack:
+        for tries_left in reversed(range(1 if key in _given_up_on else _TRIES)):
+            with suppress(BlockingIOError):
+                stack.enter_context(_lock_now(folder or os.curdir))
+                _given_up_on.discard(key)
+                break
+            if tries_left:
+                time.sleep(_SECONDS_BETWEEN_TRIES)
+        else:
+            _given_up_on.add(key)
+        yield
+
 
 if sys.platform == "win32":
 
     @contextmanager
-    def _try_lock(folder: str) -> Iterator[bool]:
-        # Windows cannot lock a folder. It refuses to delete an open file, so a lock file that can
-        # be deleted was left over.
+    def _lock_now(folder: str) -> Iterator[None]:
+        """Take the lock, or raise BlockingIOError if somebody else holds it."""
+        # Windows cannot lock a folder, so a file stands for the lock. An open file cannot be
+        # deleted there, so one that can be was left by a holder that died.
         path = os.path.join(folder, ".samplesinfo-lock")
         with suppress(OSError):
             os.unlink(path)
@@ -27,10 +49,10 @@ if sys.platform == "win32":
         except FileExistsError:
             raise BlockingIOError from None
         except PermissionError:
-            yield False
+            yield
             return
         try:
-            yield True
+            yield
         finally:
             os.close(handle)
             with suppress(OSError):
@@ -40,43 +62,17 @@ else:
     import fcntl
 
     @contextmanager
-    def _try_lock(folder: str) -> Iterator[bool]:
-        # The folder, not the file: a rename replaces the file, and its lock with it.
+    def _lock_now(folder: str) -> Iterator[None]:
+        """Take the lock, or raise BlockingIOError if somebody else holds it."""
+        # A lock on the file itself would be lost when a rename replaces the file.
         handle = os.open(folder, os.O_RDONLY)
         try:
-            yield _flock(handle)
+            try:
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise
+            except OSError:
+                pass  # The file system has no locks, as is common with Lustre.
+            yield
         finally:
             os.close(handle)
-
-    def _flock(handle: int) -> bool:
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise
-        except OSError:
-            return False  # The file system has no locks, as Lustre often has not.
-        return True
-
-
-@contextmanager
-def locked(folder: str) -> Iterator[bool]:
-    """Yields whether the lock is held. Its holder may take it again, as a user's edit may write."""
-    claim = threading.get_ident(), os.path.abspath(folder)
-    if claim in _held:
-        yield False
-        return
-    with ExitStack() as stack:
-        has_lock = _wait_for_lock(folder or os.curdir, stack)
-        _held.add(claim)
-        stack.callback(_held.discard, claim)
-        yield has_lock
-
-
-def _wait_for_lock(folder: str, stack: ExitStack) -> bool:
-    deadline = time.monotonic() + _SECONDS_OF_PATIENCE
-    while time.monotonic() < deadline:
-        try:
-            return stack.enter_context(_try_lock(folder))
-        except BlockingIOError:
-            time.sleep(_SECONDS_BETWEEN_TRIES)
-    return False
