@@ -3,6 +3,8 @@
   description: Find faults in CUDA sample descriptors (NsightEclipse.xml).
   entry: samplesinfo lint
   language: python
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"
   files: (?i)(^|/)NsightEclipse\.xml$
   # One process starts quicker than several, and prints one summary.
   require_serial: true
@@ -12,5 +14,7 @@
   description: Lint every descriptor on every commit, as moving a source can break one too.
   entry: samplesinfo lint
   language: python
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"
   always_run: true
   pass_filenames: false

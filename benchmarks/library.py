@@ -3,6 +3,7 @@
 Run as a process of its own: MODELS_FOLDER TREE ROUNDS.
 """
 
+import functools
 import gc
 import io
 import statistics
@@ -21,9 +22,9 @@ import samplesinfo
 from benchmarks.peers import with_xsdata
 from benchmarks.report import Timing, print_job
 from samplesinfo.schema.compiled import SCHEMAS
-from samplesinfo.text import Memo
 
 _MOST_FOR_XMLSCHEMA = 500
+_LruCache = type(functools.lru_cache(len))
 
 
 def main(models_folder: str, tree: str, rounds: str) -> None:
@@ -80,9 +81,9 @@ def main(models_folder: str, tree: str, rounds: str) -> None:
 
 def _forget_values() -> None:
     """No round may gain from the values that an earlier one decoded."""
-    for memo in gc.get_objects():
-        if isinstance(memo, Memo):
-            memo.clear()
+    for each in gc.get_objects():
+        if isinstance(each, _LruCache) and each.cache_info().maxsize is not None:
+            each.cache_clear()
 
 
 def _compare(tools: dict[str, Callable], paths: list[str], rounds: int) -> dict[str, Timing]:

@@ -9,10 +9,10 @@ import pytest
 import samplesinfo as si
 from samplesinfo.cli import main
 from tests.support import (
-    COMMAND,
     FIXTURES,
     NAME,
     ROOT,
+    into_closed_pipe,
     must_run,
     needs_posix,
     process,
@@ -59,10 +59,11 @@ def test_slow_imports_are_put_off(line, unwanted, samples):
     assert not modules & unwanted
 
 
-def on_terminal(line, prelude="pass", **variables):
+def on_terminal(line, seconds_before_bar=10**6, **variables):
     import pty
 
     master, terminal = pty.openpty()
+    prelude = f"console._SECONDS_BEFORE_BAR = {seconds_before_bar}"
     script = f"from samplesinfo.cli import console, main; {prelude}; main()"
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "80", "NO_COLOR": ""} | variables
     command = [sys.executable, "-c", script, *line.split()]
@@ -90,8 +91,8 @@ def test_colour_appears_only_on_a_terminal_that_wants_it(line, cli):
 
 @needs_posix
 def test_the_progress_bar_appears_only_on_a_long_run(samples):
-    assert "Files" not in on_terminal("lint", "console._SECONDS_BEFORE_BAR = 3600")
-    output = on_terminal("lint", "console._SECONDS_BEFORE_BAR = 0")
+    assert "Files" not in on_terminal("lint")
+    output = on_terminal("lint", seconds_before_bar=-1)
     assert "Files" in output
     assert output.endswith("no findings.\r\n")
 
@@ -150,8 +151,12 @@ def test_piped_findings_are_in_utf_8_on_every_system():
 
 def test_a_closed_pipe_ends_the_run_quietly_on_every_system():
     put(NAME, xml(*sms(98) * 5000))
-    with subprocess.Popen(
-        [*COMMAND, "lint"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as run:
-        run.stdout.close()
-        assert (run.stderr.read(), run.wait()) == (b"", 141)
+    done = into_closed_pipe("lint")
+    assert (done.stderr, done.returncode) == (b"", 141)
+
+
+def test_a_path_that_starts_with_a_dash_is_no_flag(cli):
+    put(f"-v/{NAME}", xml(*sms("_90"), name="-v"))
+    assert cli(f"lint --fix -v/{NAME}").err == "Checked 1 file: 1 finding fixed, 0 left.\n"
+    assert cli("lint -v").err == "Checked 1 file: no findings.\n"
+    assert "unrecognized arguments" in cli(f"lint -x/{NAME}").err

@@ -65,10 +65,13 @@ def test_the_hook_under_the_real_pre_commit(repository, tmp_path, monkeypatch):
         return subprocess.run([*GIT, "commit", "-m", "change"], capture_output=True, text=True)
 
     must_run(*GIT, "init")
-    must_run(sys.executable, "-m", "pre_commit", "install")
+    must_run(sys.executable, "-m", "pre_commit", "install", "-t", "pre-commit", "-t", "commit-msg")
     others = [put(name, "<not XML") for name in ("other.xml", f"Old{NAME}", f"{NAME}.orig")]
     sample("good", *sms(90))
-    assert commit().returncode == 0
+    sample("-dash", *sms(90))
+    passed = commit()
+    assert passed.returncode == 0
+    assert passed.stderr.count("samplesinfo lint") == 2, "no hook runs again for the message"
 
     bad = put("bad/nsighteclipse.XML", xml("<sm-arch>SM_90</sm-arch>", name="bad"))
     blocked = commit()

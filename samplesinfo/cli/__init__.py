@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from samplesinfo import __version__
 from samplesinfo.cli.console import Console, Exit, is_closed_pipe
-from samplesinfo.cli.flags import with_values_marked
+from samplesinfo.cli.flags import with_paths_marked, with_values_marked
 from samplesinfo.errors import SamplesInfoError, file_error
 
 # Modules are named, not imported, so that each command pays only for what it uses.
@@ -68,8 +68,12 @@ def _run(words: list[str], console: Console) -> int:
     # A parser of its own takes flags and paths in any order, as a subparser does not.
     parser = ArgumentParser(f"samplesinfo {name}", description=summary, allow_abbrev=False)
     command.add_flags(parser)
-    parse = parser.parse_args if "--" in words else parser.parse_intermixed_args
-    status: int = command.run(parse(with_values_marked(words, parser)), console)
+    words = with_values_marked(words, parser)
+    if "--" in words:
+        arguments = parser.parse_args(words)
+    else:
+        arguments = parser.parse_intermixed_args(with_paths_marked(words))
+    status: int = command.run(arguments, console)
     return status
 
 

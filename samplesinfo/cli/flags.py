@@ -14,15 +14,20 @@ from samplesinfo.files.search import LeftOut
 
 
 def repeatable(parser: ArgumentParser, flag: str, metavar: str, text: str) -> None:
+    """Add a flag that takes a value and may be given many times."""
     parser.add_argument(flag, action="append", default=[], metavar=metavar, help=text)
 
 
 def switch(parser: ArgumentParser, flag: str, text: str) -> None:
+    """Add a flag that takes no value."""
     parser.add_argument(flag, action="store_true", help=text)
 
 
 def with_values_marked(words: list[str], parser: ArgumentParser) -> list[str]:
-    """In `--replace cflags -O2 -O3`, argparse takes the values for flags unless they are padded."""
+    """Put a space before each value of `--replace`, so that argparse takes it for a value.
+
+    In `--replace cflags -O2 -O3` it would otherwise see two unknown flags.
+    """
     if "--replace" not in words:
         return words
     own_flags = re.findall(r"-[\w-]+", parser.format_usage())
@@ -33,6 +38,18 @@ def with_values_marked(words: list[str], parser: ArgumentParser) -> list[str]:
             parser.error(f"--replace takes FIELD OLD NEW, but {word} is a flag; give all three")
         marked.append(f" {word}" if is_a_value else word)
     return marked
+
+
+def with_paths_marked(words: list[str]) -> list[str]:
+    """Put `./` before a path such as `-old/NsightEclipse.xml`, which argparse takes for a flag.
+
+    pre-commit passes paths like that, with no `--` before them.
+    """
+
+    def is_mistaken_for_flag(word: str) -> bool:
+        return word.startswith("-") and bool(os.path.dirname(word)) and os.path.lexists(word)
+
+    return [f"./{word}" if is_mistaken_for_flag(word) else word for word in words]
 
 
 def add_paths(parser: ArgumentParser) -> None:
@@ -54,6 +71,7 @@ def paths_of(arguments: Namespace) -> list[str]:
 
 
 def reporter_of_left_out(arguments: Namespace, console: Console) -> Callable[[LeftOut], None]:
+    """Return the callback that tells the user of the paths that a search leaves out."""
     return partial(_report_left_out, console, arguments.verbose)
 
 
