@@ -1,4 +1,4 @@
-"""Ask git which repository a folder is in, and what is ignored there."""
+"""Run git, and ask it which repository a folder is in and what is ignored there."""
 
 import os
 import subprocess
@@ -22,6 +22,7 @@ _VARIABLES_TO_DROP = (
 # A partial clone fetches a .gitignore that is not checked out. The first variable forbids that,
 # and the second leaves a git that is too old to know it with no way to connect.
 _NEVER_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+NOT_FETCHED = "this partial clone lacks some files; 'git diff' on the same revisions fetches them"
 
 
 def upwards(folder: str) -> Iterator[str]:
@@ -71,22 +72,34 @@ def is_ignored(path: str) -> bool:
     return bool(repository and _ask(repository, "check-ignore", "--", path))
 
 
-def _ask(repository: str, *arguments: str) -> str:
+def run(repository: str, *arguments: str, stdin: bytes = b"") -> bytes:
     """Run git in the repository, and return its output. Raises SamplesInfoError if it fails."""
     # core.fsmonitor can name a program, and a repository's own settings must not get to run one.
     command = ["git", "-C", repository, "-c", "core.fsmonitor=false", *arguments]
     inherited = {key: value for key, value in os.environ.items() if key not in _VARIABLES_TO_DROP}
     try:
-        done = subprocess.run(command, env=inherited | _NEVER_FETCH, input=b"", capture_output=True)
+        done = subprocess.run(
+            command, env=inherited | _NEVER_FETCH, input=stdin, capture_output=True
+        )
     except OSError as error:
-        raise _failure(repository, f"git cannot be run ({error.strerror})") from None
-    if done.returncode in (0, 1):  # With 1, check-ignore says "no".
-        return os.fsdecode(done.stdout)
+        raise SamplesInfoError(f"git cannot be run ({error.strerror})", repository) from None
+    if done.returncode in (0, 1):  # With 1, git answers "no".
+        return done.stdout
     complaint = done.stderr.decode(errors="replace").strip()
     if "promisor remote" in complaint:
-        cause = "this partial clone lacks a .gitignore"
-        raise _failure(repository, cause, remedy="run 'git status' to fetch it")
-    raise _failure(repository, "git says: " + complaint.partition("\n")[0])
+        raise SamplesInfoError(NOT_FETCHED, repository)
+    raise SamplesInfoError("git says: " + complaint.partition("\n")[0], repository)
+
+
+def _ask(repository: str, *arguments: str) -> str:
+    """Return git's answer to a question about what it ignores."""
+    try:
+        return os.fsdecode(run(repository, *arguments))
+    except SamplesInfoError as error:
+        if error.message == NOT_FETCHED:
+            cause = "this partial clone lacks a .gitignore"
+            raise _failure(repository, cause, remedy="run 'git status' to fetch it") from None
+        raise _failure(repository, error.message) from None
 
 
 def _failure(repository: str, cause: str, remedy: str = "fix that") -> SamplesInfoError:

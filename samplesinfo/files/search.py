@@ -19,7 +19,7 @@ _Result = TypeVar("_Result")
 _Has: TypeAlias = Callable[[str], bool]
 """Whether a folder has an entry of this name."""
 
-_PACKAGE_FOLDERS = ("node_modules", "site-packages")
+PACKAGE_FOLDERS = ("node_modules", "site-packages")
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 _LEADS_OUT = "a link that leads out of the folder; name it to take it"
 
@@ -372,7 +372,7 @@ def is_installed_or_built(folder: str) -> bool:
 
 
 def _has_packages(folder: str, has: _Has) -> bool:
-    return os.path.basename(folder) in _PACKAGE_FOLDERS or any(map(has, _ENVIRONMENT_MARKERS))
+    return os.path.basename(folder) in PACKAGE_FOLDERS or any(map(has, _ENVIRONMENT_MARKERS))
 
 
 def _not_the_users(parent: _Folder, real: str, has: _Has) -> str | None:

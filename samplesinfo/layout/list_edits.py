@@ -43,7 +43,7 @@ def edit_list(
         return [writer.markup(value) for value in new]
     old = [value for value, _ in items]
     elements = [element for _, element in items]
-    origins = _Origins(old, new, renames, has_text=writer.has_text)
+    origins = Origins(old, new, renames, has_text=writer.has_text)
     comments = _CommentsAbove(editor, elements)
 
     def node_for(index: int) -> Node:
@@ -84,7 +84,7 @@ def insert_in_order(
         editor.insert_before(following, nodes)
 
 
-class _Origins:
+class Origins:
     """For each new item, the index of the old one that it is, or None.
 
     It is an old item with the same value, or else the most similar one with the same text, or
