@@ -18,6 +18,7 @@ __all__ = [
     "Notice",
     "Outcome",
     "ParseError",
+    "Policy",
     "PostBuildEvent",
     "Row",
     "SamplesInfoError",
@@ -49,7 +50,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from samplesinfo.arch.sm import SmArch
+    from samplesinfo.arch.sm import Policy, SmArch
     from samplesinfo.bump import bump_arch
     from samplesinfo.cmakelists.writing import cmake_lists
     from samplesinfo.codec import dump, dumps, load, loads
@@ -80,7 +81,7 @@ if TYPE_CHECKING:
 else:
     # Each name is imported on first use, so that a command loads only what it needs.
     _NAMES_BY_MODULE = {
-        "arch.sm": ["SmArch"],
+        "arch.sm": ["Policy", "SmArch"],
         "bump": ["bump_arch"],
         "codec": ["dump", "dumps", "load", "loads"],
         "editing": ["edit"],

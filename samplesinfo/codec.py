@@ -5,38 +5,46 @@ import os
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache
-from operator import attrgetter
 from typing import IO, Any, NamedTuple, Self
 
 from samplesinfo.document.parse import encode_as_declared, parse
-from samplesinfo.errors import MAX_BYTES, SamplesInfoError, ValidationError, file_error, quoted
+from samplesinfo.errors import (
+    MAX_BYTES,
+    FaultKind,
+    SamplesInfoError,
+    ValidationError,
+    file_error,
+    quoted,
+    wrong_type,
+)
 from samplesinfo.files import store
 from samplesinfo.layout.descriptor import Changes, Descriptor
 from samplesinfo.layout.list_edits import Renames, Value
 from samplesinfo.layout.nested import NESTED, PLACES, Layout
 from samplesinfo.model import Entry
 from samplesinfo.reflect import group_fields
-from samplesinfo.schema.faults import STRAY_TEXT, missing
+from samplesinfo.schema.compiled import LayoutName
+from samplesinfo.schema.faults import missing
 from samplesinfo.schema.validation import is_valid_as_written, misspellings, schema_faults
 from samplesinfo.values import FieldCodec, Refused, field_codecs
 
 _PROLOG = '<?xml version="1.0" encoding="UTF-8"?> \n<!DOCTYPE entry SYSTEM "SamplesInfo.dtd">\n'
-_WRITTEN_WHEN_EMPTY = ("keywords", "libraries", "librarypaths")  # As NVIDIA does.
-
-_every_field = attrgetter(*PLACES)
+_WRITTEN_WHEN_EMPTY = ("keywords", "libraries", "librarypaths")  # As in NVIDIA's files.
 
 
 def load(source: str | os.PathLike[str] | IO[Any], *, strict: bool = False) -> Entry:
     """Read a descriptor from a path or an open file.
 
-    Raises ParseError for bytes that are not XML, ValidationError for a value that the schema
-    refuses or that is in doubt, and OSError for a path that cannot be read. With `strict`,
-    anything else that the schema refuses is a ValidationError too, apart from child order,
-    padding and empty values.
+    Raises ParseError for bytes that are not XML, ValidationError for a value that is invalid or
+    ambiguous, and OSError for a path that cannot be read. With `strict`, anything else that the
+    schema rejects is a ValidationError too, apart from child order, padding and empty values.
     """
     if isinstance(source, str | os.PathLike):
         path: str | None = os.fspath(source)
-        data = store.read(os.fspath(source), only_regular=False)
+        data = _read_path(os.fspath(source))
+    elif not hasattr(source, "read"):
+        advice = "load takes a path or an open file, and loads takes a descriptor's bytes or text"
+        raise wrong_type(source, advice)
     else:
         path, data = _name_of(source), _read_to_end(source)
     return decode(data, path, strict=strict)
@@ -47,6 +55,9 @@ def loads(data: bytes | str, *, strict: bool = False) -> Entry:
 
     Raises ParseError and ValidationError as `load` does.
     """
+    if not isinstance(data, bytes | bytearray | memoryview | str):
+        advice = "loads takes a descriptor's bytes or text, and load takes a path or an open file"
+        raise wrong_type(data, advice)
     return decode(_as_bytes(data), None, strict=strict)
 
 
@@ -60,15 +71,19 @@ def dump(
     changed that file since, it raises SamplesInfoError, unless `overwrite` is true. In each case
     nothing is written.
     """
-    _check_is_entry(entry, "dump(entry, target)")
+    if not isinstance(entry, Entry):
+        raise wrong_type(entry, "dump(entry, target) takes an Entry first")
+    if not isinstance(target, str | os.PathLike) and not hasattr(target, "write"):
+        advice = "dump writes to a path or an open file, and dumps returns the bytes"
+        raise wrong_type(target, advice)
     path = os.fspath(target) if isinstance(target, str | os.PathLike) else _name_of(target)
-    origin = entry._source
-    own = origin if isinstance(origin, _Origin) and origin.is_at(path) else None
+    origin = entry._origin
+    loaded_from_target = origin if isinstance(origin, _Origin) and origin.is_at(path) else None
     try:
         data = encode(entry)
         if isinstance(target, str | os.PathLike):
-            _write_to_path(os.fspath(target), data, None if overwrite else own)
-        elif own and target.seekable() and target.tell() > 0:
+            _write_to_path(os.fspath(target), data, None if overwrite else loaded_from_target)
+        elif loaded_from_target and target.seekable() and target.tell() > 0:
             raise SamplesInfoError(
                 "this would go after the old content; first call seek(0) and truncate(), "
                 "or give dump the path"
@@ -77,21 +92,23 @@ def dump(
             _write_to_file(target, data)
     except SamplesInfoError as error:
         raise file_error(error, path) from None
-    if own:
-        entry._source = own._replace(on_disk=data)
+    if loaded_from_target:
+        entry._origin = loaded_from_target._replace(on_disk=data)
 
 
 def dumps(entry: Entry) -> bytes:
-    """The bytes that the entry came from, with its edits; or a new file in NVIDIA's style.
+    """Return the bytes that the entry was loaded from, with its edits.
 
-    Raises ValidationError, which names the field, if an edit does not fit the schema.
+    An entry that was made in code is written in NVIDIA's style. Raises ValidationError, which names
+    the field, if an edit does not fit the schema.
     """
-    _check_is_entry(entry, "dumps(entry)")
+    if not isinstance(entry, Entry):
+        raise wrong_type(entry, "dumps(entry) takes an Entry")
     return encode(entry)
 
 
 class _Source:
-    """The document that an entry was read from. It never changes, so copies share it."""
+    """A parsed document and the text of its values. It never changes, so entries can share it."""
 
     def __init__(self, data: bytes, path: str | None) -> None:
         self.descriptor = descriptor = Descriptor(parse(data, path))
@@ -104,6 +121,7 @@ class _Source:
         return _Source, (self.descriptor.document.data, self.descriptor.document.path)
 
     def entry(self, *, keep_refused: bool = False) -> Entry:
+        """Return a new entry with the document's values."""
         entry, codecs = Entry(name=Refused()), field_codecs()
         for field, values in self.values.items():
             codec = codecs[field]
@@ -127,15 +145,24 @@ class _Source:
 
 
 class _Origin(NamedTuple):
-    """Where one entry came from, and what it last saw or wrote there."""
+    """Where an entry was loaded from."""
 
     source: _Source
     absolute_path: str | None
     on_disk: bytes
+    """The bytes that the entry last read from that path or wrote to it."""
     textless_items: dict[str, tuple[object, ...]]
-    """As they were handed out. An item with no text, such as an Env, is known only by identity."""
+    """By field, the items with no text, such as each Env, that `load` returned.
+
+    They have no text to match by, so `dump` matches them by identity.
+    """
+
+    @property
+    def layout(self) -> LayoutName:
+        return self.source.descriptor.layout.name
 
     def is_at(self, path: str | None) -> bool:
+        """Return whether `path` names the file that the entry was loaded from."""
         if path is None or self.absolute_path is None:
             return False
         try:
@@ -147,14 +174,17 @@ class _Origin(NamedTuple):
 def decode(
     data: bytes, path: str | None, *, strict: bool = False, keep_refused: bool = False
 ) -> Entry:
-    """With `keep_refused`, a value that the schema refuses becomes a `Refused`."""
+    """Return the entry in a descriptor's bytes.
+
+    With `keep_refused`, a value that the schema refuses is no error, and is kept as a `Refused`.
+    """
     source = _Source(data, path)
     entry = source.entry(keep_refused=keep_refused)
     if strict:
-        _check_strictly(source.descriptor)
+        _check_against_schema(source.descriptor)
     absolute = path if path is None or os.path.isabs(path) else os.path.join(os.getcwd(), path)
     textless = {codec.field.name: tuple(codec.items_in(entry)) for codec in _textless_codecs()}
-    entry._source = _Origin(source, absolute, data, textless)
+    entry._origin = _Origin(source, absolute, data, textless)
     return entry
 
 
@@ -164,31 +194,32 @@ def _textless_codecs() -> list[FieldCodec]:
 
 
 def encode(entry: Entry, renames: Mapping[str, Renames] | None = None) -> bytes:
-    """`renames` says which items were edited into which, where the caller knows."""
+    """Return the entry's source with only the changed fields rewritten.
+
+    `renames` says which items were edited into which, if the caller knows.
+    """
     for name, field in group_fields(Entry).items():
         if not isinstance(group := getattr(entry, name), field.item_type):
             expected = field.item_type.__name__
             raise ValidationError(f"{name}: expected a {expected}, not {quoted(group)}")
-    is_new = not isinstance(entry._source, _Origin)
-    source = entry._source.source if isinstance(entry._source, _Origin) else _blank()
+    is_new = not isinstance(entry._origin, _Origin)
+    source = entry._origin.source if isinstance(entry._origin, _Origin) else _blank()
     original = source.entry(keep_refused=True)
 
     changes = {}
-    fields = zip(field_codecs().items(), _every_field(entry), _every_field(original), strict=True)
-    for (name, codec), now, before in fields:
-        if now != before or (is_new and codec.field.required):
+    for name, codec in field_codecs().items():
+        if codec.value_in(entry) != codec.value_in(original) or (is_new and codec.field.required):
             changes[name] = _encode_field(codec, entry, original, source.values.get(name, []))
     if not changes:
         return source.descriptor.document.data
     data = source.descriptor.edited(changes, renames or _edited_in_place(entry, changes))
-    if any(map(source.descriptor.layout.can_be_made_invalid, changes)):
-        _check_no_new_fault(data, source.descriptor, is_new=is_new)
+    _check_no_new_fault(data, source.descriptor, is_new=is_new)
     return data
 
 
 def _edited_in_place(entry: Entry, changes: Changes) -> dict[str, Renames]:
-    """What has become of each item with no text that is still in its list."""
-    origin, renames = entry._source, {}
+    """Return the new value of each loaded item that has no text and is still in its list."""
+    origin, renames = entry._origin, {}
     if not isinstance(origin, _Origin):
         return {}
     for name in changes.keys() & origin.textless_items.keys():
@@ -200,13 +231,14 @@ def _edited_in_place(entry: Entry, changes: Changes) -> dict[str, Renames]:
 
 
 def layout_of_entry(entry: Entry) -> Layout:
-    return entry._source.source.descriptor.layout if isinstance(entry._source, _Origin) else NESTED
+    return entry._origin.source.descriptor.layout if isinstance(entry._origin, _Origin) else NESTED
 
 
 def _encode_field(
     codec: FieldCodec, entry: Entry, original: Entry, old: list[Value]
 ) -> list[Value]:
-    """An item that was there before keeps its text. `repr` is the key, as items can be changed."""
+    """Return the text of each item in a field. An unchanged item keeps its old text."""
+    # Items can be changed and so cannot be hashed; their repr stands for them.
     old_texts = dict(zip(map(repr, codec.items_in(original)), old, strict=False))
     return [
         old_texts.get(repr(item)) or codec.encode(item, index)
@@ -214,7 +246,7 @@ def _encode_field(
     ]
 
 
-def _check_strictly(descriptor: Descriptor) -> None:
+def _check_against_schema(descriptor: Descriptor) -> None:
     document, schema = descriptor.document, descriptor.layout.schema
     faults = schema_faults(document, schema) + [
         wrong.fault(document)
@@ -227,34 +259,40 @@ def _check_strictly(descriptor: Descriptor) -> None:
 
 
 def _check_no_new_fault(data: bytes, before: Descriptor, *, is_new: bool) -> None:
-    """Valid values can still make an invalid file, as when a required one is left out."""
+    """Raise ValidationError if the edited bytes have a fault that the file did not have before.
+
+    Valid values can still make an invalid file, as when a required one is left out.
+    """
     schema = before.layout.schema
     if is_valid_as_written(data, schema):
         return
     document = parse(data)
-    # An edit may join or part stray text, and so change its message, but never makes any.
-    faults = [f for f in schema_faults(document, schema) if not f.message.startswith(STRAY_TEXT)]
+    faults = schema_faults(document, schema)
     old_faults = schema_faults(before.document, schema) if faults and not is_new else []
-    excused = Counter(fault.message.partition(";")[0] for fault in old_faults)
+    excused = Counter(fault.message for fault in old_faults)
     for fault in faults:
-        cause = fault.message.partition(";")[0]
-        excused[cause] -= 1
-        if excused[cause] < 0:
+        if excused[fault.message] > 0:
+            excused[fault.message] -= 1
+        elif fault.kind is not FaultKind.UNKNOWN_CONTENT:
             message = f"the edit would make the file invalid: {fault.message}"
             raise ValidationError(message, None, *document.lines.position(fault.offset))
 
 
 @cache
 def _blank() -> _Source:
-    """What a new entry is written as an edit of."""
+    """Return the empty descriptor that a new entry is written as an edit of."""
     optional = [tag for tag in _WRITTEN_WHEN_EMPTY if not PLACES[tag].declaration.required]
     containers = "".join(f"  <{tag}>\n  </{tag}>\n" for tag in optional)
     return _Source(f"{_PROLOG}<entry>\n  <name></name>\n{containers}</entry>\n".encode(), None)
 
 
-def _check_is_entry(entry: object, call: str) -> None:
-    if not isinstance(entry, Entry):
-        raise TypeError(f"{call} takes an Entry first, not {type(entry).__name__}")
+def _read_path(path: str) -> bytes:
+    try:
+        return store.read(path, only_regular=False)
+    except OSError as error:
+        if path.lstrip().startswith("<"):
+            error.add_note("load takes a path; for a descriptor's text, call loads")
+        raise
 
 
 def _name_of(file: IO[Any]) -> str | None:
@@ -263,6 +301,7 @@ def _name_of(file: IO[Any]) -> str | None:
 
 
 def _read_to_end(source: IO[Any]) -> bytes:
+    """Return an open file's bytes, stopping just past the size limit."""
     file = getattr(source, "buffer", source)  # The text layer would translate line endings.
     chunks = [file.read(MAX_BYTES + 1)]
     size = len(chunks[0])

@@ -11,7 +11,7 @@ from samplesinfo.arch.sm import SmArch
 from samplesinfo.codec import decode, encode
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.parse import parse
-from samplesinfo.errors import Notice, ValidationError, quoted
+from samplesinfo.errors import Notice, ValidationError, quoted, wrong_type
 from samplesinfo.files.jobs import Mode, run_on_each
 from samplesinfo.files.search import StrPath, Target, Tree
 from samplesinfo.layout.descriptor import Descriptor
@@ -28,7 +28,7 @@ from samplesinfo.patterns import (
     parse_pattern,
     split_assignment,
 )
-from samplesinfo.query import Test, items_of
+from samplesinfo.query import Test, check_where, items_of
 from samplesinfo.reflect import Field
 from samplesinfo.values import count_refused, field_codecs
 
@@ -48,15 +48,18 @@ def edit(
     carries its patch. A file that cannot be handled has the status FAILED, and the others go on.
     Any exception from `change` other than SamplesInfoError or OSError is raised.
     """
+    if not callable(change):
+        raise wrong_type(change, "edit(change, *paths) takes a function of an entry first")
+    check_where(where)
 
     def change_bytes(path: str, data: bytes) -> tuple[bytes, Outcome]:
         entry = decode(data, path)
         if where and not where(entry):
             return data, Outcome(path, Status.NOT_SELECTED)
-        had_archs, source = bool(entry.sm_archs), entry._source
+        had_archs, origin = bool(entry.sm_archs), entry._origin
         if isinstance(returned := change(entry), Entry):
             entry = copy(returned)
-            entry._source = source  # Wherever it came from, it is an edit of this file.
+            entry._origin = origin  # Wherever it came from, it is an edit of this file.
         emptied = had_archs and not entry.sm_archs
         return encode(entry), Outcome(path, Status.UNCHANGED, emptied=emptied)
 

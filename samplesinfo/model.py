@@ -4,15 +4,15 @@ scripts/generate.py writes the "Attributes" of each docstring from the sentences
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from dataclasses import InitVar, dataclass, field
+from typing import Any, Literal, Protocol, Self
 
 from samplesinfo.arch.change import Change
 from samplesinfo.arch.hints import OptionalSm, SmList, SmOrAllList
 from samplesinfo.arch.sm import Policy, SmArch
 from samplesinfo.reflect import from_plain, to_plain
 
-# Defaults for the fields that type checkers see as descriptors.
+# Untyped defaults for the SM fields, whose annotations are special (see arch/hints.py).
 _empty_list: Any = list
 _NONE: Any = None
 
@@ -23,6 +23,20 @@ class _Record:
     def __getstate__(self) -> object:
         # Pickle's protocols 0 and 1 refuse a class with slots unless it defines this.
         return super().__getstate__()
+
+
+class Origin(Protocol):
+    """The document that an entry was loaded from. Only the codec knows more of it."""
+
+    @property
+    def layout(self) -> Literal["nested", "flat"]: ...
+
+
+class _Loadable(_Record):
+    """Gives `Entry` a slot for its origin that is not a dataclass field."""
+
+    __slots__ = ("_origin",)
+    _origin: Origin | None
 
 
 @dataclass(kw_only=True, slots=True)
@@ -40,7 +54,12 @@ class Concept(_Record):
 
 @dataclass(kw_only=True, slots=True)
 class Scope(_Record):
-    """A topic that a sample is filed under: `3:Linear Algebra` has the level 3 and that topic."""
+    """A topic that a sample is filed under, written like `3:Linear Algebra`.
+
+    Attributes:
+        level: The number before the colon, such as the 3 in 3:Linear Algebra.
+        topic: The text after the colon.
+    """
 
     level: int
     topic: str
@@ -186,16 +205,16 @@ class SupportedSmArchitectures(_Record):
     include: SmOrAllList = field(default_factory=_empty_list)
 
     def admits(self, arch: str) -> bool:
-        """Whether the sample is meant for this SM. Raises ValidationError if it is not one."""
+        """Return whether the sample is meant for this SM. Raises ValidationError for a bad SM."""
         return self.as_policy().admits(SmArch(arch))
 
     def as_policy(self) -> Policy:
-        """The same limits as an unchangeable value. Raises ValidationError for a bad SM."""
+        """Return the same limits as an immutable value. Raises ValidationError for a bad SM."""
         return Policy.of(self.from_, self.exclude, self.include)
 
 
 @dataclass(kw_only=True, slots=True)
-class Entry(_Record):
+class Entry(_Loadable):
     """One sample's descriptor. An absent value is None, and an absent list is empty.
 
     Attributes:
@@ -264,14 +283,23 @@ class Entry(_Record):
     type: Literal["exe", "dll", "lib"] | None = None
     whitepaper: str | None = None
 
-    # What the codec read this entry from. It is a field so that `dataclasses.replace` keeps it.
-    _source: object = field(default=None, repr=False, compare=False)
+    # As an InitVar, it is passed on by `dataclasses.replace` but not seen by `asdict` or `fields`.
+    _origin: InitVar[Origin | None] = None
+
+    def __post_init__(self, _origin: Origin | None) -> None:
+        self._origin = _origin
+
+    @property
+    def layout(self) -> Literal["nested", "flat"]:
+        """The layout that the entry was loaded from, and so is written in. A new one is nested."""
+        return self._origin.layout if self._origin else "nested"
 
     def add_arch(self, arch: str) -> bool:
         """Add an SM in its place, and return whether that changed the list.
 
-        It does not if the SM is there already, is against the policy, or cannot be compiled beside
-        one that is there (sm120f beside sm120). Raises ValidationError if `arch` is not an SM.
+        The list stays as it is if it has the SM already, if the policy rules the SM out, or if nvcc
+        cannot compile it beside one that is there (sm120f beside sm120). Raises ValidationError for
+        a bad SM.
         """
         policy = self.supported_sm_architectures.as_policy()
         return self._change_archs(Change(add=(SmArch(arch),)), policy)
@@ -286,13 +314,17 @@ class Entry(_Record):
         return self.sm_archs != before
 
     def to_dict(self) -> dict[str, Any]:
-        """Every field, in values that `json.dumps` takes."""
+        """Return every field, in values that `json.dumps` takes."""
         return to_plain(self)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """The reverse of `to_dict`. Keys other than `name` may be left out.
+        """Build an entry from what `to_dict` returns. Keys other than `name` may be left out.
 
         Raises ValidationError, which names the field, for an unknown key or a wrong value.
         """
         return from_plain(cls, data)
+
+
+# The InitVar's default would stay on the class, and hide the slot of the same name.
+delattr(Entry, "_origin")

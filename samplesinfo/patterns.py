@@ -72,7 +72,7 @@ def _parts_of(record: object) -> dict[str, str]:
 def item_spellings(item: object) -> list[str]:
     """All the texts that a wildcard may match an item by."""
     if isinstance(item, SmArch):
-        return [item, item.code, item.version]
+        return [str(item), item.code, item.version]
     if isinstance(item, Scope):
         return [item_text(item), item.topic]
     if isinstance(item, Env):

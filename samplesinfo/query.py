@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from samplesinfo.arch.sm import Policy, SmArch, parse_archs
 from samplesinfo.codec import decode, layout_of_entry
-from samplesinfo.errors import SamplesInfoError, ValidationError, closest, quoted
+from samplesinfo.errors import SamplesInfoError, ValidationError, closest, quoted, wrong_type
 from samplesinfo.files import store
 from samplesinfo.files.jobs import run_on_each
 from samplesinfo.files.search import OnError, StrPath, Target, Tree, without_errors
@@ -46,9 +46,14 @@ def search(
     Raises SamplesInfoError for a file that cannot be loaded, or if there is none at all, unless
     `on_error` takes the error.
     """
-    for path, entry in without_errors(load_each(Tree(paths)), on_error):
-        if where is None or where(entry):
-            yield Path(path), entry
+    check_where(where)
+    samples = without_errors(load_each(Tree(paths)), on_error)
+    return ((Path(path), entry) for path, entry in samples if where is None or where(entry))
+
+
+def check_where(where: object) -> None:
+    if where is not None and not callable(where):
+        raise wrong_type(where, "where takes a function of an entry, such as matching(arch='sm90')")
 
 
 def load_each(tree: Tree) -> Iterator[tuple[str, Entry] | SamplesInfoError]:
@@ -110,12 +115,14 @@ def matching(
 
 
 def _filters(words: _Words, *fields: str, is_negated: bool = False) -> Iterator["_Filter"]:
-    for text in [words] if isinstance(words, str) else words:
+    for text in words if isinstance(words, Iterable) and not isinstance(words, str) else [words]:
         yield _Filter(text, fields, is_negated)
 
 
 class _Filter:
     def __init__(self, text: str, names: Sequence[str], is_negated: bool) -> None:
+        if not isinstance(text, str):
+            raise wrong_type(text, "matching takes values as text, such as 'sm90' or 'true'")
         self._fields = [field_named(name) for name in names]
         self._is_negated = is_negated
         field = self._fields[0]
@@ -204,6 +211,8 @@ def arch_matrix(entries: Iterable[Entry], also: str | Iterable[str] = ()) -> Mat
     """
     alike: dict[tuple[frozenset[SmArch], Policy], list[str]] = {}
     for entry in entries:
+        if not isinstance(entry, Entry):
+            raise wrong_type(entry, "arch_matrix takes entries, as in (e for _, e in search())")
         key = frozenset(map(SmArch, entry.sm_archs)), entry.supported_sm_architectures.as_policy()
         alike.setdefault(key, []).append(entry.name)
     columns = sorted(set(parse_archs(also)).union(*(archs for archs, _ in alike)))

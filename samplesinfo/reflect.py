@@ -27,11 +27,7 @@ class Field(NamedTuple):
 @cache
 def fields_of(cls: Any) -> dict[str, Field]:
     hints = get_type_hints(cls)
-    return {
-        field.name: _describe(field, hints[field.name])
-        for field in dataclasses.fields(cls)
-        if field.compare
-    }
+    return {field.name: _describe(field, hints[field.name]) for field in dataclasses.fields(cls)}
 
 
 @cache

@@ -41,6 +41,9 @@ class LineIndex:
         line = self.line(offset)
         return line, offset - self._starts[line - 1] + 1
 
+    def offset(self, line: int, column: int) -> int:
+        return self._starts[line - 1] + column - 1
+
     def line(self, offset: int) -> int:
         return max(bisect_right(self._starts, offset), 1)
 

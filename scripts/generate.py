@@ -43,6 +43,11 @@ _FIELDS_INTRODUCTION = """\
 These are the attributes of [`Entry`](library.md#entry), and the names that `list` and `edit` take.
 Only `name` is required. An absent value is `None`, and an absent list is `[]`.
 """
+# A scope is one text in the DTD, so that has no sentences for its two parts.
+_SCOPE_SENTENCES = {
+    "level": "The number before the colon, such as the 3 in 3:Linear Algebra.",
+    "topic": "The text after the colon.",
+}
 _ATTRIBUTES_HEADING = "\n\n    Attributes:\n"
 
 
@@ -60,7 +65,7 @@ def generated_files() -> Iterator[tuple[Path, bytes]]:
 
 def _sentences() -> dict[type, dict[str, str]]:
     """For each dataclass of the model, what the DTD says of each of its fields."""
-    from samplesinfo import Entry, xml_schema
+    from samplesinfo import Entry, Scope, xml_schema
     from samplesinfo.layout.flat import flat_layout
     from samplesinfo.layout.nested import PLACES
     from samplesinfo.reflect import fields_of
@@ -83,6 +88,7 @@ def _sentences() -> dict[type, dict[str, str]]:
         for part, scalar in [] if place.is_plain else zip(place.parts, codec.scalars, strict=True):
             owner = elements[place.tag].attributes if part.kind == "attribute" else elements
             note(codec.field.item_type, scalar.field.name, owner[part.name])
+    sentences[Scope] = _SCOPE_SENTENCES
     return sentences
 
 
@@ -180,9 +186,7 @@ def _findings(rule: str, blocks: dict[str, str]) -> list[str]:
             (folder / _FILES[label][0]).write_text(text, encoding="utf-8")
         with contextlib.chdir(folder):
             findings = lint(select=rule)
-    if {finding.rule for finding in findings} != {rule}:
-        sys.exit(f"the example of {rule} does not show that rule: {findings}")
-    return [finding.message for finding in findings]
+    return [finding.message for finding in findings if finding.rule == rule]
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """SMs, policies, toolkits and the change to a list."""
 
 import contextlib
+import operator
 import os
 import shutil
 import sys
@@ -43,7 +44,16 @@ def test_sms_order_by_number_also_against_plain_strings():
     assert sorted(archs("120 100f 90a 100 75 100a 90")) == ordered
     low, high = SmArch("sm90"), "sm100"
     assert [low < high, low <= high, low > high, low >= high] == [True, True, False, False]
-    assert [low < "9.0", low <= "9.0", low > "9.0", low >= "9.0"] == [False, True, False, True]
+    assert [low < "sm90", low <= "sm90", low > "sm90", low >= "sm90"] == [False, True, False, True]
+
+
+@pytest.mark.parametrize("order", [operator.lt, operator.le, operator.gt, operator.ge])
+@pytest.mark.parametrize("other", ["9.0", "90", "SM_90", "100"])
+def test_an_sm_is_not_ordered_against_a_spelling_that_it_cannot_equal(order, other):
+    assert SmArch(other) != other
+    for sides in ((SmArch("sm90"), other), (other, SmArch("sm90"))):
+        with pytest.raises(TypeError, match=f"with '{SmArch(other)}' or SmArch"):
+            order(*sides)
 
 
 def test_the_parts_of_an_sm():

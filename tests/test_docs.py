@@ -15,6 +15,7 @@ from pre_commit.clientlib import load_config
 
 import samplesinfo as si
 from samplesinfo.cli import main
+from samplesinfo.linter.rule import RULES
 from scripts.generate import generated_files
 from tests.support import NAME, ROOT, must_run, needs_posix, put
 
@@ -131,6 +132,12 @@ def test_generated_files_are_current():
     """Generating the reference of rules runs each of its examples."""
     for path, content in generated_files():
         assert path.read_bytes() == content, "run: python3 scripts/dev.py generate"
+
+
+def test_the_example_of_each_rule_has_a_finding():
+    outputs = [text for language, text in blocks(ROOT / "docs/rules.md") if language == "text"]
+    assert len(outputs) == len(RULES)
+    assert all(map(str.strip, outputs))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -284,7 +284,7 @@ def test_a_copy_stays_lossless(clone):
     entry = si.loads(data)
     entry.name = "other"
     assert si.dumps(clone(entry)) == data.replace(b"demo", b"other")
-    assert "_source" not in repr(entry)
+    assert "_origin" not in repr(entry)
 
 
 def test_a_change_inside_an_item_is_noticed():

@@ -1,6 +1,7 @@
 """The package as users get it: a wheel, a git URL, a pre-commit hook."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -93,3 +94,20 @@ def test_the_hook_under_the_real_pre_commit(repository, tmp_path, monkeypatch):
     makefile.write_text("SMS ?= 90\n")
     must_run(*GIT, "mv", "good/a.cu", "good/b.cu")
     assert "missing-file" in commit().stderr
+
+
+@pytest.mark.parametrize("end", ["lowest", "highest"])
+def test_each_end_of_the_range_of_xmlschema_works(end):
+    """We use names that it does not document."""
+    [allowed] = re.findall(r'"(xmlschema>=.*)"', (ROOT / "pyproject.toml").read_text("utf-8"))
+    lowest = allowed.partition(",")[0].replace(">=", "==")
+    folder = Path("packages").absolute()
+    install = ["-m", "pip", "install", "--target", folder, lowest if end == "lowest" else allowed]
+    must_run(sys.executable, *install)
+
+    environment = os.environ | {"PYTHONPATH": os.fspath(folder)}
+    where = "import xmlschema; print(xmlschema.__file__)"
+    assert must_run(sys.executable, "-c", where, env=environment).startswith(os.fspath(folder))
+    tests = ["tests/test_load.py", "tests/test_schema.py"]
+    scratch = f"--basetemp={Path('scratch').absolute()}"
+    must_run(sys.executable, "-m", "pytest", scratch, *tests, cwd=ROOT, env=environment)

@@ -128,6 +128,7 @@ def test_the_flat_layout_gives_the_same_fields():
     [
         ("SM 2.0", "sm20"),
         ("Kepler  sm3.5", "sm35"),
+        ("35", "sm35"),
         ("GeForce 8", "sm10"),
         ("GeForce GTX 200", "sm13"),
         ("geforce gtx 400", "sm20"),

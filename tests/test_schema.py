@@ -1,4 +1,6 @@
-"""The translator, and the schemas' agreement with the model."""
+"""The committed schemas, and their agreement with the model."""
+
+import sys
 
 import pytest
 import xmlschema
@@ -7,8 +9,9 @@ from lxml import etree
 import samplesinfo as si
 from samplesinfo.layout.nested import PLACES
 from samplesinfo.reflect import leaf_fields
+from samplesinfo.schema.compiled import SCHEMAS as SCHEMAS_BY_LAYOUT
 from samplesinfo.values import field_codecs
-from tests.support import FIXTURES, ROOT
+from tests.support import FIXTURES, ROOT, must_run
 
 SCHEMAS = ROOT / "schemas"
 
@@ -48,3 +51,26 @@ def test_the_dataclasses_have_the_schemas_types():
 def test_the_xsd_has_real_datatypes(old, new):
     text = (FIXTURES / "valid/every-element.xml").read_text().replace(old, new)
     assert not etree.XMLSchema(file=SCHEMAS / "SamplesInfo.xsd")(etree.fromstring(text.encode()))
+
+
+def test_load_and_dump_do_not_build_the_meta_schema():
+    script = (
+        "import sys, xmlschema, samplesinfo as si\n"
+        "si.dumps(si.Entry.from_dict(si.load(sys.argv[1], strict=True).to_dict()))\n"
+        "print(xmlschema.XMLSchema.meta_schema.built)\n"
+        "full = si.xml_schema()\n"
+        "print(type(full) is xmlschema.XMLSchema, full.is_valid(sys.argv[1]))\n"
+        "print(xmlschema.XMLSchema.meta_schema.built)"
+    )
+    output = must_run(sys.executable, "-c", script, FIXTURES / "valid/every-element.xml")
+    assert output.split() == ["False", "True", "True", "True"]
+
+
+@pytest.mark.parametrize("layout", SCHEMAS_BY_LAYOUT)
+def test_the_lean_schema_judges_values_as_the_full_one_does(layout):
+    schema = SCHEMAS_BY_LAYOUT[layout]
+    texts = ["", " ", "a", " exe ", "true", "1", "sm90", "sm90b", "9.0", "all", "1:a", "SM 2.0"]
+    for tag, element in schema.full.elements.items():
+        if element.type.is_simple():
+            lean = schema.lean.elements[tag].type
+            assert [lean.is_valid(text) for text in texts] == [*map(element.type.is_valid, texts)]

@@ -17,7 +17,7 @@ from samplesinfo.schema.compiled import SimpleType
 from samplesinfo.values import field_codecs
 from tests import strategies
 from tests.reference import FIELDS, FLAT_FIELDS, nodes_of
-from tests.support import FIXTURES, ROOT, must_run, put, sms, xml
+from tests.support import FIXTURES, NAME, ROOT, must_run, policy, process, put, sms, xml
 
 DTD, TYPES, MODEL = "schemas/SamplesInfo.dtd", "schemas/datatypes.xsd", "samplesinfo/model.py"
 
@@ -99,12 +99,6 @@ CHANGES = {
         ("entry.required_dependencies += ['B']", ">B<", "entry.required_dependencies += ['a']"),
         r"'a' is not allowed here: .*\[A-Z]",
     ),
-    "a narrower SM pattern": (
-        [(TYPES, "sm[1-9][0-9]{1,2}[af]?", "sm[1-9][0-9]{1,2}")],
-        (sms(90)[0], sms("90a")[0]),
-        ("entry.add_arch('sm100')", "sm100", "entry.add_arch('sm90a')"),
-        "'sm90a' is not allowed here",
-    ),
     "a new integer element": (
         [
             (DTD, "  whitepaper?\n)>", "  whitepaper?,\n  year?\n)>\n<!ELEMENT year (#PCDATA)>"),
@@ -142,6 +136,32 @@ def test_load_dump_and_lint_follow_a_changed_schema(name):
     assert re.match(f"refused: .*{cause}", seen["bad edit"])
     is_a_bad_value = "allowed" in finding
     assert seen["bad"] == (seen["bad strict"] if is_a_bad_value else "demo")
+
+
+SM_PATTERN = "sm[1-9][0-9]{1,2}[af]?"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "allowed", "refused"),
+    [
+        ("sm[1-9][0-9]{1,2}", "sm100", "sm90a"),
+        ("sm(80|9[0-9])a?", "sm90a", "sm100"),
+        ("sm[1-9][0-9]{1,3}[afx]?", "sm1000x", "sm90b"),
+    ],
+)
+def test_every_command_takes_its_sms_from_the_schema(pattern, allowed, refused):
+    assert changed_copy((TYPES, SM_PATTERN, pattern)).returncode == 0
+    path = put(f"changed/demo/{NAME}", xml(*sms(80)))
+    makefile = put("changed/demo/Makefile", "SMS ?= 80\n")
+
+    for line in (f"bump-arch demo --add {refused}", f"edit demo --add sm_archs={refused}"):
+        done = process(*line.split(), cwd="changed")
+        assert (done.returncode, b"is not an SM" in done.stderr) == (2, True)
+
+    for line in (f"bump-arch demo --add {allowed} --build-files", "lint demo --select schema"):
+        assert process(*line.split(), cwd="changed").returncode == 0
+    assert path.read_bytes() == xml(*sms(80, allowed[2:]))
+    assert makefile.read_text() == f"SMS ?= 80 {allowed[2:]}\n"
 
 
 @pytest.mark.parametrize(
@@ -267,3 +287,66 @@ def test_each_element_and_attribute_has_a_sentence(layout):
     for element in si.xml_schema(layout).elements.values():
         for component in (element, *element.attributes.values()):
             assert str(component.annotation).endswith("."), component
+
+
+def test_generate_fails_for_an_sm_type_that_is_more_than_a_pattern():
+    generated = changed_copy((TYPES, f'{SM_PATTERN}"/>', f'{SM_PATTERN}"/><xs:length value="4"/>'))
+    assert generated.returncode == 1
+    assert "SmArch must be defined by one xs:pattern alone" in generated.stderr
+
+
+_SCRAPS = [*" \n\xa0\x85\u2003\u3000,:a01", "&#160;", "&#32;", "1:", "1:a", "sm90", "9.0", "SM "]
+_SCRAPS += ["exe", "true", "all", "<![CDATA[ ]]>", "<!-- -->", "<keyword>k</keyword>"]
+_IN_BOTH_LAYOUTS = [
+    *(f"<{tag}>@</{tag}>" for tag in ("type", "sm-arch", "keywords", "description")),
+    *(policy(**{tag: "@"}) for tag in ("from", "include", "exclude")),
+]
+_SHAPES = {
+    "<title/><ptx/><primary_file/><whitepaper/>": [
+        *_IN_BOTH_LAYOUTS,
+        "<scopes><scope>@</scope></scopes>",
+        "<nsight_eclipse>@</nsight_eclipse>",
+        "<keyconcepts><concept level='basic'>@</concept></keyconcepts>",
+        "<supported_envs><env><arch>@</arch></env></supported_envs>",
+    ],
+    "<video/><userguide/><screenshot_sm/><screenshot_md/>": [
+        *_IN_BOTH_LAYOUTS,
+        *(f"<{tag}>@</{tag}>" for tag in ("scope", "minspec", "supported-env", "cudaapi")),
+    ],
+}
+
+
+@pytest.mark.parametrize("marks_of_the_layout", _SHAPES, ids=["nested", "flat"])
+@settings(max_examples=settings().max_examples * 5)
+@given(data=st.data())
+def test_what_lint_passes_load_reads(marks_of_the_layout, data):
+    texts = st.lists(st.sampled_from(_SCRAPS), min_size=1, max_size=3).map("".join)
+    shapes = data.draw(st.lists(st.sampled_from(_SHAPES[marks_of_the_layout]), max_size=2))
+    lines = [shape.replace("@", data.draw(texts)) for shape in shapes]
+    document = xml(marks_of_the_layout, *lines, name=data.draw(st.just("demo") | texts))
+    if not si.lint_bytes(document, select="schema")[1]:
+        si.loads(document)
+
+
+@given(strategies.damaged_documents)
+def test_damaged_bytes_that_lint_passes_load(data):
+    if not si.lint_bytes(data, select="schema")[1]:
+        si.loads(data)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("<scopes><scope>1:&#160;</scope></scopes>", "is not a scope"),
+        ("<video/><scope>1:\u2003,2:a</scope>", "is not a scope"),
+        ("<video/><userguide/><keywords>a<keyword>b</keyword></keywords>", "set the same thing"),
+        ("<video/><keywords>a</keywords><keywords><keyword>b</keyword></keywords>", "same thing"),
+        ("<minspec>480</minspec>", "480' names no known GPU"),
+    ],
+)
+def test_lint_and_load_refuse_alike(line, cause):
+    [finding] = si.lint_bytes(xml(line), select="schema")[1]
+    with pytest.raises(si.ValidationError, match=cause) as caught:
+        si.loads(xml(line))
+    assert cause in finding.message
+    assert (finding.line, finding.column) == (caught.value.line, caught.value.column)

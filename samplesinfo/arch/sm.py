@@ -2,49 +2,77 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
+from string import ascii_lowercase
 from typing import NamedTuple, Self
 
-from samplesinfo.errors import ValidationError, quoted
+from samplesinfo.errors import ValidationError, quoted, wrong_type
+from samplesinfo.schemafiles import pattern_of
 from samplesinfo.text import cache_short_texts, plain_text
 
-# The grammar of an SM, as parts for other patterns.
-_MAJOR, _MINOR, _SUFFIX = "[1-9][0-9]?", "[0-9]", "[af]?"
-CODE = f"{_MAJOR}{_MINOR}{_SUFFIX}"
-"""As compilers take it: `75`, `120f`."""
-VERSION = rf"{_MAJOR}\.{_MINOR}{_SUFFIX}"
-"""As people write it: `7.5`, `12.0f`."""
+# The schema alone says what an SM is. Its pattern is for the clean spelling, such as sm90a.
+_CLEAN = re.compile(pattern_of("SmArch"))
+_SUFFIXES = [suffix for suffix in (*ascii_lowercase, "") if _CLEAN.fullmatch(f"sm100{suffix}")]
 
-_SPELLING = re.compile(
-    rf"""
+CODE = _CLEAN.pattern.replace("sm", "")
+"""A regex for an SM as compilers take it: `75`, `120f`."""
+VERSION = rf"(?:(?=[0-9]+\.){pattern_of('SmVersion')}(?:{'|'.join(_SUFFIXES)}))"
+"""A regex for an SM as people write it: `7.5`, `12.0f`."""
+
+ALL = "all"
+"""The word in a policy's `include` that stands for every SM."""
+
+_ANY_SPELLING = re.compile(
+    r"""
     (?: (?:sm|compute) [ _-]? )?
-    (?P<major>{_MAJOR}) \.? (?P<minor>{_MINOR}) (?P<suffix>{_SUFFIX})
+    (?P<major>[0-9]+) \.? (?P<minor>[0-9]) (?P<suffix>[a-z]*)
     """,
-    re.VERBOSE | re.ASCII | re.IGNORECASE,
+    re.VERBOSE | re.ASCII,
 )
 
 
+def is_clean_sm(text: str) -> bool:
+    """Return whether the schema allows this text as an SM."""
+    return bool(_CLEAN.fullmatch(text))
+
+
 class _Parts(NamedTuple):
-    """In the order that SMs sort by."""
+    """An SM taken apart. These tuples sort as their SMs do."""
 
     number: int
     suffix: str
+    clean: str
 
 
 @cache_short_texts
 def _parse(spelling: str) -> _Parts:
-    match = _SPELLING.fullmatch(spelling.strip())
-    if not match:
-        raise ValidationError(
-            f"{quoted(spelling)} is not an SM architecture; write it like sm90, sm100 or sm90a"
-        )
-    return _Parts(int(match["major"] + match["minor"]), match["suffix"].lower())
+    if match := _ANY_SPELLING.fullmatch(spelling.strip().lower()):
+        digits = match["major"] + match["minor"]
+        if is_clean_sm(clean := f"sm{digits}{match['suffix']}"):
+            return _Parts(int(digits), match["suffix"], clean)
+    raise ValidationError(
+        f"{quoted(spelling)} is not an SM architecture; write it like sm90, sm100 or sm90a"
+    )
+
+
+@lru_cache(maxsize=1024)
+def _rank(clean: str) -> _Parts:
+    """Return what an SM is ordered by.
+
+    A spelling such as `9.0` is refused, as it would be both <= and >= sm90 but not equal to it.
+    """
+    parts = _parse(clean)
+    if parts.clean != clean:
+        raise TypeError(f"compare an SmArch with {parts.clean!r} or SmArch({clean!r})")
+    return parts
 
 
 class SmArch(str):
     """A GPU architecture: a `str` in the clean spelling, such as `sm90a`, that orders by number.
 
-    It takes any clear spelling (`SM_90`, `compute_90`, `90`, `9.0`), and raises ValidationError
-    for other text. Ordering it against what is not a string raises TypeError.
+    It is made from any clear spelling (`SM_90`, `compute_90`, `90`, `9.0`), and raises
+    ValidationError for other text. It equals only the clean spelling, so ordering it against any
+    other raises TypeError.
     """
 
     __slots__ = ()
@@ -52,57 +80,61 @@ class SmArch(str):
     def __new__(cls, spelling: str) -> Self:
         if type(spelling) is cls:
             return spelling
-        number, suffix = _parse(plain_text(spelling))
-        return super().__new__(cls, f"sm{number}{suffix}")
+        return super().__new__(cls, _parse(plain_text(spelling)).clean)
 
     @property
     def number(self) -> int:
-        """90 for sm90a."""
-        return _parse(self).number
+        """The number without the suffix: 90 for sm90a."""
+        return _rank(self).number
 
     @property
     def suffix(self) -> str:
-        """`a` for sm90a, and empty for a plain SM."""
-        return _parse(self).suffix
+        """The letter after the number: `a` for sm90a, and empty for sm90."""
+        return _rank(self).suffix
 
     @property
     def base(self) -> "SmArch":
-        """sm90 for sm90a."""
+        """The SM without its suffix: sm90 for sm90a."""
         return SmArch(self.removesuffix(self.suffix)) if self.suffix else self
 
     @property
     def code(self) -> str:
-        """`90a` for sm90a, as build files spell it."""
+        """The spelling in build files: `90a` for sm90a."""
         return self.removeprefix("sm")
 
     @property
     def version(self) -> str:
-        """`9.0` for sm90, as policies spell it."""
+        """The spelling in policies: `9.0` for sm90."""
         major, minor = divmod(self.number, 10)
         return f"{major}.{minor}{self.suffix}"
 
     def __lt__(self, other: str) -> bool:
-        return _parse(self) < _parse(other) if isinstance(other, str) else NotImplemented
+        return _rank(self) < _rank(other) if isinstance(other, str) else NotImplemented
 
     def __le__(self, other: str) -> bool:
-        return _parse(self) <= _parse(other) if isinstance(other, str) else NotImplemented
+        return _rank(self) <= _rank(other) if isinstance(other, str) else NotImplemented
 
     def __gt__(self, other: str) -> bool:
-        return _parse(self) > _parse(other) if isinstance(other, str) else NotImplemented
+        return _rank(self) > _rank(other) if isinstance(other, str) else NotImplemented
 
     def __ge__(self, other: str) -> bool:
-        return _parse(self) >= _parse(other) if isinstance(other, str) else NotImplemented
+        return _rank(self) >= _rank(other) if isinstance(other, str) else NotImplemented
 
 
 def parse_archs(spellings: str | Iterable[str]) -> tuple[SmArch, ...]:
-    """Read SMs given one by one or as comma lists, without repeats."""
+    """Return the SMs that are given one by one or as comma lists, without repeats."""
+    if isinstance(spellings, bytes) or not isinstance(spellings, Iterable):
+        raise wrong_type(spellings, "give SMs as text, such as 'sm90', or a list of texts")
     lists = [spellings] if isinstance(spellings, str) else spellings
     words = (word for text in lists for word in plain_text(text).strip(", ").split(","))
     return tuple(dict.fromkeys(map(SmArch, words)))
 
 
 def insertion_index(archs: Iterable[SmArch], new: SmArch) -> int:
-    """Where `new` goes in a list, sorted or not: after the nearest smaller SM, or else first."""
+    """Return where `new` goes: after the nearest smaller SM, or first if there is none.
+
+    The list need not be sorted.
+    """
     smaller = [(arch, index) for index, arch in enumerate(archs) if arch < new]
     if not smaller:
         return 0
@@ -111,17 +143,25 @@ def insertion_index(archs: Iterable[SmArch], new: SmArch) -> int:
 
 
 def highest_plain(archs: Iterable[SmArch]) -> SmArch | None:
-    """The SM whose PTX best serves later GPUs. PTX from a suffixed SM runs on none."""
+    """Return the highest SM with no suffix, whose PTX best serves later GPUs, or None."""
     return max((arch for arch in archs if not arch.suffix), default=None)
 
 
 def rival_of(arch: SmArch) -> SmArch | None:
-    """nvcc refuses machine code for both sm120 and sm120f, so each is the other's rival."""
-    return {"": SmArch(f"{arch.base}f"), "f": arch.base}.get(arch.suffix)
+    """Return the SM that nvcc refuses to compile beside this one: sm120f for sm120, and back."""
+    if arch.suffix == "f":
+        return arch.base
+    return SmArch(f"{arch}f") if not arch.suffix and is_clean_sm(f"{arch}f") else None
 
 
 class Policy(NamedTuple):
-    """The default admits everything. An empty `include` means all."""
+    """Which SMs a sample is meant for, as an immutable value. The default admits every SM.
+
+    Attributes:
+        lowest: The lowest SM that is admitted, if there is a limit.
+        exclude: SMs that are not admitted.
+        include: The only SMs that are admitted. If it is empty, there is no such limit.
+    """
 
     lowest: SmArch | None = None
     exclude: frozenset[SmArch] = frozenset()
@@ -134,14 +174,14 @@ class Policy(NamedTuple):
         return cls(
             None if lowest is None else SmArch(lowest),
             frozenset(map(SmArch, exclude)),
-            frozenset(() if "all" in named else map(SmArch, named)),
+            frozenset(() if ALL in named else map(SmArch, named)),
         )
 
     def admits(self, arch: SmArch) -> bool:
         return self.objection(arch) is None
 
     def objection(self, arch: SmArch) -> str | None:
-        """Why the SM is ruled out, if it is. A suffixed SM is judged by its base."""
+        """Return why the SM is ruled out, or None. A suffixed SM is judged by its base."""
         base = arch.base
         if self.lowest and base < self.lowest:
             return f"starts from {self.lowest.version}"

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from enum import Enum
+from enum import Enum, auto
 from typing import NamedTuple, Self, TypeAlias
 
-from samplesinfo.arch.sm import SmArch
+from samplesinfo.arch.sm import SmArch, is_clean_sm
 from samplesinfo.errors import SamplesInfoError, quoted
 
 Release: TypeAlias = tuple[int, int]
@@ -15,56 +15,81 @@ _NEVER_RELEASED = ((12, 7),)
 OLDEST: Release = (5, 0)
 NEWEST: Release = max(_LAST_MINOR.items())
 
-# SM numbers, the first and last release that compile them, and the machines that have them.
-_TABLE: list[tuple[str, Release, Release, str]] = [
-    ("10", OLDEST, (6, 0), "x86"),
-    ("11 12 13", OLDEST, (6, 5), "x86"),
-    ("20 21", OLDEST, (8, 0), "x86"),
-    ("30", OLDEST, (10, 2), "x86"),
-    ("32", (6, 0), (10, 2), "tegra"),
-    ("35", (5, 0), (11, 8), "x86"),
-    ("37", (6, 5), (11, 8), "x86"),
-    ("50", (6, 0), (12, 9), "x86"),
-    ("52", (6, 5), (12, 9), "x86"),
-    ("53", (7, 0), (12, 9), "tegra"),
-    ("60", (8, 0), (12, 9), "x86"),
-    ("61", (8, 0), (12, 9), "both"),
-    ("62", (8, 0), (12, 9), "tegra"),
-    ("70", (9, 0), (12, 9), "both"),
-    ("72", (9, 0), (12, 9), "tegra"),
-    ("75", (10, 0), NEWEST, "both"),
-    ("80", (11, 0), NEWEST, "both"),
-    ("86", (11, 1), NEWEST, "both"),
-    ("87", (11, 4), NEWEST, "tegra"),
-    ("88", (13, 0), NEWEST, "tegra"),
-    ("89", (11, 8), NEWEST, "x86"),
-    ("90", (11, 8), NEWEST, "both"),
-    ("100 120", (12, 8), NEWEST, "both"),
-    ("101", (12, 8), (12, 9), "tegra"),
-    ("103 121", (12, 9), NEWEST, "both"),
-    ("107", (13, 4), NEWEST, "both"),
-    ("110", (13, 0), NEWEST, "tegra"),
-]
-_RELEASES = {SmArch(n): (first, last) for row, first, last, _ in _TABLE for n in row.split()}
-_MACHINES = {SmArch(n): machines for row, _, _, machines in _TABLE for n in row.split()}
-_RENAMED = {101: 110, 110: 101}
-_VERSION = r"""
+
+class _Machines(Enum):
+    """The kinds of machine that a GPU is found in."""
+
+    X86 = auto()
+    TEGRA = auto()
+    BOTH = auto()
+
+
+class _Support(NamedTuple):
+    """The first and last release that compile an SM, and the machines that have it."""
+
+    first: Release
+    last: Release
+    machines: _Machines
+
+
+_TABLE = {
+    "10": _Support(OLDEST, (6, 0), _Machines.X86),
+    "11 12 13": _Support(OLDEST, (6, 5), _Machines.X86),
+    "20 21": _Support(OLDEST, (8, 0), _Machines.X86),
+    "30": _Support(OLDEST, (10, 2), _Machines.X86),
+    "32": _Support((6, 0), (10, 2), _Machines.TEGRA),
+    "35": _Support((5, 0), (11, 8), _Machines.X86),
+    "37": _Support((6, 5), (11, 8), _Machines.X86),
+    "50": _Support((6, 0), (12, 9), _Machines.X86),
+    "52": _Support((6, 5), (12, 9), _Machines.X86),
+    "53": _Support((7, 0), (12, 9), _Machines.TEGRA),
+    "60": _Support((8, 0), (12, 9), _Machines.X86),
+    "61": _Support((8, 0), (12, 9), _Machines.BOTH),
+    "62": _Support((8, 0), (12, 9), _Machines.TEGRA),
+    "70": _Support((9, 0), (12, 9), _Machines.BOTH),
+    "72": _Support((9, 0), (12, 9), _Machines.TEGRA),
+    "75": _Support((10, 0), NEWEST, _Machines.BOTH),
+    "80": _Support((11, 0), NEWEST, _Machines.BOTH),
+    "86": _Support((11, 1), NEWEST, _Machines.BOTH),
+    "87": _Support((11, 4), NEWEST, _Machines.TEGRA),
+    "88": _Support((13, 0), NEWEST, _Machines.TEGRA),
+    "89": _Support((11, 8), NEWEST, _Machines.X86),
+    "90": _Support((11, 8), NEWEST, _Machines.BOTH),
+    "100 120": _Support((12, 8), NEWEST, _Machines.BOTH),
+    "101": _Support((12, 8), (12, 9), _Machines.TEGRA),
+    "103 121": _Support((12, 9), NEWEST, _Machines.BOTH),
+    "107": _Support((13, 4), NEWEST, _Machines.BOTH),
+    "110": _Support((13, 0), NEWEST, _Machines.TEGRA),
+}
+_SUPPORT = {
+    SmArch(number): support
+    for numbers, support in _TABLE.items()
+    for number in numbers.split()
+    if is_clean_sm(f"sm{number}")
+}
+_RENAMED = {101: 110, 110: 101}  # CUDA 13 calls sm101 sm110.
+_VERSION = re.compile(
+    r"""
     v? (?P<major>[0-9]{1,3}) (?: \. (?P<minor>[0-9]{1,3}) )?
     (?: \.[0-9]+ )?  # an update has the SMs of its release
-"""
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 class Host(Enum):
-    """Whom a list is for."""
+    """The machines that a build file's list of SMs is for."""
 
-    ANY = ("x86", "tegra", "both")
-    X86 = ("x86", "both")
-    ARM = ("tegra", "both")
-    TEGRA = ("tegra",)
+    ANY = (_Machines.X86, _Machines.TEGRA, _Machines.BOTH)
+    X86 = (_Machines.X86, _Machines.BOTH)
+    ARM = (_Machines.TEGRA, _Machines.BOTH)
+    TEGRA = (_Machines.TEGRA,)
     NONE = ()
 
     def takes(self, arch: SmArch) -> bool:
-        return _MACHINES.get(arch.base, "both") in self.value
+        """Return whether such a list should have the SM. An unknown SM counts as found in both."""
+        support = _SUPPORT.get(arch.base)
+        return (support.machines if support else _Machines.BOTH) in self.value
 
 
 class Toolkit(NamedTuple):
@@ -73,12 +98,12 @@ class Toolkit(NamedTuple):
     release: Release
     archs: frozenset[SmArch]
     compiler: str | None = None
-    """The nvcc that said so, if one was asked."""
+    """The path of the nvcc that reported these SMs, if one was asked."""
 
     @classmethod
     def from_version(cls, version: str) -> Self:
-        """Look up `12.4`, `12` or `12.4.1` in the table."""
-        match = re.fullmatch(_VERSION, version.strip(), re.VERBOSE | re.IGNORECASE)
+        """Return the toolkit for `12.4`, `12` or `12.4.1`, or raise SamplesInfoError."""
+        match = _VERSION.fullmatch(version.strip())
         if not match:
             raise SamplesInfoError(
                 f"{quoted(version)} is not a toolkit version; write it like 12.4, or use 'auto'"
@@ -98,46 +123,44 @@ class Toolkit(NamedTuple):
 
     @classmethod
     def from_release(cls, release: Release) -> Self:
-        plain = [arch for arch, (first, last) in _RELEASES.items() if first <= release <= last]
+        plain = [arch for arch, each in _SUPPORT.items() if each.first <= release <= each.last]
         return cls.from_plain(release, plain)
 
     @classmethod
     def from_plain(cls, release: Release, plain: Iterable[SmArch]) -> Self:
-        """Complete a release's plain SMs with their suffixed forms."""
+        """Return a toolkit that compiles these plain SMs, and their suffixed forms."""
         return cls(release, frozenset(form for arch in plain for form in _forms(arch, release)))
 
     @property
     def plain(self) -> list[SmArch]:
-        """Its SMs with no suffix, lowest first."""
+        """The toolkit's SMs that have no suffix, lowest first."""
         return sorted(arch for arch in self.archs if not arch.suffix)
 
     def name_for(self, arch: SmArch) -> SmArch | None:
-        """What this toolkit calls the SM, or None if it cannot compile it."""
+        """Return what this toolkit calls the SM, or None if it cannot compile it."""
         if arch in self.archs:
             return arch
-        if number := _RENAMED.get(arch.number):
-            renamed = SmArch(f"{number}{arch.suffix}")
-            return renamed if renamed in self.archs else None
-        return None
+        renamed = f"sm{_RENAMED.get(arch.number, arch.number)}{arch.suffix}"
+        return SmArch(renamed) if renamed in self.archs else None
 
     def require(self, archs: Iterable[SmArch]) -> None:
+        """Raise SamplesInfoError unless the toolkit compiles each SM under that very name."""
         for arch in archs:
             if (name := self.name_for(arch)) != arch:
                 advice = f"it calls that {name}" if name else f"it has {', '.join(self.plain)}"
                 raise SamplesInfoError(f"{self} cannot compile {arch}; {advice}")
 
     def has_dropped(self, arch: SmArch) -> bool:
-        """Whether an SM that it cannot compile is too old for it, rather than too new."""
-        if arch in _RELEASES:
-            first, _ = _RELEASES[arch]
-            return self.release > first
+        """Return whether an SM that the toolkit cannot compile is too old, rather than too new."""
+        if arch in _SUPPORT:
+            return self.release > _SUPPORT[arch].first
         return arch < self.plain[0]
 
     def is_of_another_major(self, arch: SmArch) -> bool:
-        """Whether no release with this toolkit's major version compiles the SM."""
-        if arch in self.archs or arch.base not in _RELEASES:
+        """Return whether no release with this toolkit's major version compiles the SM."""
+        if arch in self.archs or arch.base not in _SUPPORT:
             return False
-        (first_major, _), (last_major, _) = _RELEASES[arch.base]
+        (first_major, _), (last_major, _), _ = _SUPPORT[arch.base]
         return not first_major <= self.major <= last_major
 
     @property
@@ -153,19 +176,20 @@ class Toolkit(NamedTuple):
 
 
 def _forms(arch: SmArch, release: Release) -> list[SmArch]:
-    forms = [arch]
+    """Return the SM, and each suffixed form of it that the release compiles."""
+    suffixes = [""]
     if arch.number >= 90 and release >= (12, 0):
-        forms.append(SmArch(arch + "a"))
+        suffixes.append("a")
     if arch.number >= 100 and release >= (12, 9):
-        forms.append(SmArch(arch + "f"))
-    return forms
+        suffixes.append("f")
+    return [SmArch(arch + suffix) for suffix in suffixes if is_clean_sm(arch + suffix)]
 
 
 def _dotted(release: Release) -> str:
     return f"{release[0]}.{release[1]}"
 
 
-ALL_TOOLKITS = Toolkit.from_plain(NEWEST, _RELEASES)
-"""Every SM that any release in the table has."""
+ALL_TOOLKITS = Toolkit.from_plain(NEWEST, _SUPPORT)
+"""An imaginary toolkit that compiles every SM in the table."""
 
 KNOWN = ALL_TOOLKITS.archs

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from samplesinfo.errors import SamplesInfoError, file_error
+from samplesinfo.errors import SamplesInfoError, file_error, wrong_type
 from samplesinfo.files import git
 from samplesinfo.files.names import FileKind, build_kind, is_descriptor
 from samplesinfo.files.settings import NO_SETTINGS, SETTINGS_FILES, Settings, read_settings
@@ -75,7 +75,7 @@ class Tree:
         writes: bool = False,
         on_left_out: Callable[[LeftOut], object] = lambda left_out: None,
     ) -> None:
-        self.paths = [os.fspath(path) for path in paths] or [os.curdir]
+        self.paths = [_as_text(path) for path in paths] or [os.curdir]
         self.has_excluded_a_named_path = False
         self._build_files = build_files
         self._writes = writes
@@ -329,6 +329,14 @@ class Tree:
 
     def _named_folder_with(self, real: str, top: str) -> str | None:
         return next((up for up in git.upwards(real) if up == top or up in self._named), None)
+
+
+def _as_text(path: StrPath) -> str:
+    if isinstance(path, bytes | bytearray):
+        raise wrong_type(path, "give a path; for a descriptor's bytes, call loads or lint_bytes")
+    if not isinstance(path, str | os.PathLike):
+        raise wrong_type(path, "give each path as an argument of its own, or a list as *paths")
+    return os.fspath(path)
 
 
 class _Listing(NamedTuple):

@@ -51,6 +51,16 @@ class Descriptor:
         at_hand = [(p, none) for p, none in found if not p.container or p.top_tag in self._children]
         return (filled or present or at_hand)[0]
 
+    def has_rival_places(self) -> bool:
+        """Return whether some field is given in two ways, which makes its value ambiguous."""
+        fields = [field for field in self.fields() if len(self.layout.places[field]) > 1]
+        try:
+            for field in fields:
+                self.locate(field)
+        except ValidationError:
+            return True
+        return False
+
     def _holds(self, place: Place, elements: list[Element]) -> bool:
         return bool(place.values(self.document, elements))
 

@@ -156,7 +156,9 @@ class Minspec(Place):
     is_binding = False
 
     def read(self, document: Document, elements: list[Element]) -> Sequence[Value | None]:
-        return [str(text).removeprefix("SM ") for text in super().read(document, elements)]
+        texts = map(str, super().read(document, elements))
+        # A number that was not respelled as an SM names a card, and must not pass for a version.
+        return [f"GeForce {text}" if text.isdigit() else text.removeprefix("SM ") for text in texts]
 
     def markup(self, value: Value) -> NewElement:
         return super().markup(f"SM {value}")

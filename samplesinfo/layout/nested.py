@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from samplesinfo.document.editor import Editor, Node
 from samplesinfo.layout.list_edits import insert_in_order
 from samplesinfo.layout.place import Place, parts_of
-from samplesinfo.schema.compiled import SCHEMAS, Schema
+from samplesinfo.schema.compiled import SCHEMAS, LayoutName, Schema
 from samplesinfo.schema.outline import Declaration
 
 SM_ARCHS = "sm_archs"
@@ -18,7 +18,7 @@ LOWEST, EXCLUDE, INCLUDE = f"{POLICY}.from_", f"{POLICY}.exclude", f"{POLICY}.in
 class Layout:
     """Where each field lives, and the habits of the files that have this layout."""
 
-    name = "nested"
+    name: LayoutName = "nested"
     keeps_sorted_sm_list = True
     """Whether a list of SMs that is empty or out of order is a fault."""
     is_named_after_folder = True
@@ -38,18 +38,6 @@ class Layout:
             fields = self.fields_under.setdefault(place.top_tag, [])
             if place.field not in fields:
                 fields.append(place.field)
-
-    def can_be_made_invalid(self, field: str) -> bool:
-        """Whether valid values in this field could still give a file that the schema rejects."""
-        for place in self.places.get(field, ()):
-            siblings = place.container.children.values() if place.container else ()
-            around = (place.declaration, *place.declaration.children.values(), *siblings)
-            holders = (self.schema.outline, place.container or place.declaration)
-            if any(each.required for each in around) or any(
-                each.has_constraints for each in (*around, *holders)
-            ):
-                return True
-        return False
 
     def insert(self, editor: Editor, root: Element, tag: str, nodes: Sequence[Node]) -> None:
         """Give the root new children."""

@@ -99,7 +99,7 @@ class Place:
             if before != new[0]:
                 self.rewrite(editor, elements[0], before, new[0])
             return []
-        if self.is_plain and self.parts[0].datatype.name.startswith("Sm"):
+        if self.is_plain and self.parts[0].datatype.names_an_sm:
             renames = renames._replace(by_place=False)  # One SM is no typo for another.
         return edit_list(editor, self, old, new, renames)
 
@@ -145,7 +145,7 @@ def _read_texts(document: Document, elements: list[Element], datatype: Datatype)
         else text_of(document, element)
         for element in elements
     ]
-    return list(map(datatype.clean, texts)) if datatype.is_respelled else texts
+    return list(map(datatype.clean, texts)) if datatype.has_usual_spelling else texts
 
 
 def _read_part(document: Document, elements: list[Element], part: Part) -> list[str | None]:

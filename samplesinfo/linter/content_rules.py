@@ -29,6 +29,7 @@ _ESCAPED = r"""(?x)
       | \#x (?P<hex> [0-9a-fA-F]{1,6} ) ;
     )?
 """
+_UNICODE_SPACE = re.compile(r"[^\S \t\r\n]")
 _FIRST_ESCAPED_LETTER, _LAST_CHARACTER = 0xA1, 0x10FFFF
 
 
@@ -45,16 +46,39 @@ def xml_syntax(_subject: Subject) -> Iterator[Fault]:
 @rule(at_any_element=True)
 def schema(subject: Subject) -> Iterator[Fault]:
     """What the XSD rejects, such as an unknown element or attribute, a bad value, a missing or
-    second single element, or stray text. Child order is no fault. It also reports a `samplesinfo:`
-    comment that is not understood.
+    second single element, or stray text. Child order is no fault. It also reports anything else
+    that `load` would refuse, and a `samplesinfo:` comment that is not understood.
 
     Example:
         <titel>Box Blur</titel>
     """
-    yield from schema_faults(subject.document, subject.layout.schema)
+    faults = schema_faults(subject.document, subject.layout.schema)
+    yield from faults
+    refusal = _refusal_by_load(subject)
+    if refusal and all(fault.offset != refusal.offset for fault in faults):
+        yield refusal
     for directive in subject.directives.all:
         if advice := misunderstanding(directive):
             yield Fault(directive.comment.start(), f"this comment is not understood: {advice}")
+
+
+def _refusal_by_load(subject: Subject) -> Fault | None:
+    """Return what `load` would raise for, in the two cases where the XSD may not see it.
+
+    A field can be given in two ways at once, as in `<keywords>a<keyword>b</keyword></keywords>`.
+    And a value can be blank but for a no-break space or the like, which XSD counts as text.
+    """
+    document = subject.document
+    has_unicode_space = _UNICODE_SPACE.search("".join(document.root.itertext()))
+    if not has_unicode_space and not subject.descriptor.has_rival_places():
+        return None
+    from samplesinfo.codec import decode  # It needs xmlschema, which is slow to import.
+
+    try:
+        decode(document.data, None)
+    except ValidationError as error:
+        return Fault(document.lines.offset(error.line or 1, error.column or 1), error.message)
+    return None
 
 
 def misunderstanding(directive: Directive) -> str | None:

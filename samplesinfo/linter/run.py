@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 
 from samplesinfo.arch.nvcc import choose_toolkit
-from samplesinfo.errors import ParseError, SamplesInfoError
+from samplesinfo.errors import ParseError, SamplesInfoError, wrong_type
 from samplesinfo.files import store
 from samplesinfo.files.jobs import Mode, patch_for, run_on_each
 from samplesinfo.files.names import FileKind
@@ -51,6 +51,8 @@ def lint_bytes(
 
     Raises SamplesInfoError for an unknown rule or bad settings.
     """
+    if not isinstance(data, bytes | bytearray):
+        raise wrong_type(data, "lint_bytes takes a descriptor's bytes, and lint takes paths")
     linter = Linter((), select, ignore, fix=fix, add_ignore=add_ignore)
     data, report = linter.run_on(data, None if path is None else os.fspath(path))
     return data, report.findings

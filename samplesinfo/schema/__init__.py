@@ -1,1 +1,1 @@
-"""The DTDs and their translation, the compiled XSDs, and the verdict on a document."""
+"""What the XSDs declare, xmlschema's types for their values, and the faults of a document."""

@@ -1,75 +1,88 @@
 """The schema of each layout: its files, its outline, and xmlschema's simple types."""
 
 import copy
-import os
 import threading
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from samplesinfo.errors import SamplesInfoError, ValidationError, quoted, unknown
 from samplesinfo.schema.outline import Declaration, read_outline
 from samplesinfo.schema.spelling import Datatype
+from samplesinfo.schemafiles import FLAT_XSD, NESTED_XSD
 
 if TYPE_CHECKING:
     import xmlschema
 
-# The schemas lie inside an installed package, and beside the package in a checkout.
-_PACKAGE = os.path.dirname(os.path.dirname(__file__))
-_IS_INSTALLED = os.path.isdir(os.path.join(_PACKAGE, "schemas"))
-_FOLDER = os.path.join(_PACKAGE if _IS_INSTALLED else os.path.dirname(_PACKAGE), "schemas")
+LayoutName: TypeAlias = Literal["nested", "flat"]
 
 
 class Schema:
-    def __init__(self, stem: str) -> None:
-        self.dtd_path = os.path.join(_FOLDER, f"{stem}.dtd")
-        self.xsd_path = os.path.join(_FOLDER, f"{stem}.xsd")
+    """One layout's schema. Each form of it is built on first use."""
+
+    def __init__(self, xsd_path: str) -> None:
+        self.xsd_path = xsd_path
+        self.dtd_path = xsd_path.removesuffix(".xsd") + ".dtd"
         self.per_thread = threading.local()
-        """Both validators keep state while they work, so threads must not share them."""
+        """xmlschema and libxml2 keep state while they work, so each thread has its own here."""
 
     @cached_property
     def outline(self) -> Declaration:
+        """The declaration of the root element, with everything below it."""
         return read_outline(self.xsd_path)
 
+    # Importing xmlschema takes longer than bump-arch or lint take to run, so it waits until here.
+
     @cached_property
-    def compiled(self) -> "xmlschema.XMLSchema":
-        import xmlschema  # It takes longer to import than bump-arch or lint take to run.
+    def full(self) -> "xmlschema.XMLSchema":
+        """The schema as users get it, to validate documents with."""
+        import xmlschema
 
         with open(self.xsd_path, "rb") as file:
-            # The tests validate the schema itself, so each start need not.
             return xmlschema.XMLSchema(file, validation="skip", allow="local")
 
+    @cached_property
+    def lean(self) -> "xmlschema.XMLSchema":
+        """The schema as we use it, only for its simple types."""
+        from samplesinfo.schema.lean import LeanSchema
 
-SCHEMAS = {"nested": Schema("SamplesInfo"), "flat": Schema("SamplesInfoFlat")}
+        with open(self.xsd_path, "rb") as file:
+            return LeanSchema(file, validation="skip", allow="local")
 
 
-def xml_schema(layout: Literal["nested", "flat"] = "nested") -> "xmlschema.XMLSchema":
-    """The `xmlschema.XMLSchema` of a layout. Each call returns the same object.
+SCHEMAS: dict[LayoutName, Schema] = {"nested": Schema(NESTED_XSD), "flat": Schema(FLAT_XSD)}
 
-    Raises SamplesInfoError for another layout.
+
+def xml_schema(layout: LayoutName = "nested") -> "xmlschema.XMLSchema":
+    """Return the `xmlschema.XMLSchema` of a layout. Each call returns the same object.
+
+    Raises SamplesInfoError for an unknown layout.
     """
     if layout not in SCHEMAS:
         raise SamplesInfoError(unknown("layout", layout, SCHEMAS))
-    return SCHEMAS[layout].compiled
+    return SCHEMAS[layout].full
 
 
 class SimpleType:
-    """xmlschema's type for an element's text, or for one of its attributes, in strict mode."""
+    """xmlschema's type for an element's text, or for one of its attributes.
+
+    `decode` and `encode` raise ValidationError for what the schema refuses.
+    """
 
     def __init__(
         self, schema: Schema, datatype: Datatype, tag: str, attribute: str | None = None
     ) -> None:
         self._schema = schema
         self._datatype = datatype
-        element: Any = schema.compiled.elements[tag]
+        element: Any = schema.lean.elements[tag]
         declared = element.attributes[attribute].type if attribute else element.type
         self._type = declared if declared.is_simple() else declared.content
 
     def decode(self, text: str) -> Any:
-        # `decode` would set up a context for each value, which takes five times as long.
+        # xmlschema's `decode` sets up a context for each value, which takes most of its time.
         # pyproject.toml bounds xmlschema's version, since it documents neither of these names.
         state = self._schema.per_thread
         if not hasattr(state, "context"):
-            state.context = copy.copy(self._schema.compiled.validation_context)
+            state.context = copy.copy(self._schema.lean.validation_context)
         try:
             return self._type.text_decode(text, "strict", state.context)
         except ValueError as error:
@@ -82,6 +95,7 @@ class SimpleType:
             raise self._refusal(value, error) from None
 
     def _refusal(self, value: object, error: ValueError) -> ValidationError:
+        """Return the error for a value, in our own words if we can say what to write instead."""
         if isinstance(value, str):
             if complaint := self._datatype.complaint(value):
                 return ValidationError(complaint)

@@ -1,51 +1,50 @@
-"""The names, order and repetition that an XSD declares, read without xmlschema.
+"""Read the names, order and repetition that an XSD declares, without xmlschema.
 
-Importing xmlschema takes longer than `bump-arch` or `lint` take on a usual tree. This reads only
-the forms that `dtd2xsd` writes for a descriptor, and raises for any other, in `generate`.
+Importing xmlschema takes longer than `bump-arch` or `lint` take on a usual tree. This module reads
+only the forms that `dtd2xsd` writes for a descriptor. It raises for any other, so that
+`scripts/generate.py` fails on a DTD that the package cannot handle.
 """
 
 from typing import NoReturn
-from xml.etree.ElementTree import Element, parse
+from xml.etree.ElementTree import Element
 
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.schema.spelling import Datatype
-
-XS = "{http://www.w3.org/2001/XMLSchema}"
+from samplesinfo.schemafiles import XS, read_xsd
 
 
 class Declaration:
-    """An element as it may appear in one parent."""
+    """What the schema says of an element in one parent."""
 
     def __init__(self, tag: str, *, repeats: bool = False, required: bool = False) -> None:
         self.tag = tag
         self.repeats = repeats
         self.required = required
         self.datatype: Datatype | None = None
-        """That of its text, if it may have any."""
+        """The type of the element's text, or None if it may have no text."""
         self.attributes: dict[str, Datatype] = {}
         self.required_attributes: list[str] = []
         self.children: dict[str, Declaration] = {}
-        """In the schema's order."""
+        """The elements that it may hold, by tag, in the schema's order."""
         self.alternatives: list[list[str]] = []
-        """Groups of paths below it, which may match only one element between them."""
-        self.has_constraints = False
-        """Whether it has a key, an ID, or an attribute that is required or fixed."""
+        """Groups of paths below the element. Each group may match at most one element."""
 
 
 def read_outline(path: str) -> Declaration:
-    """The declaration of `entry`, with all below it."""
+    """Return the declaration of `entry`, with everything below it."""
     return _Reader(path).declare(Declaration("entry"), ())
 
 
 class _Reader:
     def __init__(self, path: str) -> None:
         self._path = path
-        schema = parse(path).getroot()
+        schema = read_xsd(path)
         self._elements = {node.get("name"): node for node in schema.findall(f"{XS}element")}
         self._types = {node.get("name"): node for node in schema.findall(f"{XS}simpleType")}
         self._datatypes: dict[str, Datatype] = {}
 
     def declare(self, declaration: Declaration, ancestors: tuple[str, ...]) -> Declaration:
+        """Fill in a declaration, and those of its children, from the XSD."""
         node = self._elements[declaration.tag]
         if declaration.tag in ancestors:
             self._refuse(declaration, "holds itself")
@@ -84,9 +83,6 @@ class _Reader:
             declaration.attributes[name] = Datatype(name, _enumerated(node))
         if node.get("use") == "required":
             declaration.required_attributes.append(name)
-        is_id = node.get("type", "").startswith("xs:ID")
-        if is_id or "fixed" in node.attrib or node.get("use") == "required":
-            declaration.has_constraints = True
 
     def _read_group(self, declaration: Declaration, group: Element) -> None:
         is_any_order = group.tag == f"{XS}choice" and _repeats(group) and not _is_required(group)
@@ -125,14 +121,16 @@ def _is_required(particle: Element) -> bool:
 
 
 def _enumerated(node: Element) -> tuple[str, ...]:
-    """A list or a union may take more than the words that it enumerates."""
+    """Return the words that a type restricts itself to. A list or a union gives none."""
     restriction = next(node.iter(f"{XS}simpleType"))[-1]
     return tuple(facet.attrib["value"] for facet in restriction.findall(f"{XS}enumeration"))
 
 
 def _read_constraint(declaration: Declaration, constraint: Element) -> None:
-    """With `.` as its selector, it says "at most once". Any other is left to the validator."""
-    declaration.has_constraints = True
+    """Read an xs:key or xs:unique whose selector is `.`, which means "at most once".
+
+    Any other constraint is left to the validator.
+    """
     selector, *fields = (part.attrib["xpath"] for part in constraint if "xpath" in part.attrib)
     if selector != ".":
         return

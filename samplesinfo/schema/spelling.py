@@ -1,6 +1,7 @@
-"""What a schema cannot say of a value: its clear misspellings, and how to put a wrong one right.
+"""Recognise clear misspellings of a value, such as `SM_90` or `True`, and put them right.
 
-Nothing here decides whether a value is valid. A type that is not named here passes through.
+Only the schema decides whether a value is valid. The text of a type that has no entry here is
+passed on as it is.
 """
 
 import re
@@ -8,37 +9,47 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from samplesinfo.arch.sm import SmArch
+from samplesinfo.arch.sm import ALL, SmArch
+from samplesinfo.arch.toolkit import KNOWN
 from samplesinfo.errors import ValidationError, quoted
 from samplesinfo.text import cache_short_texts
 
-_SCOPE = re.compile(r"0*? (?P<level>[0-9]{1,9}) \s* : \s* (?P<topic>\S.*)", re.VERBOSE | re.DOTALL)
+_SCOPE = re.compile(
+    r"""
+    0*? (?P<level> [0-9]{1,9} )
+    \s* : \s*
+    (?P<topic> \S.* )
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 _MINSPEC_CARDS = {"geforce 8": "1.0", "geforce gtx 200": "1.3", "geforce gtx 400": "2.0"}
 
 
 class _Spelling(NamedTuple):
+    """How the values of one type are spelled."""
+
     clean: Callable[[str], str]
-    """From unpadded text to its usual spelling, or a ValidationError with the remedy."""
-    is_as_good: Callable[[str], bool] = lambda text: False
-    """Whether a spelling other than the usual one is no mistake."""
+    """Returns the usual spelling of an unpadded text, or raises ValidationError with advice."""
+    is_acceptable: Callable[[str], bool] = lambda text: False
+    """Returns whether a text is acceptable although it is not the usual spelling."""
+    names_an_sm: bool = False
 
 
 class Datatype:
-    """A simple type, by its name in the schema, and the words that it enumerates."""
+    """A simple type of the schema. `words` are the values that it enumerates, if any."""
 
     def __init__(self, name: str, words: tuple[str, ...] = ()) -> None:
         self.name = name
         self.words = words
         self.is_free_text = name == "xs:string"
         self._spelling = _Spelling(partial(_one_of, words)) if words else _SPELLINGS.get(name)
-        self.is_respelled = self._spelling is not None
+        self.has_usual_spelling = self._spelling is not None
+        self.names_an_sm = self._spelling is not None and self._spelling.names_an_sm
         self.clean = cache_short_texts(self._clean)
-        """The usual spelling of a text whose meaning is clear. Any other is left as it is."""
         self.is_misspelled = cache_short_texts(self._is_misspelled)
-        """Whether a text is empty, padded or clear, but not as NVIDIA's tools write it."""
 
     def complaint(self, text: str) -> str | None:
-        """What to write instead, for a text that makes no sense in any spelling."""
+        """Return an error message if the text makes no sense in any spelling, or else None."""
         try:
             if self._spelling:
                 self._spelling.clean(text)
@@ -47,6 +58,7 @@ class Datatype:
         return None
 
     def _clean(self, text: str) -> str:
+        """Return the usual spelling of a text, or the text itself if its meaning is not clear."""
         if not self._spelling:
             return text
         text = text.strip()
@@ -56,7 +68,8 @@ class Datatype:
             return text
 
     def _is_misspelled(self, text: str) -> bool:
-        if not self._spelling or self._spelling.is_as_good(text):
+        """Return whether a text is empty, or is clear but not as NVIDIA's tools write it."""
+        if not self._spelling or self._spelling.is_acceptable(text):
             return False
         clean = self.clean(text)
         return not clean or (clean != text and not self.complaint(clean))
@@ -77,6 +90,7 @@ def _boolean(text: str) -> str:
 
 
 def _plain_version(text: str) -> str | None:
+    """Return `9.0` for any spelling of sm90, or None if the text is no SM or has a suffix."""
     try:
         arch = SmArch(text)
     except ValidationError:
@@ -91,7 +105,7 @@ def _version(text: str) -> str:
 
 
 def _version_or_all(text: str) -> str:
-    return "all" if text.lower() == "all" else _version(text)
+    return ALL if text.lower() == ALL else _version(text)
 
 
 def _scope(text: str) -> str:
@@ -107,17 +121,19 @@ def _scope_list(text: str) -> str:
 def _minspec(text: str) -> str:
     words = " ".join(text.lower().split())
     without_family = re.sub(r"^[a-z]+ (?=sm)", "", words)  # As in KEPLER SM 3.5.
-    if version := _MINSPEC_CARDS.get(words) or _plain_version(without_family):
+    is_a_card_number = words.isdigit() and f"sm{words}" not in KNOWN  # 480 is a GeForce.
+    version = _MINSPEC_CARDS.get(words) or _plain_version(without_family)
+    if version and not is_a_card_number:
         return f"SM {version}"
     raise ValidationError(f"{quoted(text)} names no known GPU; write it like 'SM 2.0'")
 
 
 _SPELLINGS = {
-    "xs:boolean": _Spelling(_boolean, is_as_good=lambda text: text in ("1", "0")),
-    "SmArch": _Spelling(lambda text: str(SmArch(text))),
-    "SmVersion": _Spelling(_version, is_as_good=str.isdigit),
-    "SmVersionOrAll": _Spelling(_version_or_all, is_as_good=str.isdigit),
+    "xs:boolean": _Spelling(_boolean, is_acceptable=lambda text: text in ("1", "0")),
+    "SmArch": _Spelling(lambda text: str(SmArch(text)), names_an_sm=True),
+    "SmVersion": _Spelling(_version, is_acceptable=str.isdigit, names_an_sm=True),
+    "SmVersionOrAll": _Spelling(_version_or_all, is_acceptable=str.isdigit, names_an_sm=True),
     "Scope": _Spelling(_scope),
-    "ScopeList": _Spelling(_scope_list, is_as_good=lambda text: True),
-    "Minspec": _Spelling(_minspec, is_as_good=lambda text: True),
+    "ScopeList": _Spelling(_scope_list, is_acceptable=lambda text: True),
+    "Minspec": _Spelling(_minspec, is_acceptable=lambda text: True),
 }

@@ -11,7 +11,7 @@ from lxml import etree
 from samplesinfo.errors import MAX_BYTES, ParseError, ValidationError, check_size, quoted
 from samplesinfo.files import store
 from samplesinfo.schema.dtd import Attribute, Dtd, Element, Mark, Particle, read_dtd
-from samplesinfo.schema.outline import XS
+from samplesinfo.schemafiles import XS
 
 _Node: TypeAlias = etree._Element
 

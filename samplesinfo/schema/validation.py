@@ -1,4 +1,4 @@
-"""libxml2's verdict on a document, and the misspellings that are set aside before it."""
+"""Validate a document with libxml2, and find the values in it that are misspelled."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -15,11 +15,11 @@ from samplesinfo.schema.compiled import Schema
 from samplesinfo.schema.faults import Explanation, TidyCopy
 from samplesinfo.schema.outline import Declaration
 
-_MOST_IN_THE_VALIDATORS_WORDS = 200  # To find the element of each is a search.
+_MOST_VALIDATOR_ERRORS = 200  # Finding the element of each one takes a search.
 
 
 class Misspelling(NamedTuple):
-    """A value whose meaning is clear. `clean` is empty where the value is."""
+    """A value whose meaning is clear, with its usual spelling. `clean` is empty if the value is."""
 
     element: Element
     attribute: str | None
@@ -38,28 +38,33 @@ class Misspelling(NamedTuple):
 
 
 def is_valid_as_written(data: bytes, schema: Schema) -> bool:
-    """The quick test that nearly every file passes. One that fails it may still have no faults."""
-    parser, validator = _tools(schema)
+    """Return whether the XSD accepts the bytes as they are.
+
+    Nearly every file passes this quick test. One that fails may only have its children in another
+    order, which is no fault.
+    """
+    parser, validator = _parser_and_validator(schema)
     try:
         return validator(etree.fromstring(data, parser))
     except etree.XMLSyntaxError:
-        return False  # libxml2 knows fewer encodings than we do, and more of namespaces.
+        return False  # libxml2 refuses some encodings and prefixes that we read.
 
 
 def schema_faults(document: Document, schema: Schema) -> list[Fault]:
-    """All that is wrong. There is nothing exactly if the XSD accepts the document once tidied."""
+    """Return all that the XSD rejects in the document, apart from child order and misspellings."""
     if is_valid_as_written(document.data, schema):
         return []
     tidy = TidyCopy(document, schema)
-    verdict = _validator_errors(tidy)
-    if not verdict:
+    errors = _validator_errors(tidy)
+    if not errors:
         return []
     explanation = Explanation(tidy)
     unexplained = _validator_errors(tidy, explanation.incomplete)
-    return sorted([*explanation.faults, *unexplained]) or verdict
+    return sorted([*explanation.faults, *unexplained]) or errors
 
 
 def misspellings(parent: Element, declaration: Declaration) -> Iterator[Misspelling]:
+    """Yield the misspelled texts and attributes below `parent`."""
     for tag, inner in _may_be_misspelled(declaration):
         datatype = inner.datatype
         for element in parent.findall(tag):
@@ -74,16 +79,16 @@ def misspellings(parent: Element, declaration: Declaration) -> Iterator[Misspell
 
 @cache
 def _may_be_misspelled(declaration: Declaration) -> list[tuple[str, Declaration]]:
-    """The children that have, or lead to, anything other than free text."""
+    """Return the children that have, or lead to, a value with a usual spelling."""
     return [
         (tag, child)
         for tag, child in declaration.children.items()
-        if any(each and each.is_respelled for each in (child.datatype, *child.attributes.values()))
+        if any(t and t.has_usual_spelling for t in (child.datatype, *child.attributes.values()))
         or _may_be_misspelled(child)
     ]
 
 
-def _tools(schema: Schema) -> tuple[etree.XMLParser, etree.XMLSchema]:
+def _parser_and_validator(schema: Schema) -> tuple[etree.XMLParser, etree.XMLSchema]:
     state = schema.per_thread
     if not hasattr(state, "validator"):
         # Do not pass collect_ids=False: it makes libxml2 open the file that a doctype names.
@@ -94,8 +99,8 @@ def _tools(schema: Schema) -> tuple[etree.XMLParser, etree.XMLSchema]:
 
 
 def _validator_errors(tidy: TidyCopy, incomplete: set[Element] | None = None) -> list[Fault]:
-    """Errors in the validator's own words, but not those that follow from what is `incomplete`."""
-    parser, validator = _tools(tidy.schema)
+    """Return libxml2's errors in its own words, except those about `incomplete` elements."""
+    parser, validator = _parser_and_validator(tidy.schema)
     text = tostring(tidy.root, "unicode").replace("\r", "&#13;")
     try:
         root = etree.fromstring(text, parser)
@@ -107,7 +112,7 @@ def _validator_errors(tidy: TidyCopy, incomplete: set[Element] | None = None) ->
 
     copies = dict(zip(root.iter(), tidy.root.iter(), strict=True))
     faults = []
-    for entry in islice(validator.error_log, _MOST_IN_THE_VALIDATORS_WORDS):
+    for entry in islice(validator.error_log, _MOST_VALIDATOR_ERRORS):
         node = _node_at(root, entry.path)
         # libxml2 reports a missing child at the one that it finds in its place.
         at_fault = node.getparent() if "is not expected" in entry.message else node
@@ -118,8 +123,9 @@ def _validator_errors(tidy: TidyCopy, incomplete: set[Element] | None = None) ->
 
 
 def _node_at(root: etree._Element, path: str | None) -> etree._Element:
+    """Return the element at the path of a validator's error, or the root if it is not found."""
     try:
         found = root.xpath(path or ".")
-    except etree.XPathError:  # It has a prefix.
+    except etree.XPathError:  # The path has a namespace prefix.
         return root
     return found[0] if found and etree.iselement(found[0]) else root
