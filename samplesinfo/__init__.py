@@ -77,7 +77,7 @@ if TYPE_CHECKING:
     from samplesinfo.query import Cell, Matrix, Row, arch_matrix, find, matching, search
     from samplesinfo.scaffold import new
     from samplesinfo.schema.compiled import xml_schema
-    from samplesinfo.schema.translate import dtd2xsd
+    from samplesinfo.translator.xsd import dtd2xsd
 else:
     # Each name is imported on first use, so that a command loads only what it needs.
     _NAMES_BY_MODULE = {
@@ -108,7 +108,7 @@ else:
         "query": ["Cell", "Matrix", "Row", "arch_matrix", "find", "matching", "search"],
         "scaffold": ["new"],
         "schema.compiled": ["xml_schema"],
-        "schema.translate": ["dtd2xsd"],
+        "translator.xsd": ["dtd2xsd"],
     }
 
     def __getattr__(name: str) -> object:

@@ -80,3 +80,10 @@ def test_runaway_structure_is_refused(name, text, cause):
     put(name, text)
     done = capped("bump-arch", "--add", "sm90", "--build-files")
     assert (done.returncode, cause in done.stderr) == (2, True)
+
+
+def test_a_long_content_model_is_translated_without_cubic_work():
+    names = [f"e{number}" for number in range(20_000)]
+    declarations = "".join(f"<!ELEMENT {name} EMPTY>" for name in names)
+    put("a.dtd", f"<!ELEMENT r ({'?, '.join(names)}, {'?, '.join(names)})>{declarations}")
+    assert capped("dtd2xsd", "a.dtd").returncode == 0

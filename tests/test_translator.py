@@ -1,7 +1,9 @@
 """`dtd2xsd`."""
 
 import random
+import re
 import socket
+import string
 from pathlib import Path
 
 import pytest
@@ -50,7 +52,8 @@ def _dtds(draw):
     names = draw(st.lists(st.sampled_from(_LEAVES), min_size=1, unique=True))
     others = st.sampled_from(["EMPTY", "ANY", "(#PCDATA)", f"(#PCDATA | {' | '.join(names)})*"])
     lines = [f"<!ELEMENT root {draw(_groups(names) | others)}>"]
-    lines += [f"<!ELEMENT {leaf} (#PCDATA)>" for leaf in _LEAVES]
+    undeclared = draw(st.sampled_from([None, None, *_LEAVES]))
+    lines += [f"<!ELEMENT {leaf} (#PCDATA)>" for leaf in _LEAVES if leaf != undeclared]
     if draw(st.booleans()):
         kind, default = draw(st.sampled_from(_ATTRIBUTE_TYPES)), draw(st.sampled_from(_DEFAULTS))
         lines.append(f"<!ATTLIST root key {kind} {default}>")
@@ -100,6 +103,9 @@ def test_a_dtd_and_its_translation_accept_the_same_documents(generated, seed):
             '<r xml:lang="en"/>',
         ),
         ("<!ELEMENT r (ghost?)>", "<r/>", "<r><ghost/></r>"),
+        ("<!ELEMENT r (ghost, a)><!ELEMENT a EMPTY>", "<a/>", "<r><a/></r>"),
+        ("<!ELEMENT r (a*, ghost, a*)><!ELEMENT a EMPTY>", "<a/>", "<r><ghost>x</ghost></r>"),
+        ("<!ELEMENT r (ghost | a)><!ELEMENT a EMPTY>", "<r><a/></r>", "<r/>"),
         ('<!ELEMENT r EMPTY><!ATTLIST r a CDATA #FIXED "1 2">', '<r a="1 2"/>', '<r a="1"/>'),
         (
             "<!ELEMENT r EMPTY><!ATTLIST r xml:lang CDATA #IMPLIED>",
@@ -128,9 +134,18 @@ def test_a_default_is_carried_over():
         ("", "a.dtd:1: the file declares no element"),
         ("<!ELEMENT a EMPTY>\n<!ELEMENT b (a,>", "a.dtd:2: malformed DTD"),
         ("<entry/>", "a.dtd:1: malformed DTD"),
-        ("<!ELEMENT r ((a, a) | (a, r))><!ELEMENT a EMPTY>", "ambiguous"),
+        (
+            "<!ELEMENT a EMPTY>\n<!ELEMENT r ((a, a) | (a, r))>",
+            "a.dtd:2: the model of <r> is ambiguous, as a <a> can match",
+        ),
+        ("<!ELEMENT a EMPTY><!ELEMENT b (a | a, a)>", "the declaration of <b>"),
+        ("<!ELEMENT a EMPTY><!ATTLIST a id ID 'x'>", "no valid XSD can be made"),
+        ("<!ELEMENT r EMPTY><!ATTLIST r xmlns CDATA #REQUIRED>", "<r> requires xmlns"),
         ("<!ELEMENT x:a EMPTY>", "namespace prefix"),
-        ("<!ELEMENT a (k:lid?)><!ELEMENT lid EMPTY>", "<k:lid> has a namespace prefix"),
+        (
+            "<!ELEMENT a (k:lid?)><!ELEMENT lid EMPTY>",
+            "model of <a>, <k:lid> has a namespace prefix",
+        ),
         ("<!ELEMENT a EMPTY><!ELEMENT a ANY>", "<a> is declared twice"),
         ('<!ENTITY % more SYSTEM "c.dtd">%more;', "a.dtd:1: the module 'c.dtd' is not there"),
         ('<!ENTITY % more SYSTEM "//host/c.dtd">%more;', "is not a local file"),
@@ -150,7 +165,7 @@ def test_a_default_is_carried_over():
             '<!ELEMENT b EMPTY><!ATTLIST b xmlns CDATA #FIXED "urn:b">',
             "two default namespaces, 'urn:a' and 'urn:b'",
         ),
-        ("<!ELEMENT r " + "(" * 5000 + "r" + ")" * 5000 + ">", "malformed DTD"),
+        ("<!ELEMENT r " + "(" * 5000 + "r" + ")" * 5000 + ">", "the groups of <r> nest"),
     ],
     ids=lambda text: text[:30],
 )
@@ -198,7 +213,7 @@ def test_attributes_that_depend_on_other_declarations(attribute, valid, invalid)
 
 
 def test_what_the_xsd_cannot_say_is_named_in_it_and_in_a_warning(cli):
-    put("a.dtd", "<!ELEMENT r EMPTY><!ATTLIST r xmlns CDATA #REQUIRED xml:lang CDATA #IMPLIED>")
+    put("a.dtd", "<!ELEMENT r EMPTY><!ATTLIST r xmlns CDATA #IMPLIED xml:lang CDATA #IMPLIED>")
     status, out, err = cli("dtd2xsd a.dtd")
     assert status == 0
     for caveat in ("xmlns has no default", "cannot declare xml:lang"):
@@ -250,11 +265,11 @@ def test_the_xsd_grows_in_line_with_many_any_elements_and_attributes():
         ("REC-SVG11-20110816/svg11.dtd", "http://www.w3.org/2000/svg", "svg", "g"),
         ("XX-MathML2-20031104/mathml2.dtd", "http://www.w3.org/1998/Math/MathML", "math", "mi"),
         ("REC-MathML3-20101021/mathml3.dtd", "http://www.w3.org/1998/Math/MathML", "math", "mi"),
-        ("REC-SMIL2-20051213/SMIL21.dtd", "", "smil", "body"),
+        ("REC-SMIL2-20051213/SMIL21.dtd", "http://www.w3.org/2005/SMIL21/Language", "smil", "body"),
     ],
 )
 def test_published_modular_dtds(dtd, namespace, root, child):
-    schema = etree.XMLSchema(etree.fromstring(si.dtd2xsd(W3C / dtd)))
+    schema = etree.XMLSchema(etree.fromstring(si.dtd2xsd(W3C / dtd, namespace=namespace)))
     documents = [f'<{root} xmlns="{namespace}"><{tag}/></{root}>' for tag in (child, "other")]
     assert [schema(etree.fromstring(text)) for text in documents] == [True, False]
 
@@ -277,3 +292,64 @@ def test_options_that_cannot_apply_are_refused_by_name():
         si.dtd2xsd(dtd, put("types.xml", "<types/>"))
     with pytest.raises(si.ValidationError, match="it declares no xmlns"):
         si.dtd2xsd(dtd, namespace="urn:x")
+
+
+def test_a_required_xmlns_takes_the_namespace_that_is_given():
+    schema = translated("<!ELEMENT r EMPTY><!ATTLIST r xmlns CDATA #REQUIRED>", namespace="urn:r")
+    assert [schema.is_valid(text) for text in ('<r xmlns="urn:r"/>', "<r/>")] == [True, False]
+
+
+@st.composite
+def _models_with_repeated_names(draw, depth):
+    inner = _models_with_repeated_names(depth - 1) if depth else st.nothing()
+    leaves = st.builds("{}{}".format, st.sampled_from("abc"), _MARKS)
+    members = draw(st.lists(leaves | inner, min_size=1, max_size=3))
+    return f"({draw(st.sampled_from(',|')).join(members)}){draw(_MARKS)}"
+
+
+def _is_ambiguous(model):
+    """Decide by the definition: after the same children, one name matches at two places."""
+    names = re.findall("[abc]", model)
+    places = iter(string.ascii_uppercase + string.digits)
+    marked = re.sub("[abc]", lambda _: next(places), model).replace(",", "")
+    name_at = dict(zip(re.findall(r"\w", marked), names, strict=True))
+    # In this pattern, the end of the text can stand for any place, so it matches each prefix.
+    is_prefix = re.compile(re.sub(r"\w", r"(?:\g<0>|$)", marked)).fullmatch
+    waiting, seen = [""], set()
+    while waiting:
+        prefix = waiting.pop(0)
+        following = [place for place in name_at if is_prefix(prefix + place)]
+        if len({name_at[place] for place in following}) < len(following):
+            return True
+        waiting += [prefix + place for place in following if place not in seen]
+        seen.update(following)
+    return False
+
+
+@settings(max_examples=settings().max_examples * 3)
+@given(_models_with_repeated_names(depth=1))
+def test_a_model_is_refused_exactly_if_it_is_ambiguous(model):
+    dtd = put("a.dtd", f"<!ELEMENT r {model}>")
+    if _is_ambiguous(model):
+        with pytest.raises(si.ValidationError, match="<r> is ambiguous"):
+            si.dtd2xsd(dtd)
+    else:
+        si.dtd2xsd(dtd)
+
+
+@pytest.mark.parametrize(
+    ("declarations", "document", "accepted_by_the_dtd"),
+    [
+        ("<!ELEMENT r EMPTY>", "<r><!-- a comment --></r>", False),
+        ("<!ELEMENT r (r?)>", "<r><![CDATA[ ]]></r>", False),
+        ("<!ELEMENT r EMPTY>", "<r xmlns:k='urn:k'/>", False),
+        ("<!ELEMENT r EMPTY><!ATTLIST r xml:lang CDATA #REQUIRED>", "<r/>", False),
+        ("<!ELEMENT r EMPTY><!ATTLIST r xmlns:k CDATA #REQUIRED>", "<r/>", False),
+        ("<!ELEMENT r EMPTY><!ATTLIST r id ID #IMPLIED>", "<r id='a:b'/>", True),
+    ],
+)
+def test_the_differences_that_the_manual_lists(declarations, document, accepted_by_the_dtd):
+    path = put("a.dtd", declarations)
+    root = etree.fromstring(document, etree.XMLParser(strip_cdata=False))
+    assert etree.DTD(path).validate(root) == accepted_by_the_dtd
+    assert translated(declarations).is_valid(document) != accepted_by_the_dtd

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from samplesinfo.cli.console import Console, Exit
-from samplesinfo.schema.translate import translate
+from samplesinfo.translator.xsd import translate
 
 
 def add_flags(parser: ArgumentParser) -> None:

@@ -48,7 +48,7 @@ class _Reader:
         node = self._elements[declaration.tag]
         if declaration.tag in ancestors:
             self._refuse(declaration, "holds itself")
-        if node.get("abstract"):
+        if node.find(f"{XS}simpleType") is not None:
             self._refuse(declaration, "is named but not declared")
         if "type" in node.attrib:
             declaration.datatype = self._named_type(node.attrib["type"])

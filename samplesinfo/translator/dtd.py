@@ -4,36 +4,33 @@ import codecs
 import os
 import pyexpat
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias
+from typing import Any, NamedTuple, NoReturn
 from urllib.parse import unquote
 
 from samplesinfo.document.syntax import ENTITIES
 from samplesinfo.errors import MAX_BYTES, MAX_DEPTH, ParseError, check_size, quoted
 from samplesinfo.files import store
 from samplesinfo.text import LINE_BREAK
+from samplesinfo.translator.models import Kind, Occurs, Particle
 
-Mark: TypeAlias = Literal["", "?", "*", "+"]
-Kind: TypeAlias = Literal["EMPTY", "ANY", "mixed", "name", "choice", "sequence"]
-
-# Parameter entities multiply text, so the size of the files does not bound these.
+# Parameter entities multiply text, so the limit on file size does not bound these.
 _MOST_TOKENS = 2_000_000
 _MOST_DEFAULTS = 50_000  # expat compares each with all the earlier ones of its element.
 
-_KINDS: dict[int, Kind] = {
-    pyexpat.model.XML_CTYPE_EMPTY: "EMPTY",
-    pyexpat.model.XML_CTYPE_ANY: "ANY",
-    pyexpat.model.XML_CTYPE_MIXED: "mixed",
-    pyexpat.model.XML_CTYPE_NAME: "name",
-    pyexpat.model.XML_CTYPE_CHOICE: "choice",
-    pyexpat.model.XML_CTYPE_SEQ: "sequence",
+_KINDS = {
+    pyexpat.model.XML_CTYPE_EMPTY: Kind.EMPTY,
+    pyexpat.model.XML_CTYPE_ANY: Kind.ANY,
+    pyexpat.model.XML_CTYPE_MIXED: Kind.MIXED,
+    pyexpat.model.XML_CTYPE_NAME: Kind.NAME,
+    pyexpat.model.XML_CTYPE_CHOICE: Kind.CHOICE,
+    pyexpat.model.XML_CTYPE_SEQ: Kind.SEQUENCE,
 }
-_MARKS: dict[int, Mark] = {
-    pyexpat.model.XML_CQUANT_NONE: "",
-    pyexpat.model.XML_CQUANT_OPT: "?",
-    pyexpat.model.XML_CQUANT_REP: "*",
-    pyexpat.model.XML_CQUANT_PLUS: "+",
+_OCCURS = {
+    pyexpat.model.XML_CQUANT_NONE: Occurs.ONCE,
+    pyexpat.model.XML_CQUANT_OPT: Occurs.OPTIONAL,
+    pyexpat.model.XML_CQUANT_REP: Occurs.ZERO_OR_MORE,
+    pyexpat.model.XML_CQUANT_PLUS: Occurs.ONE_OR_MORE,
 }
 _NOT_A_PATH = re.compile(
     r"""
@@ -44,8 +41,8 @@ _NOT_A_PATH = re.compile(
 )
 _ENTITY_REFERENCE = re.compile(r"&([^#;&]+);")
 
-# After an undeclared parameter entity expat skips declarations in silence. The last one here
-# shows whether it got to the end.
+# expat reads a DTD only as part of a document, so this one includes it. After an undeclared
+# parameter entity expat silently skips declarations; the last one here shows whether it did.
 _LAST_ENTITY = "samplesinfo.end"
 _WRAPPER = (
     '<!DOCTYPE any [<!ENTITY % samplesinfo.dtd SYSTEM "">%samplesinfo.dtd;'
@@ -53,47 +50,48 @@ _WRAPPER = (
 )
 
 
-class Particle(NamedTuple):
-    """A content model, or a part of one."""
-
-    kind: Kind
-    mark: Mark
-    name: str
-    members: "tuple[Particle, ...]"
-
-    def names(self) -> Iterator[str]:
-        if self.name:
-            yield self.name
-        for member in self.members:
-            yield from member.names()
-
-
 class Element(NamedTuple):
     name: str
     content: Particle
     comment: str
+    path: str
+    line: int
 
 
 class Attribute(NamedTuple):
     name: str
     type: str
-    """As the DTD spells it: `CDATA`, `(a|b)`, `NOTATION(png)`."""
+    """The type as the DTD spells it: `CDATA`, `(a|b)`, `NOTATION(png)`."""
     default: str | None
-    is_demanded: bool
-    """`#REQUIRED` without a default, and `#FIXED` with one."""
+    is_required: bool
+    is_fixed: bool
     comment: str
+
+    @property
+    def choices(self) -> list[str]:
+        """The values that the type enumerates, if any."""
+        _, bracket, words = self.type.partition("(")
+        return words.removesuffix(")").split("|") if bracket else []
+
+    @property
+    def declares_a_namespace(self) -> bool:
+        return self.name.partition(":")[0] == "xmlns"
 
 
 @dataclass
 class Dtd:
     elements: dict[str, Element] = field(default_factory=dict)
     attributes: dict[str, dict[str, Attribute]] = field(default_factory=dict)
-    """By the element's name, and then by their own."""
+    """Attributes by their element's name, and then by their own name."""
     unparsed_entities: list[str] = field(default_factory=list)
 
 
 def read_dtd(path: str) -> Dtd:
-    """Raises ParseError for a DTD that is malformed, past a limit, or not all on this machine."""
+    """Return the declarations of the DTD at a path.
+
+    Raises ParseError for a DTD that is malformed, is past a limit, or has a module that is not a
+    local file.
+    """
     survey = _Survey(path)
     survey.read()
     reader = _Declarations(path, survey)
@@ -112,6 +110,9 @@ class _Pass:
         self.parser.SetParamEntityParsing(pyexpat.XML_PARAM_ENTITY_PARSING_ALWAYS)
         self.parser.ExternalEntityRefHandler = self._include
         self.open_files: list[tuple[str, pyexpat.XMLParserType]] = []
+        """The chain of files being read, innermost last."""
+        self.current_element = ""
+        """The element whose content model is being read, if known."""
         self._bytes_read = 0
 
     def read(self) -> None:
@@ -122,8 +123,9 @@ class _Pass:
         raise ParseError(message, path, parser.CurrentLineNumber)
 
     def _include(self, _context: object, base: str | None, url: str | None, _id: object) -> int:
+        """Parse the DTD itself, or a module that it includes. expat calls this for each."""
         if self.open_files:
-            path, data = self._module(base or "", url or "")
+            path, data = self._read_module(base or "", url or "")
             parent = self.open_files[-1][1]
         else:
             path, data = self.path, check_size(store.read(self.path, only_regular=False), self.path)
@@ -133,12 +135,14 @@ class _Pass:
             self.refuse("with its modules, the DTD is over the size limit of 4 MiB; split it")
 
         parser = parent.ExternalEntityParserCreate(None)
-        parser.SetBase(os.fsencode(os.path.dirname(path)).hex())  # expat takes only UTF-8.
+        parser.SetBase(os.fsencode(os.path.dirname(path)).hex())  # A path need not be UTF-8.
         self.open_files.append((path, parser))
         try:
             self._parse(parser, data)
         except pyexpat.ExpatError as error:
-            message = f"malformed DTD: {pyexpat.ErrorString(error.code)}; correct the declaration"
+            of_what = f" of <{self.current_element}>" if self.current_element else ""
+            cause = pyexpat.ErrorString(error.code)
+            message = f"malformed DTD: {cause}; correct the declaration{of_what}"
             raise ParseError(message, path, error.lineno) from None
         except ParseError:
             raise
@@ -150,7 +154,8 @@ class _Pass:
     def _parse(self, parser: pyexpat.XMLParserType, data: bytes) -> None:
         parser.Parse(data, True)
 
-    def _module(self, base: str, url: str) -> tuple[str, bytes]:
+    def _read_module(self, base: str, url: str) -> tuple[str, bytes]:
+        """Return the path and bytes of a module. `base` is the including file's folder, in hex."""
         name = unquote(url.removeprefix("file://") if url.startswith("file:///") else url)
         if _NOT_A_PATH.match(name):
             self.refuse(
@@ -166,9 +171,10 @@ class _Pass:
 
 
 class _Survey(_Pass):
-    """Look at the bare tokens, for what expat would not report or not survive.
+    """The first pass, over the bare tokens.
 
-    That is the comment before each declaration, undeclared entities, and runaway structure.
+    It finds what expat would not report (the comment before each declaration, and undeclared
+    entities) and what it would not survive (runaway nesting and expansion).
     """
 
     def __init__(self, path: str) -> None:
@@ -178,9 +184,9 @@ class _Survey(_Pass):
         self.unparsed_entities: list[str] = []
         self._entities: dict[str, str] = dict.fromkeys(ENTITIES, "")
         self._declaration = self._comment = ""
-        self._line_is_taken = False
+        self._line_has_declaration = False
         self._tokens = self._depth = self._defaults = self._line_breaks = 0
-        self.parser.DefaultHandlerExpand = self._token
+        self.parser.DefaultHandlerExpand = self._note_token
         self.parser.CommentHandler = self._note_comment
         self.parser.EntityDeclHandler = self._note_entity
         self.parser.SkippedEntityHandler = lambda name, _: self._refuse_undeclared(f"%{name};")
@@ -192,8 +198,9 @@ class _Survey(_Pass):
             raise ParseError(message, self.path)
 
     def _parse(self, parser: pyexpat.XMLParserType, data: bytes) -> None:
-        # Inside a declaration, any file's content could end up in the XSD as a default value.
-        # In an entity's value, expat takes a file in without reporting a token.
+        # A file that is included inside a declaration is refused, or any file's content could end
+        # up in the XSD as a default value. Inside an entity's value, expat reports no tokens, so
+        # a file with text but no tokens is such a one too.
         is_inside, tokens_before = bool(self._declaration), self._tokens
         if not is_inside:
             super()._parse(parser, data)
@@ -201,7 +208,7 @@ class _Survey(_Pass):
         if has_text and self._tokens == tokens_before:
             self.refuse("this file is included inside a declaration; paste its text in")
 
-    def _token(self, token: str) -> None:
+    def _note_token(self, token: str) -> None:
         self._tokens += 1
         if self._tokens > _MOST_TOKENS:
             self.refuse(f"the DTD expands to over {_MOST_TOKENS:,} tokens; split it")
@@ -216,7 +223,7 @@ class _Survey(_Pass):
         elif token.startswith("%") and token.endswith(";"):
             self._refuse_undeclared(token)
         elif self._declaration == "<!ELEMENT":
-            self._note_nesting(token)
+            self._note_model(token)
         elif self._declaration == "<!ATTLIST":
             self._note_attribute(token)
 
@@ -225,27 +232,31 @@ class _Survey(_Pass):
             return
         self._line_breaks += len(LINE_BREAK.findall(space))
         if self._line_breaks:
-            self._line_is_taken = False
-        if self._line_breaks > 1:  # A comment above a blank line is a heading.
+            self._line_has_declaration = False
+        if self._line_breaks > 1:  # A comment above a blank line documents nothing.
             self._comment = ""
 
     def _note_comment(self, text: str) -> None:
         self._tokens += 1
-        self._comment = "" if self._line_is_taken else " ".join(text.split())
+        self._comment = "" if self._line_has_declaration else " ".join(text.split())
         self._line_breaks = 0
 
     def _end_declaration(self) -> None:
-        self._declaration = self._comment = ""
-        self._line_is_taken = True
+        self._declaration = self._comment = self.current_element = ""
+        self._line_has_declaration = True
         self._line_breaks = 0
 
-    def _note_nesting(self, token: str) -> None:
+    def _note_model(self, token: str) -> None:
+        self.current_element = self.current_element or token
         if token == "(":
             self._depth += 1
         elif token.startswith(")"):
             self._depth -= 1
         if self._depth > MAX_DEPTH:
-            self.refuse(f"malformed DTD: groups nest over the limit of {MAX_DEPTH} deep")
+            self.refuse(
+                f"malformed DTD: the groups of <{self.current_element}> nest over the limit of "
+                f"{MAX_DEPTH} deep; flatten them"
+            )
 
     def _note_attribute(self, token: str) -> None:
         is_default = token.startswith(('"', "'"))
@@ -268,41 +279,54 @@ class _Survey(_Pass):
             self.unparsed_entities.append(name)
 
     def _check_references(self, default: str) -> None:
+        """Refuse a default value that uses an undeclared entity, directly or through others."""
         waiting = _ENTITY_REFERENCE.findall(default)
         while waiting:
             name = waiting.pop()
             if name not in self._entities:
                 self._refuse_undeclared(f"&{name};")
             waiting += _ENTITY_REFERENCE.findall(self._entities[name])
-            self._entities[name] = ""  # Once is enough, and it may refer to itself.
+            self._entities[name] = ""  # It may refer to itself, so it is checked only once.
 
     def _refuse_undeclared(self, reference: str) -> NoReturn:
         self.refuse(f"the entity {quoted(reference)} is not declared; declare it before this line")
 
 
 class _Declarations(_Pass):
-    """Collect the declarations, which come in the same order as the survey's comments."""
+    """The second pass, which collects the declarations and gives them the survey's comments."""
 
     def __init__(self, path: str, survey: _Survey) -> None:
         super().__init__(path)
         self.dtd = Dtd(unparsed_entities=survey.unparsed_entities)
         self._element_comments = iter(survey.element_comments)
         self._attribute_comments = iter(survey.attribute_comments)
-        self.parser.ElementDeclHandler = self._element
-        self.parser.AttlistDeclHandler = self._attribute
+        self.parser.ElementDeclHandler = self._add_element
+        self.parser.AttlistDeclHandler = self._add_attribute
 
-    def _element(self, name: str, model: Any) -> None:
+    def _add_element(self, name: str, model: Any) -> None:
         if name in self.dtd.elements:
             self.refuse(f"malformed DTD: <{name}> is declared twice; remove one")
-        self.dtd.elements[name] = Element(name, _particle(model), next(self._element_comments))
+        path, parser = self.open_files[-1]
+        comment = next(self._element_comments)
+        self.dtd.elements[name] = Element(
+            name, _particle(model), comment, path, parser.CurrentLineNumber
+        )
 
-    def _attribute(
-        self, element: str, name: str, type_: str, default: str | None, is_demanded: bool
+    def _add_attribute(
+        self, element: str, name: str, type_: str, default: str | None, is_required_or_fixed: bool
     ) -> None:
-        attribute = Attribute(name, type_, default, is_demanded, next(self._attribute_comments))
-        self.dtd.attributes.setdefault(element, {}).setdefault(name, attribute)  # The first holds.
+        attribute = Attribute(
+            name,
+            type_,
+            default,
+            is_required=is_required_or_fixed and default is None,
+            is_fixed=is_required_or_fixed and default is not None,
+            comment=next(self._attribute_comments),
+        )
+        # Of two declarations of one attribute, the first applies.
+        self.dtd.attributes.setdefault(element, {}).setdefault(name, attribute)
 
 
 def _particle(model: Any) -> Particle:
-    kind, mark, name, members = model
-    return Particle(_KINDS[kind], _MARKS[mark], name or "", tuple(map(_particle, members)))
+    kind, quantifier, name, members = model
+    return Particle(_KINDS[kind], _OCCURS[quantifier], name or "", tuple(map(_particle, members)))
