@@ -3,7 +3,7 @@
 import io
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import IO, Any, NamedTuple, Self
 
@@ -123,18 +123,22 @@ class _Source:
     def entry(self, *, keep_refused: bool = False) -> Entry:
         """Return a new entry with the document's values."""
         entry, codecs = Entry(name=Refused()), field_codecs()
-        for field, values in self.values.items():
-            codec = codecs[field]
-            try:
-                codec.assign(entry, codec.decode(values))
-            except ValidationError:
-                if not keep_refused:
-                    self._raise_for_first_refused(codec, values)
-                codec.assign(entry, codec.decode_or_keep(values))
+        for field in self.values:
+            codecs[field].assign(entry, self.items(codecs[field], keep_refused=keep_refused))
         if not entry.name and not keep_refused:
             document = self.descriptor.document
             raise document.error_at(document.root, missing("name"))
         return entry
+
+    def items(self, codec: FieldCodec, *, keep_refused: bool) -> list[Any]:
+        """Return the typed items of one field."""
+        values = self.values.get(codec.field.name, [])
+        try:
+            return codec.decode(values)
+        except ValidationError:
+            if not keep_refused:
+                self._raise_for_first_refused(codec, values)
+            return codec.decode_or_keep(values)
 
     def _raise_for_first_refused(self, codec: FieldCodec, values: list[Value]) -> None:
         for value in values:
@@ -196,7 +200,8 @@ def _textless_codecs() -> list[FieldCodec]:
 def encode(entry: Entry, renames: Mapping[str, Renames] | None = None) -> bytes:
     """Return the entry's source with only the changed fields rewritten.
 
-    `renames` says which items were edited into which, if the caller knows.
+    A caller that knows what it has edited passes `renames`. It has a key for each edited field, and
+    says which items became which. Other fields are then not looked at.
     """
     for name, field in group_fields(Entry).items():
         if not isinstance(group := getattr(entry, name), field.item_type):
@@ -204,12 +209,14 @@ def encode(entry: Entry, renames: Mapping[str, Renames] | None = None) -> bytes:
             raise ValidationError(f"{name}: expected a {expected}, not {quoted(group)}")
     is_new = not isinstance(entry._origin, _Origin)
     source = entry._origin.source if isinstance(entry._origin, _Origin) else _blank()
-    original = source.entry(keep_refused=True)
 
     changes = {}
     for name, codec in field_codecs().items():
-        if codec.value_in(entry) != codec.value_in(original) or (is_new and codec.field.required):
-            changes[name] = _encode_field(codec, entry, original, source.values.get(name, []))
+        if renames is not None and name not in renames:
+            continue
+        items, old_items = codec.items_in(entry), source.items(codec, keep_refused=True)
+        if list(items) != old_items or (is_new and codec.field.required):
+            changes[name] = _encode_field(codec, items, old_items, source.values.get(name, []))
     if not changes:
         return source.descriptor.document.data
     data = source.descriptor.edited(changes, renames or _edited_in_place(entry, changes))
@@ -235,14 +242,13 @@ def layout_of_entry(entry: Entry) -> Layout:
 
 
 def _encode_field(
-    codec: FieldCodec, entry: Entry, original: Entry, old: list[Value]
+    codec: FieldCodec, items: Sequence[Any], old_items: list[Any], old_values: list[Value]
 ) -> list[Value]:
     """Return the text of each item in a field. An unchanged item keeps its old text."""
     # Items can be changed and so cannot be hashed; their repr stands for them.
-    old_texts = dict(zip(map(repr, codec.items_in(original)), old, strict=False))
+    old_texts = dict(zip(map(repr, old_items), old_values, strict=True))
     return [
-        old_texts.get(repr(item)) or codec.encode(item, index)
-        for index, item in enumerate(codec.items_in(entry))
+        old_texts.get(repr(item)) or codec.encode(item, index) for index, item in enumerate(items)
     ]
 
 

@@ -117,11 +117,11 @@ class FieldCodec:
         self.is_plain = place.is_plain
         self.has_text = place.has_text
         self.scalars = [Scalar(place, part, _member(field, place, part)) for part in place.parts]
-        self.value_in = attrgetter(field.name)
+        self._value_in = attrgetter(field.name)
 
     def items_in(self, entry: Entry) -> Sequence[Any]:
         """The field's value as a list, also where it holds a single one."""
-        value = self.value_in(entry)
+        value = self._value_in(entry)
         if not self.field.many:
             return [] if value is None and self.field.optional else [value]
         if not isinstance(value, list | tuple):
