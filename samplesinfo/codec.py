@@ -25,7 +25,6 @@ from samplesinfo.model import Entry
 from samplesinfo.reflect import group_fields
 from samplesinfo.schema.compiled import LayoutName
 from samplesinfo.schema.faults import missing
-from samplesinfo.schema.validation import is_valid_as_written, misspellings, schema_faults
 from samplesinfo.values import FieldCodec, Refused, field_codecs
 
 _PROLOG = '<?xml version="1.0" encoding="UTF-8"?> \n<!DOCTYPE entry SYSTEM "SamplesInfo.dtd">\n'
@@ -253,6 +252,8 @@ def _encode_field(
 
 
 def _check_against_schema(descriptor: Descriptor) -> None:
+    from samplesinfo.schema.validation import misspellings, schema_faults  # It imports lxml.
+
     document, schema = descriptor.document, descriptor.layout.schema
     faults = schema_faults(document, schema) + [
         wrong.fault(document)
@@ -269,6 +270,8 @@ def _check_no_new_fault(data: bytes, before: Descriptor, *, is_new: bool) -> Non
 
     Valid values can still make an invalid file, as when a required one is left out.
     """
+    from samplesinfo.schema.validation import is_valid_as_written, schema_faults
+
     schema = before.layout.schema
     if is_valid_as_written(data, schema):
         return

@@ -59,7 +59,7 @@ def edit(
         had_archs, origin = bool(entry.sm_archs), entry._origin
         if isinstance(returned := change(entry), Entry):
             entry = copy(returned)
-            entry._origin = origin  # Wherever it came from, it is an edit of this file.
+            entry._origin = origin  # So that it is written as an edit of this file.
         emptied = had_archs and not entry.sm_archs
         return encode(entry), Outcome(path, Status.UNCHANGED, emptied=emptied)
 
@@ -70,6 +70,8 @@ def edit(
 def edit_tree(
     tree: Tree, change_bytes: _ChangeBytes, mode: Mode, *, may_use_threads: bool = False
 ) -> Iterator[Outcome]:
+    """Yield the outcome of `change_bytes(path, data)` on each descriptor."""
+
     def job(target: Target) -> Outcome:
         return edit_file(tree, target.path, partial(change_bytes, target.path), mode)
 
@@ -77,9 +79,9 @@ def edit_tree(
 
 
 class Assignments:
-    """`--unset`, `--set`, `--replace`, `--remove` and `--add`, in that order.
+    """The edits of `--unset`, `--set`, `--replace`, `--remove` and `--add`, made in that order.
 
-    They are all checked at once, so that a wrong one stops a run before it starts.
+    The constructor checks them all, so that a wrong one stops a run before any file changes.
     """
 
     def __init__(
@@ -98,22 +100,25 @@ class Assignments:
             if field.required:
                 raise ValidationError(f"{field.name} is required, so it cannot be unset")
             self.new_values[field] = []
-        for pattern in _parsed(set_, _new_value):
+        for pattern in _parse_assignments(set_, _new_value):
             self.new_values.setdefault(pattern.field, []).append(pattern)
         self.replacements = [_replacement(*words) for words in replace]
-        self.removals = _parsed(remove, _old_value)
+        self.removals = _parse_assignments(remove, _old_value)
         # SMs come last, so that they are added under the policy that the same edit gives.
-        self.additions = sorted(_parsed(add, _new_value), key=lambda p: p.field.name == SM_ARCHS)
+        self.additions = sorted(
+            _parse_assignments(add, _new_value), key=lambda p: p.field.name == SM_ARCHS
+        )
         for pattern in (*self.removals, *self.additions):
             if not pattern.field.many:
                 name = pattern.field.name
                 raise ValidationError(f"{name} holds a single value; use --set or --unset")
-        self._taken_out = [*self.removals, *(old for old, _ in self.replacements)]
-        edited = (pattern.field for pattern in (*self._taken_out, *self.additions))
+        self._to_find = [*self.removals, *(old for old, _ in self.replacements)]
+        edited = (pattern.field for pattern in (*self._to_find, *self.additions))
         self.edited_fields = {field.name for field in (*self.new_values, *edited)}
         self.matched: set[Pattern] = set()
 
     def change_bytes(self, path: str, data: bytes) -> tuple[bytes, Outcome]:
+        """Return a descriptor's bytes with the edits made, and the outcome."""
         try:
             entry = decode(data, path)
         except ValidationError as refusal:
@@ -123,7 +128,7 @@ class Assignments:
         return _EntryEdit(self, entry, path).apply()
 
     def _repair(self, path: str, data: bytes, refusal: ValidationError) -> tuple[bytes, Outcome]:
-        """Only an edit that repairs something may touch a file that `load` refuses."""
+        """Edit a file that `load` refuses. Raises `refusal` unless the edit repairs something."""
         descriptor = Descriptor(parse(data, path))
         editor = Editor(descriptor.document)
         surplus = [each for field in self.new_values for each in descriptor.surplus(field.name)]
@@ -139,19 +144,20 @@ class Assignments:
         return result
 
     def unmatched(self) -> list[Pattern]:
-        """After a run: the values to be taken out that no file had."""
-        return [pattern for pattern in self._taken_out if pattern not in self.matched]
+        """Return the values to remove or replace that no file has had so far."""
+        return [pattern for pattern in self._to_find if pattern not in self.matched]
 
 
 class _EntryEdit:
-    """The assignments at work on one entry."""
+    """Applies the assignments to one entry."""
 
     def __init__(self, assignments: Assignments, entry: Entry, path: str) -> None:
-        self._fates: dict[str, dict[Value, Value | None]] = {
+        self._renames: dict[str, dict[Value, Value | None]] = {
             name: {} for name in assignments.edited_fields
         }
-        """Only `--replace` makes one item into another, and so passes its comment on."""
+        """By field, what each old value became: another with `--replace`, or None if removed."""
         self._originals: dict[tuple[str, Value | None], list[Value]] = {}
+        """By field and current value, the values in the file that have become it."""
         self._assignments = assignments
         self._entry = entry
         self._path = path
@@ -170,7 +176,7 @@ class _EntryEdit:
         for pattern in self._assignments.additions:
             self._add(pattern)
 
-        renames = {name: Renames(fates, by_place=False) for name, fates in self._fates.items()}
+        renames = {name: Renames(known, by_place=False) for name, known in self._renames.items()}
         return encode(self._entry, renames), Outcome(
             self._path,
             self._status,
@@ -188,8 +194,8 @@ class _EntryEdit:
     def _warn(self, message: str) -> None:
         self._warnings.append(Notice(message, self._path))
 
-    def _indexes(self, pattern: Pattern) -> set[int]:
-        """Of the items that match. Edits heed letter case, as flags and paths do."""
+    def _matching_indexes(self, pattern: Pattern) -> set[int]:
+        """Return the indexes of the matching items, and warn of one that differs only in case."""
         items = self._items(pattern.field)
         if found := {index for index, item in enumerate(items) if pattern.matches(item)}:
             self._assignments.matched.add(pattern)
@@ -207,45 +213,49 @@ class _EntryEdit:
         self._assign(field, list(dict.fromkeys(items)) if field.name == SM_ARCHS else items)
 
     def _remove(self, pattern: Pattern) -> None:
-        gone, items = self._indexes(pattern), self._items(pattern.field)
+        gone, items = self._matching_indexes(pattern), self._items(pattern.field)
         for index in gone:
-            self._note_fate(pattern.field, items[index], None)
+            self._note_rename(pattern.field, items[index], None)
         self._assign(pattern.field, [each for at, each in enumerate(items) if at not in gone])
 
-    def _note_fate(self, field: Field, item: object, successor: object | None) -> None:
-        codec, fates = field_codecs()[field.name], self._fates[field.name]
+    def _note_rename(self, field: Field, item: object, successor: object | None) -> None:
+        """Record that an item became `successor`, which passes its comment on, or was removed."""
+        codec = field_codecs()[field.name]
         text = codec.encode(item)
-        fate = None if successor is None else codec.encode(successor)
+        new_text = None if successor is None else codec.encode(successor)
         # An earlier --replace may have led to this item.
         originals = self._originals.pop((field.name, text), [text])
-        fates.update(dict.fromkeys(originals, fate))
-        self._originals.setdefault((field.name, fate), [fate] if fate else []).extend(originals)
+        self._renames[field.name].update(dict.fromkeys(originals, new_text))
+        self._originals.setdefault((field.name, new_text), [new_text] if new_text else []).extend(
+            originals
+        )
 
     def _replace(self, old: Pattern, new: Pattern) -> None:
         field, items = old.field, self._items(old.field)
         uses = Counter(map(repr, items))
-        for index in sorted(self._indexes(old)):
+        for index in sorted(self._matching_indexes(old)):
             before, after = items[index], new.in_place_of(items[index], old)
             is_an_sm = field.name == SM_ARCHS
-            if is_an_sm and not self._can_join(after, items[:index] + items[index + 1 :]):
+            if is_an_sm and not self._may_add_sm(after, items[:index] + items[index + 1 :]):
                 continue
             uses[repr(after)] += 1
             if after != before and uses[repr(after)] == 2:
                 self._warn(f"{field.name} now has {quoted(item_text(after))} twice")
             items[index] = after
-            self._note_fate(field, before, after)
+            self._note_rename(field, before, after)
         self._assign(field, items)
 
     def _add(self, pattern: Pattern) -> None:
-        if self._indexes(pattern):
+        if self._matching_indexes(pattern):
             return
         item, items = pattern.new_item(), self._items(pattern.field)
         if pattern.field.name != SM_ARCHS:
             self._assign(pattern.field, [*items, item])
-        elif self._can_join(item, items):
+        elif self._may_add_sm(item, items):
             self._entry.add_arch(item)
 
-    def _can_join(self, arch: SmArch, others: list[Any]) -> bool:
+    def _may_add_sm(self, arch: SmArch, others: list[Any]) -> bool:
+        """Return whether the SM may join the others. If not, record why."""
         policy = self._entry.supported_sm_architectures.as_policy()
         result = Change(add=(arch,)).apply([a for a in others if isinstance(a, SmArch)], policy)
         self._leftovers += [Notice(str(clash), self._path) for clash in result.clashes]
@@ -254,7 +264,10 @@ class _EntryEdit:
         return not result.clashes and not result.ruled_out
 
 
-def _parsed(texts: Iterable[str], read: Callable[[Field, str], Pattern]) -> list[Pattern]:
+def _parse_assignments(
+    texts: Iterable[str], read: Callable[[Field, str], Pattern]
+) -> list[Pattern]:
+    """Return a pattern for each `FIELD=VALUE`, or one for each SM in a comma list of SMs."""
     patterns = []
     for name, value in map(split_assignment, texts):
         field = field_named(name)
@@ -264,6 +277,7 @@ def _parsed(texts: Iterable[str], read: Callable[[Field, str], Pattern]) -> list
 
 
 def _new_value(field: Field, text: str) -> Pattern:
+    """Return the pattern for a value to be written, which must make a valid item."""
     if not text.strip() and not field.required:
         raise ValidationError(f"{field.name}: the value is empty; to clear a field, use --unset")
     pattern = parse_pattern(field, text)
@@ -272,6 +286,7 @@ def _new_value(field: Field, text: str) -> Pattern:
 
 
 def _old_value(field: Field, text: str) -> Pattern:
+    """Return the pattern for a value to be found, which may be one that the schema refuses."""
     try:
         return parse_pattern(field, text)
     except ValidationError as error:
@@ -281,6 +296,7 @@ def _old_value(field: Field, text: str) -> Pattern:
 
 
 def _replacement(name: str, old: str, new: str) -> tuple[Pattern, Pattern]:
+    """Return the patterns for `--replace FIELD OLD NEW`."""
     field = field_named(name)
     is_whole = field_codecs()[field.name].is_plain and not new.lstrip().startswith("{")
     return _old_value(field, old), (_new_value if is_whole else parse_pattern)(field, new)

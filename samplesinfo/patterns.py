@@ -1,4 +1,4 @@
-"""Field names and values as they are typed on a command line, and the items that they match."""
+"""Parse field names and values as they are typed on a command line, and match items to them."""
 
 import json
 import re
@@ -17,7 +17,10 @@ from samplesinfo.values import Refused, field_codecs
 
 
 def fields_named(name: str) -> list[Field]:
-    """One field, or all those of a group such as `sources`. XML names are understood too."""
+    """Return the field with this name, or the members of a group such as `sources`.
+
+    Names as in the XML are understood too.
+    """
     leaves = leaf_fields(Entry)
     dotted = ".".join(field_name(part) for part in name.strip().lower().split("."))
     if found := [f for key, f in leaves.items() if key == dotted or key.startswith(f"{dotted}.")]:
@@ -28,6 +31,7 @@ def fields_named(name: str) -> list[Field]:
 
 
 def field_named(name: str) -> Field:
+    """Return the field with this name. Raises ValidationError for a group or an unknown name."""
     field, *others = fields_named(name)
     if others:
         choices = ", ".join(member.name for member in (field, *others))
@@ -36,6 +40,7 @@ def field_named(name: str) -> Field:
 
 
 def split_assignment(text: str) -> tuple[str, str]:
+    """Return the two sides of `FIELD=VALUE`."""
     name, equals, value = text.partition("=")
     if not equals:
         raise ValidationError(f"{quoted(text)} has no '='; write FIELD=VALUE")
@@ -43,7 +48,7 @@ def split_assignment(text: str) -> tuple[str, str]:
 
 
 def item_text(item: object) -> str:
-    """An item as it is typed: of one with attributes, only its text."""
+    """Return an item as it would be typed. For one with attributes, that is only its text."""
     if isinstance(item, str):
         return plain_text(item)
     if isinstance(item, bool):
@@ -56,7 +61,7 @@ def item_text(item: object) -> str:
 
 
 def item_in_full(item: object) -> str:
-    """Its text, and then its other parts: `GL (os=linux)`."""
+    """Return an item's text followed by its other parts, as in `GL (os=linux)`."""
     if isinstance(item, Scope | Env) or not is_dataclass(item):
         return item_text(item)
     others = ", ".join(f"{name}={text}" for name, text in list(_parts_of(item).items())[1:])
@@ -64,13 +69,14 @@ def item_in_full(item: object) -> str:
 
 
 def _parts_of(record: object) -> dict[str, str]:
+    """Return the text of each part that a record has, by name."""
     cls: type = type(record)
     values = {name: getattr(record, name) for name in fields_of(cls)}
     return {name: item_text(value) for name, value in values.items() if value is not None}
 
 
 def item_spellings(item: object) -> list[str]:
-    """All the texts that a wildcard may match an item by."""
+    """Return each text that a wildcard may match an item by."""
     if isinstance(item, SmArch):
         return [str(item), item.code, item.version]
     if isinstance(item, Scope):
@@ -81,7 +87,10 @@ def item_spellings(item: object) -> list[str]:
 
 
 class Pattern(ABC):
-    """One value for a field, as far as it was given."""
+    """A typed value for a field. It can match existing items, or make a new one.
+
+    For an item with several parts, it may give only some of them.
+    """
 
     def __init__(self, field: Field, text: str) -> None:
         self.field = field
@@ -93,13 +102,13 @@ class Pattern(ABC):
         return self._matches(item, fold_case)
 
     def new_item(self) -> Any:
-        """Raises ValidationError if what was given does not make a valid item."""
+        """Return an item with this value. Raises ValidationError if that is not a valid one."""
         item = self._new_item()
         field_codecs()[self.field.name].encode(item)
         return item
 
     def in_place_of(self, item: Any, matched_by: "Pattern") -> Any:
-        """The item with what was given here, and its other parts as they were."""
+        """Return `item` with the parts that this pattern gives, and its other parts unchanged."""
         return self.new_item()
 
     @abstractmethod
@@ -109,7 +118,9 @@ class Pattern(ABC):
     def _new_item(self) -> Any: ...
 
 
-class _Whole(Pattern):
+class _PlainValue(Pattern):
+    """The value of an item that has only one part."""
+
     def __init__(self, field: Field, text: str) -> None:
         super().__init__(field, text)
         self._value = self._new_item()
@@ -125,7 +136,7 @@ class _Whole(Pattern):
 
 
 class RefusedText(Pattern):
-    """A value that the schema refuses, which can only match the same text in a damaged file."""
+    """A value that the schema refuses. It matches only the same text in a damaged file."""
 
     def __init__(self, field: Field, text: str, error: ValidationError) -> None:
         super().__init__(field, text)
@@ -138,7 +149,9 @@ class RefusedText(Pattern):
         raise self.error
 
 
-class _Parts(Pattern):
+class _SomeParts(Pattern):
+    """Some or all parts of an item, given by its text or as a JSON object."""
+
     def __init__(self, field: Field, text: str, parts: dict[str, Any]) -> None:
         super().__init__(field, text)
         self._parts = parts
@@ -156,7 +169,10 @@ class _Parts(Pattern):
 
 
 class _System(Pattern):
-    """`linux`, `aarch64` or `linux:aarch64`. A word matches either half, as files swap them."""
+    """`linux`, `aarch64` or `linux:aarch64`.
+
+    A word matches an Env's platform or its CPU, since files sometimes swap the two.
+    """
 
     def __init__(self, field: Field, text: str) -> None:
         super().__init__(field, text)
@@ -182,6 +198,7 @@ class _System(Pattern):
 
 
 def _half_named(word: str, env: Env) -> str | None:
+    """Return "platform" or "arch", whichever of the two the word matches, or None."""
     halves = {"platform": env.platform, "arch": env.arch}
     return next((name for name, text in halves.items() if text and names_system(word, text)), None)
 
@@ -194,19 +211,19 @@ def _is_same(given: object, found: object, fold_case: bool) -> bool:
 
 
 def parse_pattern(field: Field, text: str) -> Pattern:
-    """An item with parts is given by its text, or by any of its parts as a JSON object."""
+    """Return the pattern for a typed value. Raises ValidationError if the field cannot have it."""
     text = text.strip()
     codec = field_codecs()[field.name]
     if not text:
         raise ValidationError(f"{field.name}: the value is empty; give one")
     if is_json_object(field, text):
-        return _Parts(field, text, _json_parts(field, text))
+        return _SomeParts(field, text, _json_parts(field, text))
     if codec.is_plain:
-        return _Whole(field, text)
+        return _PlainValue(field, text)
     if field.item_type is Env:
         return _System(field, text)
     if codec.has_text:
-        return _Parts(field, text, {codec.scalars[0].field.name: text})
+        return _SomeParts(field, text, {codec.scalars[0].field.name: text})
     example = json.dumps(dict.fromkeys(fields_of(field.item_type), "..."))
     raise ValidationError(f"{field.name}: write {quoted(text)} as JSON, like {example}")
 

@@ -41,9 +41,9 @@ def find(*paths: StrPath, on_error: OnError = None) -> Iterator[Path]:
 def search(
     *paths: StrPath, where: Test | None = None, on_error: OnError = None
 ) -> Iterator[tuple[Path, Entry]]:
-    """Yield the path and entry of each sample that passes `where`.
+    """Return an iterator over the path and entry of each sample that passes `where`.
 
-    Raises SamplesInfoError for a file that cannot be loaded, or if there is none at all, unless
+    It raises SamplesInfoError for a file that cannot be loaded, or if there is none at all, unless
     `on_error` takes the error.
     """
     check_where(where)
@@ -57,12 +57,14 @@ def check_where(where: object) -> None:
 
 
 def load_each(tree: Tree) -> Iterator[tuple[str, Entry] | SamplesInfoError]:
+    """Yield the path and entry of each descriptor, or the error that loading it gave."""
     return run_on_each(
         tree, lambda target: (target.path, decode(store.read(target.path), target.path))
     )
 
 
 def _existing(target: Target | SamplesInfoError) -> Path | SamplesInfoError:
+    """Return a target's path, or an error if there is no such file."""
     if isinstance(target, SamplesInfoError):
         return target
     if os.path.exists(target.path):
@@ -71,7 +73,7 @@ def _existing(target: Target | SamplesInfoError) -> Path | SamplesInfoError:
 
 
 def items_of(entry: Entry, field: str) -> Sequence[Any]:
-    """The field's items, or what its absence stands for in the entry's layout."""
+    """Return the field's items or, if it has none, what that means in the entry's layout."""
     codec = field_codecs()[field]
     if items := codec.items_in(entry):
         return items
@@ -90,7 +92,7 @@ def matching(
     platform: _Words = (),
     fields: Mapping[str, str] | Iterable[tuple[str, str]] = (),
 ) -> Callable[[Entry], bool]:
-    """A test for `where`, that passes an entry if all that is asked is true of it.
+    """Return a test for `where` that passes an entry if every condition is true of it.
 
     Each value may be a wildcard, or a comma list of which any will do, and letter case is ignored.
     `fields` maps a field's name to a value; a name that ends in `!` asks for the opposite. Raises
@@ -120,6 +122,8 @@ def _filters(words: _Words, *fields: str, is_negated: bool = False) -> Iterator[
 
 
 class _Filter:
+    """One condition: some item of the named fields matches some word of `text`, or none does."""
+
     def __init__(self, text: str, names: Sequence[str], is_negated: bool) -> None:
         if not isinstance(text, str):
             raise wrong_type(text, "matching takes values as text, such as 'sm90' or 'true'")
@@ -147,9 +151,9 @@ class _Filter:
         return is_found != self._is_negated
 
     def advice(self) -> str | None:
-        """What was probably meant, if no entry so far has had the value."""
+        """Return a guess at what was meant, if no entry so far has had the value."""
         is_an_sm = self._fields[0].item_type is SmArch
-        if self._has_matched or (is_an_sm and self._is_negated):  # A new GPU is no typo.
+        if self._has_matched or (is_an_sm and self._is_negated):  # It is a new GPU, not a typo.
             return None
         by_lower_case = {text.lower(): text for text in sorted(self._values_in_use, reverse=True)}
         for word in self._words:
@@ -165,13 +169,13 @@ class _Filter:
 
 
 class Selection:
-    """A test that also remembers enough to say why it found nothing."""
+    """A test that passes an entry if all its filters do, and can say why it found nothing."""
 
     def __init__(self, filters: list[_Filter]) -> None:
         self._filters = filters
 
     def __call__(self, entry: Entry) -> bool:
-        verdicts = [each.passes(entry) for each in self._filters]  # Each must see every entry.
+        verdicts = [each.passes(entry) for each in self._filters]  # For `advice`, each sees all.
         return all(verdicts)
 
     def advice(self) -> list[str]:
@@ -183,7 +187,7 @@ def texts_in(entry: Entry, field: str) -> list[str]:
 
 
 class Cell(StrEnum):
-    """How the samples of a row of the matrix stand to one SM."""
+    """Whether the samples in a row of the matrix list an SM, lack it, or rule it out."""
 
     LISTED = "listed"
     MISSING = "missing"
@@ -191,21 +195,21 @@ class Cell(StrEnum):
 
 
 class Row(NamedTuple):
-    """The `names` of samples that are alike, and their `cells`: one for each SM of the matrix."""
+    """The `names` of samples with the same `cells`, of which there is one for each SM."""
 
     names: list[str]
     cells: tuple[Cell, ...]
 
 
 class Matrix(NamedTuple):
-    """Samples against SMs: `archs` are the columns, and `rows` come with the most common first."""
+    """Samples against SMs. `archs` are the columns, and the most common of `rows` comes first."""
 
     archs: list[SmArch]
     rows: list[Row]
 
 
 def arch_matrix(entries: Iterable[Entry], also: str | Iterable[str] = ()) -> Matrix:
-    """One column for each SM that any entry lists, and for those in `also`.
+    """Return the entries as a table, with a column for each SM that they list or is in `also`.
 
     Raises ValidationError for a value that is not an SM.
     """

@@ -1,4 +1,4 @@
-"""The fields of a dataclass, and its values as JSON has them."""
+"""Describe the fields of a dataclass, and convert its values to and from those of JSON."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -14,32 +14,40 @@ _Record = TypeVar("_Record")
 
 
 class Field(NamedTuple):
+    """A dataclass field, as its annotation and default describe it."""
+
     name: str
     item_type: Any
     """The type of the value, or of each item in a list. None if only `words` are allowed."""
     words: tuple[str, ...]
+    """The strings that a `Literal` in the annotation allows."""
     many: bool
+    """Whether the field is a list."""
     optional: bool
+    """Whether the value may be None."""
     required: bool
+    """Whether the field has no default."""
     is_record: bool
+    """Whether `item_type` is a dataclass too."""
 
 
 @cache
 def fields_of(cls: Any) -> dict[str, Field]:
+    """Return a dataclass's fields by name."""
     hints = get_type_hints(cls)
     return {field.name: _describe(field, hints[field.name]) for field in dataclasses.fields(cls)}
 
 
 @cache
 def group_fields(cls: Any) -> dict[str, Field]:
-    """The fields that only gather others, as `sources` does."""
+    """Return the fields that only group others, as `sources` does."""
     fields = fields_of(cls).items()
     return {name: f for name, f in fields if f.is_record and not f.many and not f.optional}
 
 
 @cache
 def leaf_fields(cls: Any) -> dict[str, Field]:
-    """The fields with each group opened up, under dotted names such as `sources.ignore`."""
+    """Return the fields with each group replaced by its members, named like `sources.ignore`."""
     leaves = {}
     for name, field in fields_of(cls).items():
         if name in group_fields(cls):
@@ -69,10 +77,12 @@ def _describe(field: "dataclasses.Field[Any]", hint: Any) -> Field:
 
 
 def describe_type(cls: type) -> str:
+    """Return a type's name as a message should give it."""
     return {str: "text", int: "a whole number", bool: "true or false"}.get(cls) or cls.__name__
 
 
 def to_plain(record: object) -> dict[str, Any]:
+    """Return a dataclass as a dict of values that `json.dumps` takes."""
     cls: type = type(record)
     plain: dict[str, Any] = {}
     for name, field in fields_of(cls).items():
@@ -91,7 +101,7 @@ def _item_to_plain(field: Field, item: object) -> object:
 
 
 def from_plain(cls: type[_Record], data: object, path: str = "") -> _Record:
-    """Build a dataclass, with errors that name the field by its `path`."""
+    """Build a dataclass from a dict. `path` is the name that errors give it."""
     members = members_from_plain(cls, data, path)
     record_type: type = cls
     for name, field in fields_of(record_type).items():
@@ -101,7 +111,7 @@ def from_plain(cls: type[_Record], data: object, path: str = "") -> _Record:
 
 
 def members_from_plain(cls: type, data: object, path: str) -> dict[str, Any]:
-    """The values of those fields that `data` has."""
+    """Return the checked and converted value of each field that `data` has."""
     if not isinstance(data, Mapping):
         raise ValidationError(f"{path or 'entry'}: expected an object, not {quoted(data)}")
     fields = fields_of(cls)

@@ -14,12 +14,13 @@ Splice: TypeAlias = tuple[int, int, str]
 
 _Pair: TypeAlias = tuple[int, int]
 _Chain: TypeAlias = "tuple[_Pair, _Chain] | None"
+"""A linked list of index pairs, last pair first."""
 
 BOM = "\ufeff"
 LINE_BREAK = re.compile(r"\r\n?|\n")
 
-# The n-th copy of a repeated item is tried only against old copies this close to the n-th.
-# That is exact for real lists, and keeps a list of a million equal items from going quadratic.
+# The n-th copy of a repeated item is matched only with old copies within this distance of the
+# n-th. Real lists lose nothing by that, and a million equal items do not take quadratic time.
 _REACH = 8
 
 _LONGEST_CACHED = 100
@@ -32,12 +33,14 @@ def cache_short_texts(function: Callable[[str], _Answer]) -> Callable[[str], _An
 
 
 class LineIndex:
+    """Converts between offsets into a text and its lines and columns, which count from 1."""
+
     def __init__(self, text: str) -> None:
         first = 1 if text.startswith(BOM) else 0
         self._starts = [first, *(match.end() for match in LINE_BREAK.finditer(text))]
 
     def position(self, offset: int) -> tuple[int, int]:
-        """The line and column of an offset, both counted from 1."""
+        """Return the line and column of an offset."""
         line = self.line(offset)
         return line, offset - self._starts[line - 1] + 1
 
@@ -52,7 +55,7 @@ class LineIndex:
 
 
 class Ranges:
-    """Stretches of a text, which may overlap. `offset in ranges` is quick however many."""
+    """A set of offsets, given as ranges that may overlap. `in` takes logarithmic time."""
 
     def __init__(self, ranges: Iterable[tuple[int, int]]) -> None:
         self._starts: list[int] = []
@@ -70,25 +73,31 @@ class Ranges:
 
 
 def plain_text(value: object) -> str:
-    """Like `str`, but a member of a `(str, Enum)` gives its text and not its name."""
+    """Return `str(value)`, except that a member of a `(str, Enum)` gives its text, not its name."""
     return str.__str__(value) if isinstance(value, str) else str(value)
 
 
 def split_names(lists: str | Iterable[str]) -> tuple[str, ...]:
-    """Names given one by one or as comma lists, in lower case."""
+    """Return the names that are given one by one or as comma lists, in lower case."""
     joined = lists if isinstance(lists, str) else ",".join(lists)
     return tuple(joined.lower().replace(",", " ").split())
 
 
 def utf16_codec(data: bytes) -> str | None:
-    """The codec for UTF-16, told as expat tells it. It keeps a BOM, to be written back as found."""
+    """Return the codec for bytes that expat would take for UTF-16, or None.
+
+    The codec names a byte order, so it keeps a BOM as a character, to be written back as found.
+    """
     if data.startswith((b"\xfe\xff", b"\0")):
         return "utf-16-be"
     return "utf-16-le" if data.startswith(b"\xff\xfe") or data[1:2] == b"\0" else None
 
 
 def apply_splices(text: str, splices: Iterable[Splice], start: int = 0, end: int = -1) -> str:
-    """The text, or a part of it, with all splices applied. Insertions at one offset keep order."""
+    """Return the text from `start` to `end` (by default its end) with the splices applied.
+
+    Insertions at the same offset keep their order.
+    """
     pieces = []
     position = start
     for cut_start, cut_end, replacement in sorted(splices, key=itemgetter(0, 1)):
@@ -99,14 +108,17 @@ def apply_splices(text: str, splices: Iterable[Splice], start: int = 0, end: int
 
 
 def skip_back(text: str, position: int, characters: str = " \t") -> int:
-    """Where the run of `characters` that ends at `position` starts."""
+    """Return the start of the run of `characters` that ends at `position`."""
     while position and text[position - 1] in characters:
         position -= 1
     return position
 
 
 def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[range, range]]:
-    """The stretches in which two lists differ, as indexes into each, in close to linear time."""
+    """Yield each stretch in which two lists differ, as a range of indexes into each.
+
+    Unlike difflib, this takes close to linear time.
+    """
     shortest = min(len(old), len(new))
     head = tail = 0
     while head < shortest and old[head] == new[head]:
@@ -126,12 +138,13 @@ def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tu
 def _common(
     old: Sequence[Hashable], old_range: range, new: Sequence[Hashable], new_range: range
 ) -> list[_Pair]:
-    """A longest common subsequence, by the method of Hunt and Szymanski."""
+    """Return the index pairs of a longest common subsequence, by Hunt and Szymanski's method."""
     places: dict[Hashable, list[int]] = {}
     for index in old_range:
         places.setdefault(old[index], []).append(index)
 
-    # For each length, the subsequence that ends earliest in `old`: its end, and its pairs.
+    # Of the common subsequences of length n so far, one ends earliest in `old`. `ends[n - 1]` is
+    # the index where it ends, and `chains[n]` has its pairs.
     ends: list[int] = []
     chains: list[_Chain] = [None]
     copies_seen: dict[Hashable, int] = {}

@@ -1,4 +1,4 @@
-"""The fields of an Entry: a layout's text to typed values and back, each through xmlschema."""
+"""Convert the text of each field to typed values and back, through xmlschema."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -18,13 +18,13 @@ from samplesinfo.text import cache_short_texts, plain_text
 
 
 class Refused(str):
-    """Text that the schema refuses, in the place of a value, so that an edit can repair it."""
+    """Text that the schema refuses. It stands in for a value, so that an edit can repair it."""
 
     __slots__ = ()
 
 
 class Scalar:
-    """One part of an item. `field` is the dataclass field that it fills."""
+    """Converts one part of an item. `field` is the dataclass field that holds the part."""
 
     def __init__(self, place: Place, part: Part, field: Field) -> None:
         self.field = field
@@ -34,7 +34,7 @@ class Scalar:
         self._type = SimpleType(NESTED.schema, part.datatype, *where)
         self._decoded = cache_short_texts(self._decode)
         self._encoded = cache_short_texts(self._type.encode)
-        # A Scope can be changed, so each entry needs its own.
+        # A Scope can be changed, so only its text is cached.
         self.decode: Callable[[str], Any] = (
             self._decode_scope if field.item_type is Scope else self._decoded
         )
@@ -55,11 +55,11 @@ class Scalar:
             return Refused(text)
 
     def parse(self, text: str) -> Any:
-        """The value of a text as people type it."""
+        """Return the value for a text in any clear spelling, as people type it."""
         return self.decode(self._datatype.clean(text))
 
     def encode(self, value: object, path: str) -> str:
-        """The text for a value. `path` names it in the error, if there is none."""
+        """Return the text for a value, or raise a ValidationError that names `path`."""
         if isinstance(value, Refused):
             return value
         try:
@@ -74,7 +74,7 @@ class Scalar:
         return text
 
     def _primitive(self, value: object) -> object:
-        """What xmlschema takes for the value: our own types go back to their text."""
+        """Return the value as xmlschema takes it, which for a Scope or an SM is its text."""
         expected = self.field.item_type or str
         if expected is Scope:
             return self._scope_text(value)
@@ -109,7 +109,7 @@ class Scalar:
 
 
 class FieldCodec:
-    """Planned once from the nested layout. The flat one gives the same text, so it shares this."""
+    """Converts the items of one field, in either layout: both give the same text for a value."""
 
     def __init__(self, field: Field, place: Place) -> None:
         self.field = field
@@ -120,7 +120,7 @@ class FieldCodec:
         self._value_in = attrgetter(field.name)
 
     def items_in(self, entry: Entry) -> Sequence[Any]:
-        """The field's value as a list, also where it holds a single one."""
+        """Return the field's value as a list, also if the field holds only one."""
         value = self._value_in(entry)
         if not self.field.many:
             return [] if value is None and self.field.optional else [value]
@@ -129,6 +129,7 @@ class FieldCodec:
         return value
 
     def assign(self, entry: Entry, items: list[Any]) -> None:
+        """Set the field from a list, also if the field holds only one value."""
         owner = getattr(entry, self.group) if self.group else entry
         if self.field.many:
             setattr(owner, self.attribute, items)
@@ -136,25 +137,27 @@ class FieldCodec:
             setattr(owner, self.attribute, items[0] if items else None)
 
     def decode(self, values: list[Any]) -> list[Any]:
+        """Return the typed items. Raises ValidationError for a text that the schema refuses."""
         if self.is_plain:
             return list(map(self.scalars[0].decode, values))
-        members = (self._decode_members(record, keep_refused=False) for record in values)
-        return [self.field.item_type(**each) for each in members]
+        return [self._decode_record(record, keep_refused=False) for record in values]
 
     def decode_or_keep(self, values: list[Any]) -> list[Any]:
+        """Return the typed items, with a `Refused` for each text that the schema refuses."""
         if self.is_plain:
             return list(map(self.scalars[0].decode_or_keep, values))
-        members = (self._decode_members(record, keep_refused=True) for record in values)
-        return [self.field.item_type(**each) for each in members]
+        return [self._decode_record(record, keep_refused=True) for record in values]
 
-    def _decode_members(self, record: Record, *, keep_refused: bool) -> dict[str, Any]:
-        return {
-            scalar.field.name: (scalar.decode_or_keep if keep_refused else scalar.decode)(text)
-            for scalar, text in zip(self.scalars, record, strict=True)
-            if text is not None
-        }
+    def _decode_record(self, record: Record, *, keep_refused: bool) -> object:
+        members = {}
+        for scalar, text in zip(self.scalars, record, strict=True):
+            if text is not None:
+                decode = scalar.decode_or_keep if keep_refused else scalar.decode
+                members[scalar.field.name] = decode(text)
+        return self.field.item_type(**members)
 
     def encode(self, item: object, index: int = 0) -> Value:
+        """Return the text of an item, or of each of its parts. `index` is for error messages."""
         path = f"{self.field.name}[{index}]" if self.field.many else self.field.name
         if self.is_plain:
             return self.scalars[0].encode(item, path)
@@ -170,7 +173,7 @@ class FieldCodec:
 
 
 def _member(field: Field, place: Place, part: Part) -> Field:
-    """The dataclass field for a part. An element's text goes to the first one."""
+    """Return the dataclass field that holds a part. The first field holds the element's text."""
     if place.is_plain:
         return field
     members = fields_of(field.item_type)
@@ -179,12 +182,12 @@ def _member(field: Field, place: Place, part: Part) -> Field:
 
 @cache
 def field_codecs() -> dict[str, FieldCodec]:
-    """By dotted name, in the schema's order. The first call imports xmlschema."""
+    """Return each field's codec by dotted name, in the schema's order. This imports xmlschema."""
     return {name: FieldCodec(leaf_fields(Entry)[name], place) for name, place in PLACES.items()}
 
 
 def count_refused(entry: Entry) -> int:
-    """How many of an entry's values are `Refused`."""
+    """Return how many of an entry's values are `Refused`."""
     values = []
     for codec in field_codecs().values():
         for item in codec.items_in(entry):

@@ -52,7 +52,7 @@ _ATTRIBUTES_HEADING = "\n\n    Attributes:\n"
 
 
 def generated_files() -> Iterator[tuple[Path, bytes]]:
-    """Each must be written before the next is asked for: the later ones read the XSDs."""
+    """Yield each path and its content. Write each before taking the next, which may read it."""
     from samplesinfo import dtd2xsd
 
     for dtd in sorted((ROOT / "schemas").glob("*.dtd")):
@@ -64,7 +64,7 @@ def generated_files() -> Iterator[tuple[Path, bytes]]:
 
 
 def _sentences() -> dict[type, dict[str, str]]:
-    """For each dataclass of the model, what the DTD says of each of its fields."""
+    """Return the DTD's sentence for each field of each dataclass in the model."""
     from samplesinfo import Entry, Scope, xml_schema
     from samplesinfo.layout.flat import flat_layout
     from samplesinfo.layout.nested import PLACES
@@ -93,6 +93,7 @@ def _sentences() -> dict[type, dict[str, str]]:
 
 
 def _check_model() -> None:
+    """Exit with a message if the DTD and the dataclasses do not match."""
     from samplesinfo import Entry
     from samplesinfo.layout.nested import PLACES, field_name
     from samplesinfo.reflect import fields_of, leaf_fields
@@ -174,6 +175,7 @@ def _section(rule: str, doc: str) -> str:
 
 
 def _findings(rule: str, blocks: dict[str, str]) -> list[str]:
+    """Return the messages that lint gives for a rule's example."""
     from samplesinfo import lint
 
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,1 +1,1 @@
-"""SMs, policies and toolkits, and the one definition of a change to a list. No XML here."""
+"""SMs, policies and toolkits, and what a change does to a list of SMs."""

@@ -1,7 +1,7 @@
-"""Annotations for fields that hold SMs: they read as `SmArch`, and take any `str`.
+"""Annotations for fields that give an `SmArch` when read, but may be set to any `str`.
 
-A plain annotation has one type for reading and writing. So type checkers are shown descriptors,
-while at run time these are plain values and plain lists.
+A plain annotation has one type for both. So type checkers are shown descriptor classes, while at
+run time the fields are ordinary values and lists.
 """
 
 from collections.abc import Iterable

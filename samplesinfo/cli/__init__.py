@@ -26,6 +26,7 @@ _COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line, and return its exit status."""
     console = Console()
     try:
         status = _run(list(sys.argv[1:] if argv is None else argv), console)
@@ -49,10 +50,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def program() -> int:
-    """`main` as a process of its own."""
-    # Most objects of a run are made by its imports and live to its end. To search them for cycles
-    # again and again, and once more at exit, would take a fifth of its time.
-    gc.set_threshold(20_000)
+    """Run `main` in a process that ends with it."""
+    # Most objects are made by the imports and live until the end. The garbage collector would
+    # search them for cycles again and again, and once more at exit.
+    gc.set_threshold(200_000)
     try:
         return main()
     finally:
@@ -65,7 +66,7 @@ def _run(words: list[str], console: Console) -> int:
     name, *words = words
     module, summary = _COMMANDS[name]
     command = import_module(f"samplesinfo.cli.{module}")
-    # A parser of its own takes flags and paths in any order, as a subparser does not.
+    # A subparser could not take flags and paths in any order, so each command has its own parser.
     parser = ArgumentParser(f"samplesinfo {name}", description=summary, allow_abbrev=False)
     command.add_flags(parser)
     words = with_values_marked(words, parser)

@@ -61,6 +61,7 @@ def run(arguments: Namespace, console: Console) -> Exit:
 
 
 def _report_unmatched(assignments: Assignments, console: Console) -> None:
+    """Report each value to remove or replace that no file had."""
     for pattern in assignments.unmatched():
         if isinstance(pattern, RefusedText):
             console.error(pattern.error)

@@ -37,7 +37,10 @@ def selection_of(arguments: Namespace) -> Selection:
 
 
 class ChosenSamples:
-    """Iterate once. A file that cannot be loaded is reported, and the others go on."""
+    """The samples that pass the filters, to be iterated once.
+
+    A file that cannot be loaded is reported and skipped. `read` and `chosen` count the others.
+    """
 
     def __init__(self, arguments: Namespace, console: Console) -> None:
         on_left_out = flags.reporter_of_left_out(arguments, console)

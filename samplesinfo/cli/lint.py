@@ -42,7 +42,8 @@ def add_flags(parser: ArgumentParser) -> None:
 def run(arguments: Namespace, console: Console) -> Exit:
     mode = flags.mode_of(arguments)
     may_edit = mode is not Mode.CHECK
-    fix = may_edit and (arguments.fix or (mode is Mode.DIFF and not arguments.add_ignore))
+    diff_implies_fix = mode is Mode.DIFF and not arguments.add_ignore
+    fix = may_edit and (arguments.fix or diff_implies_fix)
     add_ignore = may_edit and arguments.add_ignore
     linter = Linter(
         flags.paths_of(arguments),
@@ -69,12 +70,13 @@ def run(arguments: Namespace, console: Console) -> Exit:
 
 
 def _lint_stdin(linter: Linter, arguments: Namespace, console: Console, *, echoes: bool) -> Report:
+    """Lint standard input. With `echoes`, print the edited file too."""
     if arguments.paths not in ([], ["-"]):
         raise SamplesInfoError("give either standard input or paths, not both")
     name = arguments.stdin_filename or "-"
     old = open_stream(sys.stdin, "input").buffer.read(MAX_BYTES + 1)
     if echoes:
-        check_size(old, name)  # An editor would put what we echo in place of the file.
+        check_size(old, name)  # An editor would replace the file with our truncated copy.
     new, report = linter.run_on(old, arguments.stdin_filename)
     if echoes:
         console.write(new)
@@ -82,6 +84,8 @@ def _lint_stdin(linter: Linter, arguments: Namespace, console: Console, *, echoe
 
 
 class _Printer:
+    """Prints findings as they come, and counts them for the summary."""
+
     def __init__(self, output_format: str, console: Console, *, on_stderr: bool) -> None:
         self._console = console
         self._emit = console.note if on_stderr else console.print
@@ -149,7 +153,10 @@ def _coloured(finding: Finding) -> str:
 
 
 def _annotation(finding: Finding) -> str:
-    """GitHub's log shows only the message, so that names the place too."""
+    """Return a finding as a GitHub annotation.
+
+    The message names the place too, since GitHub's log shows nothing else.
+    """
 
     def escape(text: str, special: str) -> str:
         return printable(text.translate({ord(c): f"%{ord(c):02X}" for c in special}))
@@ -161,6 +168,7 @@ def _annotation(finding: Finding) -> str:
 
 
 def _from_top_of_repository(path: str) -> str:
+    """Return the path as GitHub needs it: relative to the top of the repository."""
     real = os.path.realpath(path)
     top = git.repository_of(real) or os.path.realpath(os.environ.get("GITHUB_WORKSPACE", os.curdir))
     is_inside = path != "-" and git.is_within(real, top)

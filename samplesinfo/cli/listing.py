@@ -18,7 +18,7 @@ from samplesinfo.patterns import field_named, fields_named, has_wildcard, item_i
 from samplesinfo.query import Cell, arch_matrix, items_of, texts_in
 from samplesinfo.text import split_names
 
-_OF_THE_FILE = ("path", "folder")
+_PATH_COLUMNS = ("path", "folder")
 _MARKS = {Cell.LISTED: "+", Cell.MISSING: "!", Cell.RULED_OUT: "."}
 _STYLES = {"+": "green", "!": "bold red", ".": "dim", "none": "bold red"}
 _NAMES_WIDTH = 30
@@ -67,7 +67,7 @@ def run(arguments: Namespace, console: Console) -> Exit:
         rows = [[_cell(path, entry, column) for column in columns] for path, entry in samples]
         print_table(columns, rows, output_format, console)
     else:
-        rows = [_usual_row(path, entry) for path, entry in samples]
+        rows = [_default_row(path, entry) for path, entry in samples]
         print_table(["Sample", "SMs", "Folder"], rows, output_format, console, _STYLES)
     if samples.read or not console.errors:
         console.summary(f"{samples.chosen} of {count(samples.read, 'sample')}.")
@@ -75,20 +75,21 @@ def run(arguments: Namespace, console: Console) -> Exit:
 
 
 def _columns(lists: list[str]) -> list[str]:
+    """Return the columns for the values of `--fields`, with each group replaced by its members."""
     columns = []
     for name in split_names(lists):
-        columns += [name] if name in _OF_THE_FILE else [field.name for field in fields_named(name)]
+        columns += [name] if name in _PATH_COLUMNS else [field.name for field in fields_named(name)]
     return columns
 
 
 def _cell(path: str, entry: Entry, column: str) -> str:
-    if column in _OF_THE_FILE:
+    if column in _PATH_COLUMNS:
         return path if column == "path" else os.path.dirname(path) or os.curdir
     separator = " " if column == SM_ARCHS else "; "
     return separator.join(map(item_in_full, items_of(entry, column)))
 
 
-def _usual_row(path: str, entry: Entry) -> list[str]:
+def _default_row(path: str, entry: Entry) -> list[str]:
     archs = " ".join([arch.code for arch in entry.sm_archs])
     return [entry.name, archs or "none", _cell(path, entry, "folder")]
 
@@ -99,6 +100,7 @@ def _json_object(path: str, entry: Entry, columns: list[str]) -> dict[str, Any]:
 
 
 def _plain(entry: Entry, columns: list[str]) -> dict[str, Any]:
+    """Return the entry's `to_dict`, with only the chosen columns if there are any."""
     whole = entry.to_dict()
     chosen: dict[str, Any] = {}
     for column in columns:
@@ -111,7 +113,7 @@ def _plain(entry: Entry, columns: list[str]) -> dict[str, Any]:
 
 
 def _print_json(objects: Iterable[dict[str, Any]], console: Console) -> None:
-    """One object a line, each printed as it comes."""
+    """Print a JSON list with one object on each line, each as soon as it comes."""
     is_first = True
     for each in objects:
         console.write((b"[\n  " if is_first else b",\n  ") + json.dumps(each).encode())
@@ -124,7 +126,7 @@ def _print_counts(samples: ChosenSamples, field: str, output_format: str, consol
     in_any_case = Counter[str]()
     for text, number in counts.items():
         in_any_case[text.casefold()] += number
-    # The most used first, and each spelling beside the others of the same word.
+    # The most used come first, and texts that differ only in letter case stay together.
     texts = sorted(counts, key=lambda t: (-in_any_case[t.casefold()], t.casefold(), -counts[t], t))
     if output_format == "json":
         _print_json(({"value": text, "samples": counts[text]} for text in texts), console)
@@ -152,6 +154,7 @@ def _print_matrix(samples: ChosenSamples, arguments: Namespace, console: Console
 
 
 def _some_of(names: list[str]) -> str:
+    """Return as many names as fit the column, and at least one."""
     shown = 1
     while shown < len(names) and len(", ".join(names[: shown + 1])) <= _NAMES_WIDTH:
         shown += 1

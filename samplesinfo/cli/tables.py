@@ -29,7 +29,7 @@ def print_table(
     console: Console,
     styles: Mapping[str, str] | None = None,
 ) -> None:
-    """`styles` gives the rich style for cells with a certain text."""
+    """Print a table. On a terminal, `styles` gives the rich style for cells with a given text."""
     if output_format == "csv":
         console.write(b"".join(map(_csv_line, (headers, *rows))))
     elif output_format == "markdown":
@@ -74,7 +74,7 @@ def _print_aligned(
 def _print_to_fit_the_window(
     headers: list[str], rows: list[list[str]], styles: Mapping[str, str]
 ) -> None:
-    from rich.console import Console as RichConsole  # A pipe has no use for it.
+    from rich.console import Console as RichConsole  # It is slow to import.
     from rich.table import Table
     from rich.text import Text
 

@@ -1,1 +1,1 @@
-"""XML as bytes, spans and splices. No CUDA here."""
+"""Read XML, find where its parts are, and edit it by splices. Nothing here knows of CUDA."""

@@ -23,53 +23,62 @@ from samplesinfo.document.syntax import (
 )
 from samplesinfo.text import Splice
 
-# Most runs need neither, so `re` compiles them on first use.
-_TOKEN = rf"""
+_TOKEN = re.compile(
+    rf"""
     (?P<markup> {COMMENT} | {INSTRUCTION} )
     | <!\[CDATA\[ (?P<cdata> .*? ) ]]>
     | & (?P<reference> [^;]+ ) ;
     | (?P<plain> [^<&]+ )
-"""
-_STRAY_TEXT = rf"""
+    """,
+    FLAGS,
+)
+_STRAY_TEXT = re.compile(
+    rf"""
     {COMMENT} | {INSTRUCTION}
     | (?P<text> {CDATA} | [^< \t\r\n] [^<]* )
-"""
+    """,
+    FLAGS,
+)
+_RETURN_OR_OTHER_TEXT = re.compile(r"\r\n?|[^\r]+")
 
 
 class _Run(NamedTuple):
-    """Source that gives `value`: character for character, or as one reference or line break."""
+    """A stretch of source, and the text that it stands for.
+
+    It is either literal text, in which each character stands for itself, or one reference, or one
+    line break.
+    """
 
     start: int
     end: int
     value: str
     in_cdata: bool = False
     is_verbatim: bool = False
-    """White space in it is meant, and so is no padding."""
+    """Whether its white space is part of the value, as in CDATA or a reference."""
 
 
 def own_text(element: Element) -> str:
-    """The text in an element and between its children, padding included."""
+    """Return the text in an element and between its children, with its padding."""
     text = element.text or ""
     return text + "".join([child.tail or "" for child in element]) if len(element) else text
 
 
 def text_of(document: Document, element: Element) -> str:
-    """The element's own text without padding. White space in CDATA or a reference is no padding."""
+    """Return the element's own text without padding. White space in CDATA or a reference stays."""
     text = own_text(element)
     return text if text.strip(WHITESPACE) == text else Content(document, element).value
 
 
 def stray_text(document: Document, parent: Element) -> Iterator[tuple[int, str]]:
-    """The offset and source of each piece of text between an element's children."""
-    pattern = re.compile(_STRAY_TEXT, FLAGS)
+    """Yield the offset and source of each piece of text between an element's children."""
     for start, end in between_children(document, parent):
-        for token in pattern.finditer(document.text, start, end):
+        for token in _STRAY_TEXT.finditer(document.text, start, end):
             if token["text"]:
                 yield token.start(), token["text"].rstrip(WHITESPACE)
 
 
 def between_children(document: Document, parent: Element) -> list[tuple[int, int]]:
-    """The stretches of an element's content that are not in a child."""
+    """Return the start and end of each stretch of an element's content that is not in a child."""
     outer, children = document.span(parent), [document.span(child) for child in parent]
     starts = [outer.content_start, *(child.end for child in children)]
     ends = [*(child.start for child in children), outer.content_end]
@@ -77,10 +86,10 @@ def between_children(document: Document, parent: Element) -> list[tuple[int, int
 
 
 class Content:
-    """Edits to the text of one element, which keep the comments and elements inside it.
+    """The text of one element, to be edited without losing the comments and elements inside it.
 
-    The content ` a&amp;<!--x--><![CDATA[b]]> ` has the value `a&b`. It is kept as runs (`a`,
-    `&amp;` and `b`), the padding around them, and the markup between them.
+    The content ` a&amp;<!--x--><![CDATA[b]]> ` has the `value` `a&b`. It is held as three runs
+    (`a`, `&amp;` and `b`), the padding around them, and the markup between them.
     """
 
     def __init__(self, document: Document, element: Element) -> None:
@@ -96,6 +105,7 @@ class Content:
         self.value = "".join(run.value for run in self._runs)
 
     def drop_padding(self) -> Iterator[Splice]:
+        """Yield the splices that remove the white space around the value."""
         start, end = self._runs[0].start, self._runs[-1].end
         for run in self._padded_runs:
             if run.start < start:
@@ -104,13 +114,17 @@ class Content:
                 yield max(run.start, end), run.end, ""
 
     def is_in_cdata(self, offset: int) -> bool:
+        """Return whether the character `value[offset]` is written in a CDATA section."""
         first, _ = self._runs_spanning(offset, offset + 1)
         return self._runs[first].in_cdata
 
     def replace(self, start: int, end: int, new: str) -> Splice:
-        """Put `new` in place of `value[start:end]`, in the form that the old text starts in."""
+        """Return the splice that puts `new` in place of `value[start:end]`.
+
+        The new text is CDATA if the old text starts in CDATA.
+        """
         first, last = self._runs_spanning(start, end)
-        source_start, source_end = self._in_source(first, start), self._in_source(last, end)
+        source_start, source_end = self._source_offset(first, start), self._source_offset(last, end)
         starts_in_cdata, ends_in_cdata = self._runs[first].in_cdata, self._runs[last].in_cdata
 
         if starts_in_cdata:
@@ -119,12 +133,12 @@ class Content:
             escape = escape_value if end - start == len(self.value) else escape_text
         text = escape(new, self._document.encoding, self._document.newline_near(source_start))
 
-        # A section's edge right after the range is taken along, so that no section is left empty.
+        # A CDATA delimiter right after the range is replaced too, so that no empty section is left.
         markup = self._markup_between(source_start, source_end)
         stays_in_cdata = starts_in_cdata and not markup
-        if not stays_in_cdata and self._is_next(CDATA_CLOSE, source_end):
+        if not stays_in_cdata and self._source_has(CDATA_CLOSE, source_end):
             source_end, ends_in_cdata = source_end + len(CDATA_CLOSE), False
-        elif starts_in_cdata and not ends_in_cdata and self._is_next(CDATA_OPEN, source_end):
+        elif starts_in_cdata and not ends_in_cdata and self._source_has(CDATA_OPEN, source_end):
             source_end, ends_in_cdata = source_end + len(CDATA_OPEN), True
 
         if markup or starts_in_cdata != ends_in_cdata:
@@ -134,27 +148,30 @@ class Content:
         return source_start, source_end, text
 
     def _runs_spanning(self, start: int, end: int) -> tuple[int, int]:
-        """The indexes of the first and last run of `value[start:end]`."""
+        """Return the indexes of the first and last run of `value[start:end]`."""
         final = len(self._runs) - 1
         first = min(bisect_right(self._run_offsets, start) - 1, final) if start else 0
         if start == end and self.value:
             return first, first
         return first, final if end == len(self.value) else bisect_left(self._run_offsets, end) - 1
 
-    def _in_source(self, run_index: int, offset: int) -> int:
+    def _source_offset(self, run_index: int, offset: int) -> int:
+        """Return where an offset into `value`, which lies in the given run, is in the source."""
         run = self._runs[run_index]
         into_run = offset - self._run_offsets[run_index]
         return run.end if into_run == len(run.value) else run.start + into_run
 
     def _markup_between(self, start: int, end: int) -> str:
+        """Return the source of the comments, instructions and children in a stretch."""
         first, after = bisect_left(self._markup, (start, 0)), bisect_left(self._markup, (end, 0))
         return "".join(self._document.text[left:right] for left, right in self._markup[first:after])
 
-    def _is_next(self, text: str, offset: int) -> bool:
+    def _source_has(self, text: str, offset: int) -> bool:
         return self._document.text.startswith(text, offset)
 
     def _scan(self, start: int, end: int) -> Iterator[_Run]:
-        for token in re.compile(_TOKEN, FLAGS).finditer(self._document.text, start, end):
+        """Yield the runs in a stretch of source, and note the markup between them."""
+        for token in _TOKEN.finditer(self._document.text, start, end):
             if token["markup"]:
                 self._markup.append(token.span())
             elif token["reference"]:
@@ -167,23 +184,27 @@ class Content:
                 yield _Run(*token.span("cdata"), "", in_cdata=True, is_verbatim=True)
 
     def _literal_runs(self, start: int, end: int, *, in_cdata: bool) -> Iterator[_Run]:
-        """XML reads CR and CRLF as LF, so each of those is a run of its own."""
-        for piece in re.compile(r"\r\n?|[^\r]+").finditer(self._document.text, start, end):
+        """Yield the runs of literal text. A CR or CRLF reads as LF, so it is a run of its own."""
+        for piece in _RETURN_OR_OTHER_TEXT.finditer(self._document.text, start, end):
             value = "\n" if piece[0].startswith("\r") else piece[0]
             yield _Run(*piece.span(), value, in_cdata, is_verbatim=in_cdata)
 
 
 def _resolve(reference: str) -> str:
+    """Return the character for a reference that is given without its `&` and `;`."""
     if reference.startswith("#x"):
         return chr(int(reference.removeprefix("#x"), 16))
     return ENTITIES.get(reference) or chr(int(reference.lstrip("#0")))
 
 
 def _without_padding(runs: list[_Run]) -> list[_Run]:
-    solid = [i for i, run in enumerate(runs) if run.is_verbatim or run.value.strip(WHITESPACE)]
-    if not solid:
+    """Return the runs without the white space at either end of the value."""
+    significant = [
+        i for i, run in enumerate(runs) if run.is_verbatim or run.value.strip(WHITESPACE)
+    ]
+    if not significant:
         return []
-    runs = runs[solid[0] : solid[-1] + 1]
+    runs = runs[significant[0] : significant[-1] + 1]
     if not runs[0].is_verbatim:
         value = runs[0].value.lstrip(WHITESPACE)
         runs[0] = runs[0]._replace(start=runs[0].end - len(value), value=value)

@@ -1,11 +1,12 @@
-"""Comments `<!-- samplesinfo: ignore RULE -->`: what each covers, and writing and removing them.
+"""Find, write and remove comments like `<!-- samplesinfo: ignore RULE -->`.
 
-One follows its element's tag on the same line, so that edits keep the two together.
+Such a directive follows its element's tag on the same line, so that edits keep the two together.
 """
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -16,31 +17,46 @@ from samplesinfo.document.editor import Editor
 from samplesinfo.document.source import Document
 from samplesinfo.text import Ranges, split_names
 
-VERBS = ("ignore", "ignore-self", "ignore-file")
-
-# Most files have no comment, so `re` compiles this on first use.
-_DIRECTIVE = r"""(?xsi)
+_DIRECTIVE = re.compile(
+    r"""
     <!-- \s* samplesinfo \s* : \s* (?P<verb> [\w-]* )
     \s* (?P<rules> [^(]*? ) \s* (?: \( .* )?  # a reason may follow in brackets
     -->
-"""
+    """,
+    re.VERBOSE | re.DOTALL | re.IGNORECASE,
+)
+
+
+class Verb(StrEnum):
+    """What a directive covers: an element with its children, without them, or the whole file."""
+
+    IGNORE = "ignore"
+    IGNORE_SELF = "ignore-self"
+    IGNORE_FILE = "ignore-file"
+
+
+def _verb_of(comment: re.Match[str]) -> Verb | None:
+    return next((verb for verb in Verb if verb == comment["verb"].lower()), None)
 
 
 class Directive(NamedTuple):
     comment: re.Match[str]
-    verb: str
+    verb: Verb | None
+    """None if the word is not one of ours."""
     rules: tuple[str, ...]
     covers: list[tuple[int, int]]
-    """Empty for one that follows no tag, or whose verb is unknown."""
+    """The stretches of text that it applies to. There are none if it follows no tag."""
 
 
 def outlives_its_element(remark: str) -> bool:
-    """Whether a comment or instruction still says something once its element is removed."""
-    directive = re.fullmatch(_DIRECTIVE, remark)
-    return not directive or directive["verb"].lower() == "ignore-file"
+    """Return whether a comment or instruction is worth keeping once its element is removed."""
+    directive = _DIRECTIVE.fullmatch(remark)
+    return not directive or _verb_of(directive) is Verb.IGNORE_FILE
 
 
 class Directives:
+    """The directives of one document."""
+
     def __init__(self, document: Document) -> None:
         self._document = document
         self._covered: dict[str, Ranges] = {}
@@ -50,14 +66,15 @@ class Directives:
     def all(self) -> list[Directive]:
         return list(self._find()) if "<!--" in self._document.text else []
 
-    def silence(self, rule: str, offset: int) -> bool:
+    def silences(self, rule: str, offset: int) -> bool:
+        """Return whether any directive silences this rule at this offset."""
         if rule not in self._covered:
             naming = (each for each in self.all if rule in each.rules or "all" in each.rules)
             self._covered[rule] = Ranges(stretch for each in naming for stretch in each.covers)
         return offset in self._covered[rule]
 
     def element_at(self, offset: int) -> Element:
-        """The innermost one that `offset` is in."""
+        """Return the innermost element that `offset` is in."""
         document = self._document
         element = document.root
         while index := bisect_right(element, offset, key=document.start):
@@ -66,8 +83,8 @@ class Directives:
             element = element[index - 1]
         return element
 
-    def add(self, editor: Editor, element: Element, verb: str, rules: Iterable[str]) -> None:
-        """After the start tag of an element that has children, or else after its end."""
+    def add(self, editor: Editor, element: Element, verb: Verb, rules: Iterable[str]) -> None:
+        """Write a directive after the element, or after its start tag if it has children."""
         span = self._document.span(element)
         if len(element):
             offset, holder = span.content_start, element
@@ -77,7 +94,7 @@ class Directives:
         editor.splice((offset, offset, f"{space}<!-- samplesinfo: {verb} {', '.join(rules)} -->"))
 
     def keep_only(self, editor: Editor, directive: Directive, rules: list[str]) -> None:
-        """Leave a directive these rules. With none, remove it."""
+        """Rewrite a directive to name only these rules, or remove it if there are none."""
         comment = directive.comment
         if rules:
             editor.splice((*comment.span("rules"), ", ".join(rules)))
@@ -87,33 +104,32 @@ class Directives:
             editor.remove_stretch(*comment.span())
 
     def _holds_a_value(self, element: Element) -> bool:
-        """If so, the blanks beside a comment in it are part of that value."""
-        if element not in self._has_text:  # To look again for each child would take quadratic time.
+        """Return whether the element has text, which blanks beside a comment would join."""
+        if element not in self._has_text:  # Looking again for each child would be quadratic.
             self._has_text[element] = bool(own_text(element).strip())
         return element is not self._document.root and self._has_text[element]
 
     def _find(self) -> Iterator[Directive]:
-        text, pattern = self._document.text, re.compile(_DIRECTIVE)
         for remark in self._document.remarks():
-            if comment := pattern.fullmatch(text, *remark.span()):
-                verb = comment["verb"].lower()
+            if comment := _DIRECTIVE.fullmatch(self._document.text, *remark.span()):
+                verb = _verb_of(comment)
                 covers = self._coverage(verb, comment.start())
                 yield Directive(comment, verb, split_names(comment["rules"]), covers)
 
-    def _coverage(self, verb: str, offset: int) -> list[tuple[int, int]]:
-        if verb == "ignore-file":
+    def _coverage(self, verb: Verb | None, offset: int) -> list[tuple[int, int]]:
+        if verb is Verb.IGNORE_FILE:
             return [(0, len(self._document.text))]
         owner = self._owners.get(offset)
-        if owner is None or verb not in VERBS:
+        if owner is None or verb is None:
             return []
         span = self._document.span(owner)
-        if verb == "ignore":
+        if verb is Verb.IGNORE:
             return [(span.start, span.end)]
         return [(span.start, span.content_start), *between_children(self._document, owner)]
 
     @cached_property
     def _owners(self) -> dict[int, Element]:
-        """By a comment's offset, the element whose start or end tag it follows."""
+        """The element whose start or end tag each comment follows, by the comment's offset."""
         document = self._document
         owners: dict[int, Element] = {}
         for element in document.root.iter():

@@ -46,7 +46,7 @@ class _Style(NamedTuple):
 
 
 class Editor:
-    """Every edit refers to the document as it was parsed; `result` applies them all.
+    """Collects edits, each of which refers to the document as it was parsed.
 
     `keeps` says which comments and processing instructions of a removed element stay behind.
     """
@@ -54,22 +54,23 @@ class Editor:
     def __init__(self, document: Document, keeps: Callable[[str], bool] | None = None) -> None:
         self.document = document
         self._text = document.text
-        self._keeps = keeps
+        self._should_keep = keeps
         self._splices: list[Splice] = []
         self._removals: list[spacing.Removal] = []
-        self._first_children: dict[Element, list[Node]] = {}
-        self._written = 0
+        self._children_to_add: dict[Element, list[Node]] = {}
+        self._size_rendered = 0
 
     def result(self) -> bytes:
+        """Return the document's bytes with all the edits applied."""
         text = apply_splices(self._text, self._all_splices())
         data = check_edited_size(text.encode(self.document.encoding))
-        if _unopened_cdata(text) > _unopened_cdata(self._text):
+        if _stray_cdata_ends(text) > _stray_cdata_ends(self._text):
             _check_parses(data)
         return data
 
     def _all_splices(self) -> list[Splice]:
-        for parent, nodes in self._first_children.items():
-            self._fill(parent, nodes)
+        for parent, nodes in self._children_to_add.items():
+            self._add_first_children(parent, nodes)
         return [*self._splices, *spacing.removal_splices(self._text, self._removals)]
 
     def splice(self, *splices: Splice) -> None:
@@ -78,7 +79,7 @@ class Editor:
     def set_text(self, element: Element, value: str) -> None:
         span = self.document.span(element)
         if span.self_closing:
-            self._open(element, self._escape(value, span.start))
+            self._open_empty_tag(element, self._escape(value, span.start))
         else:
             content = Content(self.document, element)
             self.splice(content.replace(0, len(content.value), value))
@@ -99,127 +100,137 @@ class Editor:
             self.splice((position, position, f" {name}={self._quote(value, quote)}"))
 
     def insert_after(self, anchor: Element, nodes: Sequence[Node]) -> None:
+        """Insert after the anchor and its trailing comments, on new lines if it ends its line."""
         span = self.document.span(anchor)
         position = spacing.after_trailing_comments(self._text, span.end)
         if end := spacing.closes_line(self._text, position):
             style = _Style(spacing.indent_of_line(self._text, span.start), end.newline)
-            self.splice((end.next_line, end.next_line, self._lines(nodes, style)))
+            self.splice((end.next_line, end.next_line, self._render_lines(nodes, style)))
         else:
             gap = self._gap(span.start, span.end)
-            text = self._joined(gap + self._render(node, _Style()) for node in nodes)
+            text = self._join_within_limit(gap + self._render(node, _Style()) for node in nodes)
             self.splice((position, position, text))
 
     def insert_before(
         self, anchor: Element, nodes: Sequence[Node], *, below_comments: bool = False
     ) -> None:
-        """Insert above the anchor's comments, or with `below_comments`, right above its line."""
+        """Insert before the anchor and its comments.
+
+        With `below_comments`, the comments on the lines above the anchor stay above the new nodes.
+        """
         span = self.document.span(anchor)
-        start = self._own_start(anchor, with_comments_above=not below_comments)
+        start = self._start_with_comments(anchor, with_comments_above=not below_comments)
         if spacing.opens_line(self._text, start):
             indent = spacing.indent_of_line(self._text, span.start)
             style = _Style(indent, self.document.newline_near(span.start))
             line = skip_back(self._text, start)
-            self.splice((line, line, self._lines(nodes, style)))
+            self.splice((line, line, self._render_lines(nodes, style)))
         else:
             gap = self._gap(span.start, span.end)
-            text = self._joined(self._render(node, _Style()) + gap for node in nodes)
+            text = self._join_within_limit(self._render(node, _Style()) + gap for node in nodes)
             self.splice((start, start, text))
 
     def append(self, parent: Element, nodes: Sequence[Node]) -> None:
+        """Insert as the last children of `parent`."""
         if len(parent):
             self.insert_after(parent[-1], nodes)
         else:
-            self._first_children.setdefault(parent, []).extend(nodes)
+            self._children_to_add.setdefault(parent, []).extend(nodes)
 
     def has_comments_above(self, element: Element) -> bool:
-        start = self._own_start(element, with_comments_above=False)
+        start = self._start_with_comments(element, with_comments_above=False)
         return spacing.before_comments_above(self.document, start) < start
 
     def remove(self, element: Element) -> None:
         """Remove an element, the comments on its line, and the line if that leaves it empty."""
-        start = self._own_start(element, with_comments_above=False)
+        start = self._start_with_comments(element, with_comments_above=False)
         end = spacing.after_one_line_comments(self._text, self.document.span(element).end)
         remarks = (remark[0] for remark in self.document.remarks(start, end))
-        kept = tuple(filter(self._keeps, remarks)) if self._keeps else ()
+        kept = tuple(filter(self._should_keep, remarks)) if self._should_keep else ()
         self._removals.append(spacing.Removal(start, end, kept))
 
     def remove_stretch(self, start: int, end: int) -> None:
-        """Remove a comment as an element is removed: with its line, or the blanks on one side."""
+        """Remove a comment, with its line if it fills one, or else with the blanks on one side."""
         self._removals.append(spacing.Removal(start, end))
 
     def cut(self, element: Element, edits: "Editor", *, with_comments_above: bool) -> str:
-        """Remove an element and its comments, and return them with `edits` made inside it."""
-        start = self._own_start(element, with_comments_above=with_comments_above)
+        """Remove an element and its comments, and return their source with `edits` applied."""
+        start = self._start_with_comments(element, with_comments_above=with_comments_above)
         end = spacing.after_trailing_comments(self._text, self.document.span(element).end)
         self._removals.append(spacing.Removal(start, end))
         return apply_splices(self._text, edits._all_splices(), start, end)
 
-    def _own_start(self, element: Element, *, with_comments_above: bool) -> int:
+    def _start_with_comments(self, element: Element, *, with_comments_above: bool) -> int:
         start = spacing.before_leading_comments(self.document, self.document.start(element))
         return spacing.before_comments_above(self.document, start) if with_comments_above else start
 
-    def _fill(self, parent: Element, nodes: list[Node]) -> None:
+    def _add_first_children(self, parent: Element, nodes: list[Node]) -> None:
         """Give children to an element that has none."""
         text, span = self._text, self.document.span(parent)
         newline = self.document.newline_near(span.start)
         if not span.self_closing and spacing.opens_line(text, span.content_end):
             line = skip_back(text, span.content_end)
             style = _Style(text[line : span.content_end] + self._indent_step, newline)
-            self.splice((line, line, self._lines(nodes, style)))
+            self.splice((line, line, self._render_lines(nodes, style)))
             return
         style = _Style()
         if span.start == 0 or spacing.opens_line(
-            text, self._own_start(parent, with_comments_above=False)
+            text, self._start_with_comments(parent, with_comments_above=False)
         ):
             style = _Style(spacing.indent_of_line(text, span.start), newline)
         if span.self_closing:
-            self._open(parent, self._children(nodes, style))
+            self._open_empty_tag(parent, self._render_children(nodes, style))
         else:
-            self.splice((span.content_end, span.content_end, self._children(nodes, style)))
+            self.splice((span.content_end, span.content_end, self._render_children(nodes, style)))
 
-    def _open(self, element: Element, content: str) -> None:
+    def _open_empty_tag(self, element: Element, content: str) -> None:
+        """Turn `<a/>` into `<a>content</a>`."""
         end = self.document.span(element).end
         self.splice((end - len("/>"), end, f">{content}</{element.tag}>"))
 
     def _gap(self, start: int, end: int) -> str:
-        """The blanks that part an element from its neighbours on the same line."""
+        """Return the blanks between an element and its neighbours on the same line."""
         if spacing.opens_line(self._text, start):
             return spacing.blanks_at(self._text, end)
         return self._text[skip_back(self._text, start) : start]
 
     @cached_property
     def _indent_step(self) -> str:
+        """The indent that the document adds for each level."""
         root = self.document.root
         if not len(root) or not spacing.opens_line(self._text, self.document.start(root[0])):
             return "  "
         outer = spacing.indent_of_line(self._text, self.document.start(root))
         return spacing.indent_of_line(self._text, self.document.start(root[0])).removeprefix(outer)
 
-    def _lines(self, nodes: Sequence[Node], style: _Style) -> str:
-        return self._joined(style.indent + self._render(n, style) + style.newline for n in nodes)
+    def _render_lines(self, nodes: Sequence[Node], style: _Style) -> str:
+        return self._join_within_limit(
+            style.indent + self._render(n, style) + style.newline for n in nodes
+        )
 
-    def _joined(self, pieces: Iterable[str]) -> str:
-        """Stop early where a long indent, copied for many items, would fill the memory."""
+    def _join_within_limit(self, pieces: Iterable[str]) -> str:
+        """Join the pieces, but stop early if a long indent on many items would fill the memory."""
         kept = []
         for piece in pieces:
             kept.append(piece)
-            self._written += len(piece)
-            if self._written > 4 * MAX_BYTES:  # Text counts again in each new element around it.
+            self._size_rendered += len(piece)
+            # Text is counted again for each new element around it, so allow for nesting.
+            if self._size_rendered > 4 * MAX_BYTES:
                 raise too_large_to_save()
         return "".join(kept)
 
-    def _children(self, nodes: Sequence[Node], style: _Style) -> str:
+    def _render_children(self, nodes: Sequence[Node], style: _Style) -> str:
         inner = _Style(style.indent + self._indent_step, style.newline) if style.newline else style
-        return style.newline + self._lines(nodes, inner) + style.indent
+        return style.newline + self._render_lines(nodes, inner) + style.indent
 
     def _render(self, node: Node, style: _Style) -> str:
         newline = style.newline or self.document.newline_near(0)
         if isinstance(node, str):
-            # Within a line, its first comment would pass to the element before it.
+            # On a shared line, its leading comment would seem to trail the element before it.
             needs_own_line = not style.newline and node.startswith("<!--")
             return newline + self._indent_step + node if needs_own_line else node
         if node.children:
-            content = self._children(node.children, style)
+            content = self._render_children(node.children, style)
         elif node.cdata:
             content = escape_cdata(node.text, self.document.encoding, newline)
             content = CDATA_OPEN + content + CDATA_CLOSE
@@ -235,12 +246,13 @@ class Editor:
         return quote + escape_attribute(value, self.document.encoding, quote) + quote
 
 
-def _unopened_cdata(text: str) -> int:
+def _stray_cdata_ends(text: str) -> int:
+    """Return how many more `]]>` there are than `<![CDATA[`."""
     return text.count(CDATA_CLOSE) - text.count(CDATA_OPEN)
 
 
 def _check_parses(data: bytes) -> None:
-    """An edit can bring together a `]]` and a `>` that stood apart."""
+    """Raise ValidationError if the edit has joined a `]]` and a `>`, which XML forbids in text."""
     try:
         parse(data)
     except ParseError as error:

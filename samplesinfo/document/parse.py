@@ -12,19 +12,24 @@ from samplesinfo.errors import MAX_DEPTH, ParseError, check_size, quoted
 from samplesinfo.text import BOM, LineIndex, utf16_codec
 
 _FIRST_CHUNK = 64 * 1024
-_MOST_DOCTYPE_ATTRIBUTES = 256  # expat goes through them all for each element.
+_MOST_DOCTYPE_ATTRIBUTES = 256  # expat loops over all of them for each element.
 _NATIVE_ENCODINGS = {"UTF-8", "UTF-16", "UTF-16LE", "UTF-16BE", "ISO-8859-1", "US-ASCII"}
 _UTF32_STARTS = (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE, b"<\0\0\0", b"\0\0\0<")
 
-# Most runs need neither, so `re` compiles them on first use.
-_DECLARED_ENCODING = r"""
+_DECLARED_ENCODING = re.compile(
+    r"""
     \ufeff? <\?xml [^>]*?
     \s encoding \s* = \s* ["'] (?P<name> [A-Za-z0-9_.-]+ )
-"""
-_UNDEFINED_ENTITY = rf"""
+    """,
+    FLAGS,
+)
+_UNDEFINED_ENTITY = re.compile(
+    rf"""
     {OPAQUE} | {DECLARATION}
     | & (?! \# | (?:amp|lt|gt|quot|apos); ) (?P<name> [^;]* ) ;
-"""
+    """,
+    FLAGS,
+)
 _SAVE_AS_UTF8 = 'save the file as UTF-8 and declare encoding="UTF-8"'
 _REMEDIES = {
     pyexpat.errors.XML_ERROR_INVALID_TOKEN: (
@@ -49,13 +54,13 @@ def parse(data: bytes, path: str | None = None) -> Document:
         raise ParseError(f"the file is in UTF-32, which is not supported; {_SAVE_AS_UTF8}", path, 1)
     try:
         return _Parser(check_size(data, path), path).parse()
-    except _OtherNameError as other:
-        return _Parser(data, path, other.codec).parse()
+    except _EncodingAliasError as alias:
+        return _Parser(data, path, alias.codec).parse()
 
 
 def encode_as_declared(text: str) -> bytes:
-    """The bytes of a document that was handed over as text."""
-    declared = re.match(_DECLARED_ENCODING, text, FLAGS)
+    """Return a document's text as bytes, in the encoding that it declares."""
+    declared = _DECLARED_ENCODING.match(text)
     encoding = _codec_for(declared["name"]) if declared else "UTF-8"
     if encoding.upper() == "UTF-16":
         text = text.removeprefix(BOM)  # That codec writes one of its own.
@@ -67,13 +72,16 @@ def encode_as_declared(text: str) -> bytes:
 
 
 def _codec_for(encoding: str) -> str:
-    """expat does not know `utf8`, which ElementTree writes, nor Python `windows-874`."""
+    """Return a name that both expat and Python know for a declared encoding.
+
+    expat does not know `utf8`, which ElementTree writes, and Python does not know `windows-874`.
+    """
     aliases = {"utf8": "UTF-8", "utf_8": "UTF-8", "windows-874": "cp874"}
     return aliases.get(encoding.lower(), encoding)
 
 
-class _OtherNameError(Exception):
-    """expat must start again, and be told the declared encoding by a name that it knows."""
+class _EncodingAliasError(Exception):
+    """The declared encoding needs another name, so parsing must start again with that."""
 
     def __init__(self, codec: str) -> None:
         self.codec = codec
@@ -84,20 +92,20 @@ class _Parser:
         self.data = data
         self.path = path
         self.encoding = utf16_codec(data) or "utf-8"
-        self.told_codec = codec
+        self.forced_codec = codec
         self.doctype_attributes = 0
         self.expat = pyexpat.ParserCreate(codec, intern=None)
 
     def parse(self) -> Document:
-        # The builder's methods are C, so that no Python runs for each element.
+        # The builder's methods are written in C, so no Python runs for each element.
         builder = TreeBuilder()
-        holder = builder.start("", {})
+        holder = builder.start("", {})  # It gives access to the root before parsing has ended.
         expat = self.expat
         expat.buffer_text = expat.specified_attributes = True
         expat.StartElementHandler = builder.start
         expat.EndElementHandler = builder.end
         expat.CharacterDataHandler = builder.data
-        expat.XmlDeclHandler = self._declare
+        expat.XmlDeclHandler = self._check_encoding
         expat.EntityDeclHandler = self._refuse_entity
         expat.AttlistDeclHandler = self._count_attribute
         try:
@@ -108,7 +116,7 @@ class _Parser:
             del self.expat  # Its handlers refer back to us, and the cycle would keep the tree.
         document = self._document(holder)
         if self.encoding.startswith("utf-16"):
-            self._text()  # expat lets half a surrogate pair through.
+            self._decode()  # This refuses half a surrogate pair, which expat lets pass.
         if b"&" in self.data:
             _refuse_undefined_entities(document)
         return document
@@ -128,10 +136,10 @@ class _Parser:
     def _document(self, holder: Element) -> Document:
         return Document(self.data, self.encoding, holder[0], self.path)
 
-    def _declare(self, _version: str, declared: str | None, _standalone: int) -> None:
+    def _check_encoding(self, _version: str, declared: str | None, _standalone: int) -> None:
         codec = _codec_for(declared or "UTF-8")
-        if declared and codec != declared and not self.told_codec:
-            raise _OtherNameError(codec)
+        if declared and codec != declared and not self.forced_codec:
+            raise _EncodingAliasError(codec)
         if codec.upper() not in _NATIVE_ENCODINGS and not _is_single_byte(codec):
             self._refuse(f"the encoding {quoted(declared)} is not supported; {_SAVE_AS_UTF8}")
         if codec.upper().startswith(("UTF-8", "UTF-16")):
@@ -157,7 +165,8 @@ class _Parser:
     def _refuse(self, message: str) -> NoReturn:
         raise ParseError(message, self.path, self.expat.CurrentLineNumber)
 
-    def _text(self) -> str:
+    def _decode(self) -> str:
+        """Return the document's text, or raise ParseError at the first byte that is not valid."""
         try:
             return self.data.decode(self.encoding)
         except UnicodeDecodeError as bad:
@@ -169,8 +178,8 @@ class _Parser:
             raise ParseError(message, self.path, *LineIndex(before).position(len(before))) from None
 
     def _explain(self, error: pyexpat.ExpatError) -> ParseError:
-        """Name the cause behind expat's complaint, which is often only its symptom."""
-        text = self._text()
+        """Return an error that names the cause. expat's complaint is often only a symptom."""
+        text = self._decode()
         if not text.strip("\ufeff \t\r\n"):
             return ParseError("the file is empty; restore it or delete it", self.path, 1)
         if marker := re.search(r"^<{7}(?:\s|$)", text, re.MULTILINE):
@@ -182,6 +191,7 @@ class _Parser:
 
 
 def _parent_past_limit(holder: Element) -> Element | None:
+    """Return an element whose children are nested deeper than the limit, or None."""
     parents = [holder]
     for _ in range(MAX_DEPTH):
         parents = [child for parent in parents for child in filter(len, parent)]
@@ -191,7 +201,7 @@ def _parent_past_limit(holder: Element) -> Element | None:
 
 
 def _is_single_byte(encoding: str) -> bool:
-    """Whether bytes and characters map one to one, as expat and a lossless edit both need."""
+    """Return whether bytes and characters map one to one, as expat and lossless edits need."""
     try:
         characters = bytes(range(256)).decode(encoding, "ignore")
         takes_one_byte_each = len("é字".encode(encoding, "replace")) == 2
@@ -201,8 +211,8 @@ def _is_single_byte(encoding: str) -> bool:
 
 
 def _refuse_undefined_entities(document: Document) -> None:
-    # Under an external doctype expat drops them in silence, in attributes even without a hook.
-    for match in re.finditer(_UNDEFINED_ENTITY, document.text, FLAGS):
+    # With an external doctype, expat silently drops them. In attributes it calls no handler.
+    for match in _UNDEFINED_ENTITY.finditer(document.text):
         if match["name"]:
             message = (
                 f"malformed XML: the entity {quoted(match[0])} is not defined; "

@@ -13,22 +13,26 @@ from samplesinfo.text import LINE_BREAK, LineIndex
 
 _UP_TO_START_TAG = re.compile(
     rf"""
-    (?: [^<]++ | </ | {OPAQUE} | {DECLARATION} )*+  # all that is no start tag
+    (?: [^<]++ | </ | {OPAQUE} | {DECLARATION} )*+  # anything but a start tag
     (?: < | \Z )
     """,
     FLAGS,
 )
 _START_TAG = re.compile(rf"""< (?: [^"'>]++ | {QUOTED} )*+ >""", FLAGS)
 _UP_TO_END_TAG = re.compile(rf"(?: [^<]++ | {OPAQUE} )*+ (?P<end_tag> </[^>]*> )", FLAGS)
-_ATTRIBUTE = rf"""
+_ATTRIBUTE = re.compile(
+    rf"""
     [ \t\r\n]++ (?P<name> [^ \t\r\n=]++ )
     [ \t\r\n]* = [ \t\r\n]* (?P<quoted> {QUOTED} )
-    """
-_LONGEST_LINE_SEARCHED = 4096  # A file on one line must not be searched again for each item.
+    """,
+    FLAGS,
+)
+_OPAQUE_OR_DECLARATION = re.compile(f"{OPAQUE} | {DECLARATION}", FLAGS)
+_LONGEST_LINE_SEARCHED = 4096  # A one-line file must not be searched to its end for each item.
 
 
 class Span(NamedTuple):
-    """Offsets into the text. For `<a/>` the last three are equal."""
+    """Where an element and its content are in the text. For `<a/>` the last three are equal."""
 
     start: int
     content_start: int
@@ -41,7 +45,10 @@ class Span(NamedTuple):
 
 
 class Document:
-    """Never changed once parsed. Reading values needs no offsets, so they are found on demand."""
+    """A parsed document, which is never changed.
+
+    Reading values needs no offsets, so those are found only when an edit or a message asks.
+    """
 
     def __init__(self, data: bytes, encoding: str, root: Element, path: str | None) -> None:
         self.data = data
@@ -51,7 +58,7 @@ class Document:
 
     @cached_property
     def text(self) -> str:
-        # Only a document that is being refused half-way can have bytes left to replace.
+        # Invalid bytes occur only in a document that is being refused before it is fully parsed.
         return self.data.decode(self.encoding, "replace")
 
     @cached_property
@@ -60,7 +67,8 @@ class Document:
 
     @cached_property
     def _starts(self) -> dict[Element, int]:
-        # Each stretch ends just after a start tag's "<". No Python runs for each element.
+        # Each match ends just after a start tag's "<", so the running total of their lengths,
+        # less one, is where each element starts.
         offsets = accumulate(map(len, _UP_TO_START_TAG.findall(self.text)), initial=-1)
         next(offsets)
         return dict(zip(self.root.iter(), offsets, strict=False))
@@ -78,10 +86,10 @@ class Document:
         return Span(start, content_start, *end_tag.span("end_tag"))
 
     def attributes(self, element: Element) -> Iterator[re.Match[str]]:
-        """Each attribute with the space before it, in the groups `name` and `quoted`."""
+        """Yield a match for each attribute and the space before it, with `name` and `quoted`."""
         position = self._starts[element] + len(f"<{element.tag}")
         for _ in element.attrib:
-            match = must_match(re.compile(_ATTRIBUTE, FLAGS), self.text, position)
+            match = must_match(_ATTRIBUTE, self.text, position)
             yield match
             position = match.end()
 
@@ -92,7 +100,7 @@ class Document:
         return Notice(message, self.path, *self.lines.position(self._starts[element]))
 
     def newline_near(self, offset: int) -> str:
-        """The ending of the line at `offset`, or of the first line if that has none."""
+        """Return the ending of the line at `offset`, or that of the first line if it has none."""
         match = LINE_BREAK.search(self.text, offset, offset + _LONGEST_LINE_SEARCHED)
         return match[0] if match else self._first_newline
 
@@ -102,13 +110,13 @@ class Document:
         return match[0] if match else "\n"
 
     def remarks(self, start: int = 0, end: int | None = None) -> Iterator[re.Match[str]]:
-        """The comments and processing instructions in a stretch of the text."""
-        pattern = re.compile(f"{OPAQUE} | {DECLARATION}", FLAGS)
-        matches = pattern.finditer(self.text, start, len(self.text) if end is None else end)
+        """Yield the comments and processing instructions in a stretch of the text."""
+        end = len(self.text) if end is None else end
+        matches = _OPAQUE_OR_DECLARATION.finditer(self.text, start, end)
         return (match for match in matches if match[0].startswith(("<!--", "<?")))
 
     def comment_ending_at(self, offset: int) -> int | None:
-        """The start of the comment that ends at `offset`, if one does."""
+        """Return the start of the comment that ends at `offset`, or None."""
         return self._comment_starts.get(offset) if self.text.endswith("-->", 0, offset) else None
 
     @cached_property
@@ -117,7 +125,7 @@ class Document:
 
 
 def must_match(pattern: re.Pattern[str], text: str, position: int) -> re.Match[str]:
-    """Match where well-formedness guarantees it."""
+    """Return the match of a pattern that is certain to match at this position."""
     match = pattern.match(text, position)
     assert match, (pattern, position)
     return match

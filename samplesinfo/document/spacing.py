@@ -1,7 +1,11 @@
-"""The white space and comments around an element, and which of them go when it does.
+"""Find the white space and comments around an element, and decide which go when it is removed.
 
-<!-- above -->                                   on lines of their own, with no blank line between
-<!-- leading --> <item/> <!-- trailing -->       on its line
+Comments are named by their place:
+
+    <!-- above -->
+    <!-- leading --> <item/> <!-- trailing -->
+
+Comments above have lines of their own, with no blank line between them and the element.
 """
 
 import re
@@ -30,6 +34,7 @@ class Removal(NamedTuple):
 
 
 def blanks_at(text: str, offset: int) -> str:
+    """Return the spaces and tabs that start at `offset`."""
     return must_match(_BLANKS, text, offset)[0]
 
 
@@ -40,34 +45,35 @@ def indent_of_line(text: str, offset: int) -> str:
 
 
 def opens_line(text: str, offset: int) -> bool:
-    """Whether only blanks come before `offset` on its line."""
+    """Return whether only blanks come before `offset` on its line."""
     return text.endswith(("\n", "\r"), 0, skip_back(text, offset))
 
 
 def closes_line(text: str, offset: int) -> LineEnd | None:
-    """The end of the line, if only blanks come after `offset` on it."""
+    """Return the end of the line if only blanks come after `offset` on it, or else None."""
     match = LINE_BREAK.match(text, offset + len(blanks_at(text, offset)))
     return LineEnd(match.end(), match[0]) if match else None
 
 
 def after_trailing_comments(text: str, offset: int) -> int:
-    """The end of the comments that start on this line right after `offset`, however long."""
+    """Return the end of the comments that directly follow `offset`, even if they span lines."""
     return must_match(_COMMENTS, text, offset).end()
 
 
 def after_one_line_comments(text: str, offset: int) -> int:
+    """Return the end of the comments that directly follow `offset` and end on the same line."""
     return must_match(_ONE_LINE_COMMENTS, text, offset).end()
 
 
 def before_leading_comments(document: Document, offset: int) -> int:
-    """The start of the comments that open this line before `offset`; without any, `offset`."""
+    """Return the start of the leading comments before `offset`, or `offset` if there are none."""
     start = _before_comments(document, offset)
     is_on_this_line = not LINE_BREAK.search(document.text, start, offset)
     return start if is_on_this_line and opens_line(document.text, start) else offset
 
 
 def before_comments_above(document: Document, offset: int) -> int:
-    """The start of the comments above the line that `offset` opens; without any, `offset`."""
+    """Return the start of the comments above `offset`, or `offset` if there are none."""
     text = document.text
     while opens_line(text, offset):
         line_start = skip_back(text, offset)
@@ -86,7 +92,10 @@ def _before_comments(document: Document, offset: int) -> int:
 
 
 def removal_splices(text: str, removals: list[Removal]) -> Iterator[Splice]:
-    """A removed stretch takes its lines along if it fills them, or else the blanks on one side."""
+    """Yield the splices for the removals.
+
+    A stretch that fills its lines is removed with them. Any other takes the blanks on one side.
+    """
     for group in _side_by_side(text, removals):
         start, end = group[0].start, group[-1].end
         kept = " ".join(comment for removal in group for comment in removal.kept)
@@ -104,6 +113,7 @@ def removal_splices(text: str, removals: list[Removal]) -> Iterator[Splice]:
 
 
 def _side_by_side(text: str, removals: list[Removal]) -> list[list[Removal]]:
+    """Group the removals that have only blanks between them."""
     groups: list[list[Removal]] = []
     for removal in sorted(removals):
         if groups and _BLANKS.fullmatch(text, groups[-1][-1].end, removal.start):

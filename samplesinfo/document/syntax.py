@@ -24,7 +24,7 @@ _QUOTE_ESCAPES = {'"': "&quot;", "'": "&apos;"}
 
 
 def forbidden_in(text: str) -> str | None:
-    """The first character that XML cannot hold in any spelling."""
+    """Return the first character that XML cannot hold even as a reference, or None."""
     if text.isprintable():
         return None
     match = re.search("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", text)
@@ -32,11 +32,15 @@ def forbidden_in(text: str) -> str | None:
 
 
 def escape_text(value: str, encoding: str, newline: str) -> str:
+    """Return the source for a part of an element's text."""
     return _encodable(value.translate(_TEXT_ESCAPES), encoding).replace("\n", newline)
 
 
 def escape_value(value: str, encoding: str, newline: str) -> str:
-    """Spell a whole value. White space at its ends becomes references, or it would be padding."""
+    """Return the source for an element's whole text.
+
+    White space at its ends is written as references, or it would be read back as padding.
+    """
     rest = value.lstrip(WHITESPACE)
     core = rest.rstrip(WHITESPACE)
     escaped = escape_text(core, encoding, newline)
@@ -46,17 +50,21 @@ def escape_value(value: str, encoding: str, newline: str) -> str:
 
 
 def escape_cdata(value: str, encoding: str, newline: str) -> str:
-    """Spell a value inside an open CDATA section, stepping out for what it cannot hold."""
+    """Return the source for text inside a CDATA section.
 
-    def step_out(match: re.Match[str]) -> str:
+    The section is closed and reopened around whatever it cannot hold.
+    """
+
+    def outside_cdata_if_needed(match: re.Match[str]) -> str:
         spelled = _encodable(match[0].replace("\r", "&#13;"), encoding)
         return spelled if spelled == match[0] else CDATA_CLOSE + spelled + CDATA_OPEN
 
     value = value.replace(CDATA_CLOSE, f"]]{CDATA_CLOSE}{CDATA_OPEN}>")
-    return re.sub(r"[^\n\t -~]", step_out, value).replace("\n", newline)
+    return re.sub(r"[^\n\t -~]", outside_cdata_if_needed, value).replace("\n", newline)
 
 
 def escape_attribute(value: str, encoding: str, quote: str) -> str:
+    """Return the source for an attribute's value, to go between two of `quote`."""
     escaped = escape_text(value, encoding, "&#10;")
     return escaped.replace("\t", "&#9;").replace(quote, _QUOTE_ESCAPES[quote])
 
@@ -66,4 +74,5 @@ def _references(characters: str) -> str:
 
 
 def _encodable(text: str, encoding: str) -> str:
+    """Return the text with a reference for each character that the encoding lacks."""
     return text.encode(encoding, "xmlcharrefreplace").decode(encoding)

@@ -18,10 +18,12 @@ _Result = TypeVar("_Result")
 
 _THREADS = 8
 _FILES_IN_FLIGHT = 64
-_SECONDS_WAITED_BEFORE_THREADS = 0.1  # In a shorter run they cost more than they save.
+_SECONDS_WAITED_BEFORE_THREADS = 0.1  # In a shorter run, threads cost more than they save.
 
 
 class Mode(Enum):
+    """What to do with a change: write it, show it as a patch, or only report that there is one."""
+
     WRITE = "write"
     DIFF = "diff"
     CHECK = "check"
@@ -34,9 +36,10 @@ def run_on_each(
     may_use_threads: bool = False,
     advice: str = "name a folder of samples, or a file",
 ) -> Iterator[_Result | SamplesInfoError]:
-    """Results in order. A file that fails gives its error, and the rest go on.
+    """Yield the job's result for each file, in order. A file that fails yields its error.
 
-    A job returns None for a file that turns out to be none of its business.
+    The job may return None to skip a file. If no file is left, the one result is an error that ends
+    with `advice`.
     """
     each = _overlapping_waits if may_use_threads else map
     found = False
@@ -62,7 +65,7 @@ def _attempt(
 def _overlapping_waits(
     job: Callable[[_Item], _Result], items: Iterable[_Item]
 ) -> Iterator[_Result]:
-    """Like `map`, but on threads once the run is seen to wait for the disk, as each sync does."""
+    """Act like `map`, but switch to threads once the run is seen to wait for the disk."""
     items = iter(items)
     start, start_of_work = time.perf_counter(), time.process_time()
     for item in items:
@@ -74,6 +77,7 @@ def _overlapping_waits(
 
 
 def _on_threads(job: Callable[[_Item], _Result], items: Iterator[_Item]) -> Iterator[_Result]:
+    """Act like `map`, on threads, and read only a little ahead in `items`."""
     pool = ThreadPoolExecutor(_THREADS)
     in_flight: deque[Future[_Result]] = deque()
     try:
@@ -88,5 +92,6 @@ def _on_threads(job: Callable[[_Item], _Result], items: Iterator[_Item]) -> Iter
 
 
 def patch_for(tree: Tree, path: str, old: bytes, new: bytes, mode: Mode) -> bytes:
+    """Return the patch for a change, or nothing if the mode asks for none."""
     is_wanted = mode is Mode.DIFF and new != old
     return unified_diff(path, tree.patch_base, old, new) if is_wanted else b""

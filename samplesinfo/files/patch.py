@@ -16,7 +16,10 @@ class _Difference(NamedTuple):
 
 
 def unified_diff(path: str, base: str, old: bytes, new: bytes) -> bytes:
-    """Git takes no link and no `..`, so the patch names the real file from the folder `base`."""
+    """Return the patch for one file, named from the folder `base`.
+
+    git refuses a path with a link or `..` in it, so the patch names the real file.
+    """
     relative = os.path.realpath(path).removeprefix(os.path.join(base, ""))
     name = os.fsencode(relative.replace(os.sep, "/"))
     # Lines end at LF alone, as they do for git, whatever the file's encoding.
@@ -42,7 +45,7 @@ def unified_diff(path: str, base: str, old: bytes, new: bytes) -> bytes:
 
 
 def _hunks(old_lines: list[bytes], new_lines: list[bytes]) -> list[list[_Difference]]:
-    """Differences whose context would touch share a hunk."""
+    """Return the differences in groups, joining those whose context would touch."""
     hunks: list[list[_Difference]] = []
     for removed, added in differences(old_lines, new_lines):
         if not hunks or removed.start - hunks[-1][-1].removed.stop > 2 * _CONTEXT:
@@ -52,7 +55,7 @@ def _hunks(old_lines: list[bytes], new_lines: list[bytes]) -> list[list[_Differe
 
 
 def _range(start: int, stop: int) -> bytes:
-    """Lines count from 1, but an empty range is named by the line before it."""
+    """Return a hunk's range. Lines count from 1, but an empty range names the line before it."""
     return b"%d,%d" % (start + 1 if stop > start else start, stop - start)
 
 
@@ -64,6 +67,7 @@ def _marked(mark: bytes, lines: list[bytes]) -> list[bytes]:
 
 
 def _quote(name: bytes) -> bytes:
+    """Return a file's name as git writes it in a patch."""
     escaped = re.sub(rb'[^ -~]|["\\]', lambda match: b"\\%03o" % match[0][0], name)
     if escaped != name:
         return b'"%s"' % escaped

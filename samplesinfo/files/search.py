@@ -1,4 +1,4 @@
-"""Which files a command takes, and under which settings."""
+"""Find the files that a command takes, and the settings that apply to each."""
 
 import os
 import stat
@@ -17,7 +17,7 @@ OnError: TypeAlias = Callable[[SamplesInfoError], object] | None
 
 _Result = TypeVar("_Result")
 _Has: TypeAlias = Callable[[str], bool]
-"""Whether a folder has an entry of this name."""
+"""Returns whether a folder has an entry with the given name."""
 
 PACKAGE_FOLDERS = ("node_modules", "site-packages")
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
@@ -31,25 +31,29 @@ class Target(NamedTuple):
     real_folder: str
     settings: Settings
     kind: FileKind | None = None
-    """None means that it is read as a descriptor."""
+    """The kind of build file, or None for a descriptor."""
 
 
 class LeftOut(NamedTuple):
+    """A path that a search does not take, and why."""
+
     path: str
     reason: str
     is_surprising: bool = False
+    """Whether the user should be warned even without --verbose."""
 
 
 class _Folder(NamedTuple):
-    """What applies in a folder, whichever path led there."""
+    """The settings and the repository that apply in a folder, whichever path led there."""
 
     real: str
     settings: Settings = NO_SETTINGS
     excluding: tuple[Settings, ...] = ()
-    """All settings at or above it that have `exclude`."""
+    """All the settings at or above the folder that have an `exclude`."""
     repository: str | None = None
 
-    def below(self, real: str, has: _Has) -> "_Folder":
+    def subfolder(self, real: str, has: _Has) -> "_Folder":
+        """Return what applies in a folder directly below this one."""
         own = read_settings(real) if any(map(has, SETTINGS_FILES)) else None
         excluding = (*self.excluding, own) if own and own.exclude else self.excluding
         repository = real if has(".git") and git.is_repository(real) else self.repository
@@ -62,9 +66,11 @@ class _Folder(NamedTuple):
 class Tree:
     """The files that a set of paths stands for, each once and in a stable order.
 
-    `build_files` says, from a folder's settings, whether its build files are taken too. `writes`
-    makes it an error if git cannot say what it ignores. Memory grows with the paths named and the
-    links met, and not with the tree.
+    `build_files` is given a folder's settings, and returns whether its build files are taken too.
+    With `writes`, it is an error if git cannot say what it ignores; otherwise it is a warning.
+
+    Throughout, a `real` path is absolute and has no links, and `top` is the real path of the folder
+    that is being searched.
     """
 
     def __init__(
@@ -85,12 +91,12 @@ class Tree:
         self._ignored: dict[str, set[str]] = {}
         self._matches_ignore_rule = lru_cache(64)(git.matches_ignore_rule)
         self._taken: set[str] = set()
-        """Real paths that get their turn by another name."""
+        """Real paths that a search must skip, as they are taken by name or through a link."""
 
     def targets(self) -> Iterator[Target | SamplesInfoError]:
-        """A path that cannot be searched gives an error, and the others go on."""
+        """Yield each file, and an error for each path that cannot be searched."""
         self._taken = set(self._named)
-        # These are claimed before any search starts, so that none is taken twice.
+        # These are noted before any search starts, so that none is taken twice.
         beside = {real: self._build_files_beside(path, real) for real, path in self._named.items()}
         for real, path in self._named.items():
             try:
@@ -101,10 +107,11 @@ class Tree:
                 yield from beside[real]
 
     def count(self) -> int:
+        """Return the number of targets, by a search of its own."""
         return sum(1 for _ in Tree(self.paths, self._build_files).targets())
 
     def target(self, path: str) -> Target | None:
-        """A file that is named, whether it exists or not. None if the settings exclude it."""
+        """Return the target for a named file, which need not exist, or None if it is excluded."""
         real = self._real(path)
         folder = self._folder(os.path.dirname(real))
         if self._is_excluded(path, real, folder):
@@ -116,7 +123,10 @@ class Tree:
 
     @cached_property
     def patch_base(self) -> str:
-        """The current folder if it has all the files, or else the top of their repository."""
+        """The folder that paths in a patch start from.
+
+        It is the current folder if that holds all the files, or else the top of their repository.
+        """
         here = os.path.realpath(os.curdir)
         if all(git.is_within(real, here) for real in self._named):
             return here
@@ -124,7 +134,7 @@ class Tree:
 
     @cached_property
     def _named(self) -> dict[str, str]:
-        """Each path as it was given, by its real one."""
+        """The paths as they were given, by their real paths."""
         named: dict[str, str] = {}
         for path in self.paths:
             named.setdefault(self._real(path), path)
@@ -134,18 +144,19 @@ class Tree:
     def _common_folder(self) -> str:
         try:
             common = os.path.commonpath(list(self._named))
-        except ValueError:  # They are on several drives.
+        except ValueError:  # The paths are on several drives.
             return os.path.abspath(os.sep)
         return common if os.path.isdir(common) else os.path.dirname(common)
 
     def _real(self, path: str) -> str:
-        """As `realpath`, which would look at each folder again for each of the hook's files."""
+        """Return `os.path.realpath(path)`, without resolving the same folder again for each file."""
         folder, name = os.path.split(path)
         if name in ("", os.curdir, os.pardir) or os.path.islink(path) or sys.platform == "win32":
             return os.path.realpath(path)
         return os.path.join(self._real_folder(folder), name)
 
     def _folder(self, real: str) -> _Folder:
+        """Return what applies in a folder, reading any settings above it that are not yet read."""
         unknown = []
         for above in git.upwards(real):
             if above in self._folders:
@@ -153,7 +164,7 @@ class Tree:
             unknown.append(above)
         folder = self._folders.get(above, _Folder(""))
         for each in reversed(unknown):
-            folder = self._folders[each] = folder.below(each, _probe(each))
+            folder = self._folders[each] = folder.subfolder(each, _probe(each))
         return folder
 
     def _target(self, path: str, folder: _Folder) -> Target:
@@ -162,7 +173,7 @@ class Tree:
         return Target(path, folder.real, folder.settings, kind)
 
     def _is_excluded(self, path: str, real: str, folder: _Folder) -> bool:
-        """Through a link, the settings on either side of it can exclude a path."""
+        """Return whether any settings exclude the path, on either side of a link."""
         if folder.excludes(real):
             return True
         given = os.path.abspath(path)
@@ -179,7 +190,7 @@ class Tree:
             yield self._target(path, parent)
 
     def _build_files_beside(self, path: str, real: str) -> list[Target | SamplesInfoError]:
-        """A descriptor that is named brings them along."""
+        """Return the build files that are taken along with a named descriptor."""
         if not is_descriptor(os.path.basename(path)) or not os.path.isfile(real):
             return []
         try:
@@ -195,30 +206,33 @@ class Tree:
         return [*targets]
 
     def _search(self, top: str, real_top: str) -> Iterator[Target | SamplesInfoError]:
+        """Yield the targets in and below a folder, depth first."""
         waiting = [(top, real_top, self._folder(os.path.dirname(real_top)), False)]
         while waiting:
-            path, real, parent, is_generated = waiting.pop()
+            path, real, parent, is_build_output = waiting.pop()
             try:
                 listing = _Listing.of(path)
-                if real != real_top and (reason := _not_the_users(parent, real, listing.has)):
+                if real != real_top and (
+                    reason := _reason_to_skip_folder(parent, real, listing.has)
+                ):
                     self._on_left_out(LeftOut(path, reason))
                     continue
-                folder = parent.below(real, listing.has)
-                is_generated = is_generated or _is_cmake_output(real, listing.has)
-                names = filter(is_descriptor, listing.files) if is_generated else listing.files
+                folder = parent.subfolder(real, listing.has)
+                is_build_output = is_build_output or _is_cmake_output(real, listing.has)
+                names = filter(is_descriptor, listing.files) if is_build_output else listing.files
                 targets = self._take_files(path, folder, real_top, names)
-                self._note_links_to_folders(path, folder, real_top, listing.links)
+                self._warn_of_links_to_folders(path, folder, real_top, listing.links)
                 subfolders = self._subfolders(path, folder, real_top, listing.folders)
             except (OSError, SamplesInfoError) as error:
                 yield file_error(error, path)
             else:
                 yield from targets
-                waiting += [(*names, folder, is_generated) for names in reversed(subfolders)]
+                waiting += [(*names, folder, is_build_output) for names in reversed(subfolders)]
 
     def _subfolders(
         self, path: str, folder: _Folder, top: str, names: list[str]
     ) -> list[tuple[str, str]]:
-        """The path and the real path of each one to search."""
+        """Return the path and the real path of each subfolder to search."""
         visible = (name for name in sorted(names) if not name.startswith("."))
         pairs = ((_join(path, name), _join(folder.real, name)) for name in visible)
         return [(shown, real) for shown, real in pairs if self._admits(shown, real, folder, top)]
@@ -226,7 +240,7 @@ class Tree:
     def _take_files(
         self, path: str, folder: _Folder, top: str, names: Iterable[str]
     ) -> list[Target]:
-        """The descriptor comes first, as the build files follow what it says."""
+        """Return the targets among a folder's files, with the descriptor before its build files."""
         names = list(names)
         wanted = sorted(filter(is_descriptor, names))
         if self._build_files(folder.settings):
@@ -241,20 +255,22 @@ class Tree:
                 targets.append(self._target(shown, folder))
             elif not stat.S_ISLNK(mode):
                 self._on_left_out(LeftOut(shown, "not a regular file"))
-            elif self._claim_through(shown, top):
+            elif self._take_link(shown, top):
                 targets.append(
                     self._target(shown, self._folder(os.path.dirname(self._real(shown))))
                 )
         return targets
 
     def _admits(self, path: str, real: str, folder: _Folder, top: str) -> bool:
+        """Return whether a search takes this file or folder, and report it if it is left out."""
         if real in self._taken:
             return False
-        if reason := self._objection(real, folder, top):
+        if reason := self._reason_to_leave_out(real, folder, top):
             self._on_left_out(LeftOut(path, reason))
         return not reason
 
-    def _objection(self, real: str, folder: _Folder, top: str) -> str | None:
+    def _reason_to_leave_out(self, real: str, folder: _Folder, top: str) -> str | None:
+        """Return why the settings or git rule out a path in `folder`, or None."""
         if folder.excluding and folder.excludes(real):
             return "excluded by the settings"
         repository = folder.repository
@@ -282,19 +298,19 @@ class Tree:
             self._ignored[repository] = paths
         return self._ignored[repository]
 
-    def _claim_through(self, link: str, top: str) -> bool:
-        """Take a file by this link, if no other way leads to it. Returns whether it is taken."""
+    def _take_link(self, link: str, top: str) -> bool:
+        """Return whether to take a file by this link, as the search will not otherwise reach it."""
         real = os.path.realpath(link)
         if not os.path.exists(real):
             return True  # Reading it will say what is wrong.
-        home = self._named_folder_with(real, top)
+        home = self._named_folder_around(real, top)
         if home is None:
             self._on_left_out(LeftOut(link, _LEADS_OUT, is_surprising=True))
             return False
         steps = [step for step in git.upwards(real) if step != home and git.is_within(step, home)]
         if real in self._taken or not os.path.isfile(real):
             return False
-        if reason := self._objection_on_the_way(steps, home):
+        if reason := self._reason_along(steps, home):
             self._on_left_out(LeftOut(link, f"it leads to what is {reason}"))
             return False
         name = os.path.basename(real)
@@ -304,30 +320,32 @@ class Tree:
             self._taken.add(real)
         return not search_will_reach_it
 
-    def _objection_on_the_way(self, steps: list[str], top: str) -> str | None:
+    def _reason_along(self, steps: list[str], top: str) -> str | None:
+        """Return why a search would leave out any of these paths, or None."""
         for step in steps:
             parent = self._folder(os.path.dirname(step))
-            reason = self._objection(step, parent, top)
-            if reason := reason or _not_the_users(parent, step, _probe(step)):
+            reason = self._reason_to_leave_out(step, parent, top)
+            if reason := reason or _reason_to_skip_folder(parent, step, _probe(step)):
                 return reason
         return None
 
-    def _note_links_to_folders(
+    def _warn_of_links_to_folders(
         self, path: str, folder: _Folder, top: str, names: list[str]
     ) -> None:
-        """They are never followed, as they may loop. One that stays inside hides nothing."""
+        """Warn of links that lead out of the search. A link to a folder is never followed."""
         for name in sorted(names):
             link = _join(folder.real, name)
             if (
                 name.startswith(".")
                 or not os.path.isdir(link)
-                or self._objection(link, folder, top)
+                or self._reason_to_leave_out(link, folder, top)
             ):
                 continue
-            if self._named_folder_with(os.path.realpath(link), top) is None:
+            if self._named_folder_around(os.path.realpath(link), top) is None:
                 self._on_left_out(LeftOut(_join(path, name), _LEADS_OUT, is_surprising=True))
 
-    def _named_folder_with(self, real: str, top: str) -> str | None:
+    def _named_folder_around(self, real: str, top: str) -> str | None:
+        """Return the nearest folder around `real` that is being searched, or None."""
         return next((up for up in git.upwards(real) if up == top or up in self._named), None)
 
 
@@ -341,7 +359,7 @@ def _as_text(path: StrPath) -> str:
 
 class _Listing(NamedTuple):
     files: list[str]
-    """All that is not a folder, links included."""
+    """Everything that is not a folder, including all links."""
     folders: list[str]
     links: list[str]
     has: _Has
@@ -371,10 +389,12 @@ def _is_junction(entry: os.DirEntry[str]) -> bool:
 
 
 def _probe(folder: str) -> _Has:
+    """Return a test for a folder's entries that does not list the folder."""
     return lambda name: os.access(_join(folder, name), os.F_OK)
 
 
 def is_installed_or_built(folder: str) -> bool:
+    """Return whether a folder holds installed packages or CMake's output."""
     has = _probe(folder)
     return _has_packages(folder, has) or _is_cmake_output(folder, has)
 
@@ -383,7 +403,8 @@ def _has_packages(folder: str, has: _Has) -> bool:
     return os.path.basename(folder) in PACKAGE_FOLDERS or any(map(has, _ENVIRONMENT_MARKERS))
 
 
-def _not_the_users(parent: _Folder, real: str, has: _Has) -> str | None:
+def _reason_to_skip_folder(parent: _Folder, real: str, has: _Has) -> str | None:
+    """Return why a folder's files are not the user's own, or None if they are."""
     if _has_packages(real, has):
         return "a folder of installed packages"
     if parent.repository and has(".git") and git.is_repository(real):
@@ -392,12 +413,13 @@ def _not_the_users(parent: _Folder, real: str, has: _Has) -> str | None:
 
 
 def _is_cmake_output(real: str, has: _Has) -> bool:
-    """A folder that was built in place has its sources too, and so is not one."""
+    """Return whether CMake made the folder. A source folder with a build in it does not count."""
     is_build_folder = has("CMakeCache.txt") and not has("CMakeLists.txt")
     return is_build_folder or real.endswith(f"{os.sep}CMakeFiles")
 
 
 def _join(folder: str, name: str) -> str:
+    """Join like `os.path.join`, but leave out a leading `./`."""
     if folder == os.curdir:
         return name
     return folder + name if folder.endswith(("/", os.sep)) else f"{folder}{os.sep}{name}"
@@ -406,7 +428,7 @@ def _join(folder: str, name: str) -> str:
 def without_errors(
     results: Iterable[_Result | SamplesInfoError], on_error: OnError
 ) -> Iterator[_Result]:
-    """Pass each error to `on_error`, or raise it if there is none."""
+    """Yield the results that are no errors. Pass the errors to `on_error`, or else raise them."""
     for result in results:
         if not isinstance(result, SamplesInfoError):
             yield result

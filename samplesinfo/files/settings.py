@@ -26,7 +26,7 @@ class Settings(NamedTuple):
     respect_gitignore: bool = True
 
     def excludes(self, path: str) -> bool:
-        """`path` is absolute, and in or below the folder of these settings."""
+        """Return whether `exclude` matches an absolute path at or below these settings' folder."""
         if not self.exclude or not self.path:
             return False
         relative = path[len(os.path.dirname(self.path)) :]
@@ -38,36 +38,38 @@ SETTINGS_FILES = ("samplesinfo.toml", "pyproject.toml")
 
 
 def read_settings(folder: str) -> Settings | None:
-    """The settings that are in this very folder."""
+    """Return the settings in this very folder, or None if it has none."""
     for name in SETTINGS_FILES:
         path = f"{folder.rstrip(os.sep)}{os.sep}{name}"
         if not os.path.isfile(path):
             continue
         try:
-            table = _read_table(path, shared=name == "pyproject.toml")
+            table = _read_table(path)
             if table is not None:
-                return _settings(path, table)
+                return _from_table(path, table)
         except (OSError, SamplesInfoError) as error:
             raise file_error(error, path) from None
     return None
 
 
-def _read_table(path: str, *, shared: bool) -> object:
+def _read_table(path: str) -> object:
+    """Return our table in a settings file, or None if it is a pyproject.toml without one."""
+    is_pyproject = os.path.basename(path) == "pyproject.toml"
     data = store.read(path)
-    if shared and b"samplesinfo" not in data:
-        return None  # Somebody else's file: not ours to find fault with.
+    if is_pyproject and b"samplesinfo" not in data:
+        return None  # It is not for us, so its faults are none of our business.
     check_size(data, path)
     try:
         table = tomllib.loads(data.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
         raise SamplesInfoError(f"not valid TOML in UTF-8: {error}") from None
     tools = table.get("tool")
-    if isinstance(tools, dict) and "samplesinfo" in tools and (shared or len(table) == 1):
+    if isinstance(tools, dict) and "samplesinfo" in tools and (is_pyproject or len(table) == 1):
         return tools["samplesinfo"]
-    return None if shared else table
+    return None if is_pyproject else table
 
 
-def _settings(path: str, table: object) -> Settings:
+def _from_table(path: str, table: object) -> Settings:
     if not isinstance(table, dict):
         raise SamplesInfoError("tool.samplesinfo must be a table")
     values = {}
@@ -81,29 +83,32 @@ def _settings(path: str, table: object) -> Settings:
     return Settings(path, **values)
 
 
-def _texts(value: object) -> list[str]:
+def _read_texts(value: object) -> list[str]:
     items = value if isinstance(value, list) else [value]
     if not all(type(item) in (str, int, float) for item in items):
         raise SamplesInfoError(f"expected a list of strings, not {quoted(value)}")
     return [str(item) for item in items]
 
 
-def _toolkit(value: object) -> str:
+def _read_toolkit(value: object) -> str:
     if not is_auto(str(value)):
         Toolkit.from_version(str(value))
     return str(value)
 
 
-def _flag(value: object) -> bool:
+def _read_flag(value: object) -> bool:
     if not isinstance(value, bool):
         raise SamplesInfoError(f"expected true or false, not {quoted(value)}")
     return value
 
 
-def _globs(value: object) -> re.Pattern[str] | None:
-    """A pattern with no slash matches at any depth, and a folder takes along what is in it."""
+def _read_globs(value: object) -> re.Pattern[str] | None:
+    """Return one regex for the `exclude` patterns.
+
+    A pattern with no slash matches at any depth. One that matches a folder matches all below it.
+    """
     globs = []
-    for text in _texts(value):
+    for text in _read_texts(value):
         glob = text.strip().replace("\\", "/").rstrip("/")
         anywhere = "/" not in glob or glob.startswith("**/")
         glob = glob.removeprefix("**/").removeprefix("./").lstrip("/")
@@ -114,11 +119,11 @@ def _globs(value: object) -> re.Pattern[str] | None:
 
 
 _READERS: dict[str, Callable[[object], Any]] = {
-    "archs": lambda value: parse_archs(_texts(value)),
-    "toolkit": _toolkit,
-    "select": lambda value: split_names(_texts(value)),
-    "ignore": lambda value: split_names(_texts(value)),
-    "exclude": _globs,
-    "build-files": _flag,
-    "respect-gitignore": _flag,
+    "archs": lambda value: parse_archs(_read_texts(value)),
+    "toolkit": _read_toolkit,
+    "select": lambda value: split_names(_read_texts(value)),
+    "ignore": lambda value: split_names(_read_texts(value)),
+    "exclude": _read_globs,
+    "build-files": _read_flag,
+    "respect-gitignore": _read_flag,
 }

@@ -10,17 +10,19 @@ from samplesinfo.document.editor import Editor, NewElement, Node
 from samplesinfo.document.parse import parse
 from samplesinfo.document.source import Document
 from samplesinfo.errors import ValidationError
-from samplesinfo.layout.flat import layout_of
+from samplesinfo.layout.flat import detect_layout
 from samplesinfo.layout.list_edits import Item, Renames, Value, insert_in_order
 from samplesinfo.layout.nested import EXCLUDE, INCLUDE, LOWEST, SM_ARCHS
 from samplesinfo.layout.place import Place
 from samplesinfo.schema.faults import rivals
 
 Changes = Mapping[str, Sequence[Value]]
-"""New values by field, in the schema's order, as insertions at one offset keep theirs."""
+"""New values by field. New elements come out in this order, so it must be the schema's."""
 
 
 class Descriptor:
+    """A document, with the layout that tells where each field is in it."""
+
     def __init__(self, document: Document) -> None:
         root = document.root
         if root.tag != "entry":
@@ -30,26 +32,30 @@ class Descriptor:
         self._children: dict[str, list[Element]] = {}
         for child in root:
             self._children.setdefault(child.tag, []).append(child)
-        self.layout, self._is_mixed = layout_of(self._children)
+        self.layout, self._is_mixed = detect_layout(self._children)
 
     def fields(self) -> list[str]:
-        """The fields that the document has an element for."""
-        under = self.layout.fields_under
-        return list({field: None for tag in self._children for field in under.get(tag, ())})
+        """Return the fields that the document may have elements for."""
+        by_tag = self.layout.fields_under
+        return list({field: None for tag in self._children for field in by_tag.get(tag, ())})
 
     def locate(self, field: str) -> tuple[Place, list[Element]]:
-        """The field's place and its elements. It is an error if they leave its value in doubt."""
+        """Return the field's place and elements. Raises ValidationError if they are ambiguous."""
         places = self.layout.places[field]
         if len(places) == 1:
             return places[0], places[0].elements(self.document, self._children)
         found = [(place, place.elements(self.document, self._children)) for place in places]
-        filled = [(place, elements) for place, elements in found if self._holds(place, elements)]
+        filled = [
+            (place, elements) for place, elements in found if place.values(self.document, elements)
+        ]
         if len(filled) > 1:
             (first, _), (other, elements) = filled
             raise self.document.error_at(elements[0], rivals(other.tag, first.tag))
         present = [(place, elements) for place, elements in found if elements]
-        at_hand = [(p, none) for p, none in found if not p.container or p.top_tag in self._children]
-        return (filled or present or at_hand)[0]
+        if filled or present:
+            return (filled or present)[0]
+        # For a new value, prefer a place that needs no new container.
+        return next(p for p in places if not p.container or p.top_tag in self._children), []
 
     def has_rival_places(self) -> bool:
         """Return whether some field is given in two ways, which makes its value ambiguous."""
@@ -61,15 +67,13 @@ class Descriptor:
             return True
         return False
 
-    def _holds(self, place: Place, elements: list[Element]) -> bool:
-        return bool(place.values(self.document, elements))
-
     def values(self, field: str) -> list[Any]:
+        """Return the field's values as a list, also if it holds only one."""
         place, elements = self.locate(field)
         return place.values(self.document, elements) if elements else []
 
     def all_values(self) -> dict[str, list[Any]]:
-        """Those of each field that has any."""
+        """Return the values of each field that has any."""
         found = {}
         for field in self.fields():
             place, elements = self.locate(field)
@@ -78,11 +82,12 @@ class Descriptor:
         return found
 
     def items(self, field: str) -> list[Item]:
+        """Return each of the field's values with its element."""
         place, elements = self.locate(field)
         return place.items(self.document, elements) if elements else []
 
     def surplus(self, field: str) -> list[Element]:
-        """The elements after the first, of a field that may have only one."""
+        """Return all elements but the first of a field that may have only one."""
         single = [p for p in self.layout.places.get(field, []) if not p.declaration.repeats]
         paths = (f"{p.top_tag}/{p.tag}" if p.container else p.tag for p in single)
         return [element for path in paths for element in self.document.root.findall(path)[1:]]
@@ -96,7 +101,10 @@ class Descriptor:
         return [command for path in self.layout.command_paths for command in root.findall(path)]
 
     def error_in(self, field: str, value: Value, message: str) -> ValidationError:
-        """An error at the first item with this value. The place may have better words for it."""
+        """Return an error at the first item with this value.
+
+        `message` is used unless the field's datatype has better advice.
+        """
         place, _ = self.locate(field)
         element = next(element for each, element in self.items(field) if each == value)
         complaint = place.complaint(value) or message
@@ -119,6 +127,7 @@ class Descriptor:
         return archs
 
     def _versions(self, field: str) -> list[str]:
+        """Return the values of a policy's field, or raise ValidationError for a bad version."""
         values = self.values(field)
         for value in values:
             if complaint := self.locate(field)[0].complaint(value):
@@ -126,12 +135,13 @@ class Descriptor:
         return values
 
     def edited(self, changes: Changes, renames: Mapping[str, Renames] | None = None) -> bytes:
-        """The document's bytes with these changes."""
+        """Return the document's bytes with these changes."""
         editor = Editor(self.document)
         self.write(editor, changes, renames)
         return self.result(editor)
 
     def result(self, editor: Editor) -> bytes:
+        """Return the editor's bytes, unless they would be read as the other layout."""
         data = editor.result()
         if self._is_mixed and Descriptor(parse(data)).layout.name != self.layout.name:
             raise ValidationError(
@@ -143,12 +153,13 @@ class Descriptor:
     def write(
         self, editor: Editor, changes: Changes, renames: Mapping[str, Renames] | None = None
     ) -> None:
+        """Record in `editor` the edits that give these fields their new values."""
         for _, group in groupby(changes, lambda field: field.partition(".")[0]):
-            homeless: dict[str, list[Node]] = {}
+            without_container: dict[str, list[Node]] = {}
             for field in group:
                 known = (renames or {}).get(field, Renames())
-                self._write_field(editor, field, changes[field], known, homeless)
-            for tag, nodes in homeless.items():
+                self._write_field(editor, field, changes[field], known, without_container)
+            for tag, nodes in without_container.items():
                 container = NewElement(tag, children=nodes)
                 self.layout.insert(editor, self.document.root, tag, [container])
 
@@ -158,9 +169,9 @@ class Descriptor:
         field: str,
         values: Sequence[Value],
         renames: Renames,
-        homeless: dict[str, list[Node]],
+        without_container: dict[str, list[Node]],
     ) -> None:
-        """New elements whose container is yet to be made are left in `homeless`."""
+        """Write one field. New elements that lack their container go in `without_container`."""
         if field not in self.layout.places:
             if values:
                 name = self.layout.name
@@ -176,4 +187,4 @@ class Descriptor:
             order = list(place.container.children)
             insert_in_order(editor, self._children[place.top_tag][0], order, place.tag, nodes)
         else:
-            homeless.setdefault(place.top_tag, []).extend(nodes)
+            without_container.setdefault(place.top_tag, []).extend(nodes)

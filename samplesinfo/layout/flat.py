@@ -1,4 +1,4 @@
-"""The flat layout, of toolkits 5.0 to 7.0: all that differs from the nested one."""
+"""The flat layout, of toolkits 5.0 to 7.0, as far as it differs from the nested one."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -15,14 +15,15 @@ from samplesinfo.layout.place import Place, parts_of
 from samplesinfo.schema.compiled import SCHEMAS
 from samplesinfo.text import Splice, differences
 
-_WORD = re.compile(r"[^,\s] (?: [^,]* [^,\s] )?  # between commas, less its padding", re.VERBOSE)
+_WORD = re.compile(r"[^,\s] (?: [^,]* [^,\s] )?", re.VERBOSE)
+"""One item of a comma list, without its padding."""
 
 # These hold their items as text in the flat layout, and as children in the nested one.
-_TELLING_LISTS = ("keywords", "keyconcepts")
+_LISTS_THAT_DIFFER = ("keywords", "keyconcepts")
 
 
 class CommaList(Place):
-    """Many values in the text of one element."""
+    """A list whose values are the comma-separated words in an element's text."""
 
     is_one_element_each = False
     separator = ","
@@ -46,26 +47,29 @@ class CommaList(Place):
     ) -> list[Node]:
         if not elements:
             return [NewElement(self.tag, self._joined(new, self.separator))] if new else []
-        for element, values in self._share_out(editor.document, elements, new).items():
+        for element, values in self._assign_to_elements(editor.document, elements, new).items():
             if not editor.document.span(element).self_closing:
                 self._rewrite_words(editor, element, values)
             elif values:
                 editor.set_text(element, self._joined(values, self.separator))
         return []
 
-    def _share_out(
+    def _assign_to_elements(
         self, document: Document, elements: list[Element], new: Sequence[Value]
     ) -> dict[Element, list[Value]]:
-        """Of several elements, a word stays in its own, and a new one joins the word before it."""
+        """Return the new words of each element, for a list that is spread over several.
+
+        An old word stays in its element, and a new one joins the word before it.
+        """
         old = self.items(document, elements)
-        homes = [element for _, element in old]
+        owners = [element for _, element in old]
         for removed, added in reversed(list(differences([value for value, _ in old], new))):
-            home = homes[removed.start - 1] if removed.start else elements[0]
-            homes[removed.start : removed.stop] = [home] * len(added)
-        shares: dict[Element, list[Value]] = {element: [] for element in elements}
-        for home, value in zip(homes, new, strict=True):
-            shares[home].append(value)
-        return shares
+            owner = owners[removed.start - 1] if removed.start else elements[0]
+            owners[removed.start : removed.stop] = [owner] * len(added)
+        words_by_element: dict[Element, list[Value]] = {element: [] for element in elements}
+        for owner, value in zip(owners, new, strict=True):
+            words_by_element[owner].append(value)
+        return words_by_element
 
     def _rewrite_words(self, editor: Editor, element: Element, new: list[Value]) -> None:
         content = Content(editor.document, element)
@@ -74,21 +78,25 @@ class CommaList(Place):
         for removed, added in differences([self._parse(word[0]) for word in words], new):
             if len(removed) == len(added):
                 for source, target in zip(removed, added, strict=True):
-                    editor.splice(content.replace(*words[source].span(), self._word(new[target])))
+                    editor.splice(
+                        content.replace(*words[source].span(), self._checked_word(new[target]))
+                    )
             else:
                 text = self._joined(new[added.start : added.stop], separator)
-                editor.splice(content.replace(*_stretch(words, removed, text, separator)))
+                editor.splice(content.replace(*_splice_words(words, removed, text, separator)))
 
     def _separator_of(self, words: list[re.Match[str]]) -> str:
+        """Return the separator that the list uses already, or else the usual one."""
         if len(words) < 2:
             return self.separator
         last_gap = words[-1].string[words[-2].end() : words[-1].start()]
         return last_gap if last_gap.count(",") == 1 else self.separator
 
     def _joined(self, values: Sequence[Value], separator: str) -> str:
-        return separator.join(map(self._word, values))
+        return separator.join(map(self._checked_word, values))
 
-    def _word(self, value: Value) -> str:
+    def _checked_word(self, value: Value) -> str:
+        """Return the word for a value, or raise ValidationError if it would not read back."""
         word = self._spell(value)
         if not _WORD.fullmatch(word) or self._parse(word) != value:
             raise ValidationError(
@@ -104,8 +112,11 @@ class CommaList(Place):
         return str(value)
 
 
-def _stretch(words: list[re.Match[str]], removed: range, text: str, separator: str) -> Splice:
-    """Put `text` in place of some words, either of which may be none, and leave one separator."""
+def _splice_words(words: list[re.Match[str]], removed: range, text: str, separator: str) -> Splice:
+    """Return the splice that puts `text` in place of the `removed` words.
+
+    Either may be empty. Exactly one separator is left between neighbouring words.
+    """
     if removed and (text or len(removed) == len(words)):
         return words[removed[0]].start(), words[removed[-1]].end(), text
     if removed.start:  # After the word before: a,[b] or a[,new]
@@ -118,7 +129,7 @@ def _stretch(words: list[re.Match[str]], removed: range, text: str, separator: s
 
 
 class EnvList(CommaList):
-    """`platform:arch`, where either half may be absent."""
+    """A comma list of `platform:arch`, where either half may be absent."""
 
     separator = ", "
 
@@ -133,27 +144,31 @@ class EnvList(CommaList):
 
 
 class ApiList(Place):
-    """Both kinds of call share one tag, and `level="driver"` tells them apart."""
+    """The toolkit's functions. They share their tag with the driver's, which have a `level`."""
 
-    @property
-    def _is_driver(self) -> bool:
-        return self.field.endswith("driver")
+    is_for_driver = False
 
     def read(self, document: Document, elements: list[Element]) -> Sequence[Value | None]:
         levels = (element.get("level", "").strip().lower() for element in elements)
         return [
-            value if (level == "driver") == self._is_driver else None
+            value if (level == "driver") == self.is_for_driver else None
             for value, level in zip(super().read(document, elements), levels, strict=True)
         ]
 
     def markup(self, value: Value) -> NewElement:
-        return NewElement(self.tag, str(value), [("level", "driver")] if self._is_driver else [])
+        return NewElement(self.tag, str(value), [("level", "driver")] if self.is_for_driver else [])
+
+
+class DriverApiList(ApiList):
+    """The driver's functions."""
+
+    is_for_driver = True
 
 
 class Minspec(Place):
-    """The policy's lowest SM, in words. NVIDIA's own files list SMs below it."""
+    """The policy's lowest SM, written like `SM 2.0` or as the name of a card."""
 
-    is_binding = False
+    is_binding = False  # NVIDIA's own files list SMs below it.
 
     def read(self, document: Document, elements: list[Element]) -> Sequence[Value | None]:
         texts = map(str, super().read(document, elements))
@@ -168,7 +183,7 @@ class Minspec(Place):
 
 
 class FalseMarker(Place):
-    """An empty element that means false. True is said by leaving it out."""
+    """An empty element whose presence means false."""
 
     when_absent = "true"
 
@@ -193,7 +208,7 @@ class FlatLayout(Layout):
     prose_tags = ("description", "keyconcepts", "keywords", "name", "scope")
 
     def insert(self, editor: Editor, root: Element, tag: str, nodes: Sequence[Node]) -> None:
-        """There is no order to keep: after its like, or else before `type`, or else last."""
+        """Insert after the last element with this tag, or else before `type`, or else last."""
         if alike := root.findall(tag):
             editor.insert_after(alike[-1], nodes)
         elif (type_ := root.find("type")) is not None:
@@ -202,9 +217,9 @@ class FlatLayout(Layout):
             editor.append(root, nodes)
 
 
-# The tag and the kind of place, for each field that is not as in the nested layout.
+# The tag and the kind of place of each field that differs from the nested layout.
 _OWN_PLACES: dict[str, tuple[str, type[Place]]] = {
-    "cuda_api_list.driver": ("cudaapi", ApiList),
+    "cuda_api_list.driver": ("cudaapi", DriverApiList),
     "cuda_api_list.toolkit": ("cudaapi", ApiList),
     "includepaths": ("include-path", Place),
     "keyconcepts": ("keyconcepts", Place),
@@ -237,7 +252,10 @@ def flat_layout() -> Layout:
 
 @cache
 def _nested_with_minspec() -> Layout:
-    """Other flat elements in a nested file are unknown content, but a policy must be heeded."""
+    """Return the nested layout with a place for `minspec`.
+
+    Other flat elements in a nested file are just unknown content, but a policy must be obeyed.
+    """
     return Layout(NESTED.schema, [*PLACES.values(), _minspec()])
 
 
@@ -246,10 +264,10 @@ def _minspec() -> Place:
     return Minspec(LOWEST, declaration, parts_of(declaration), many=False)
 
 
-def layout_of(children: Mapping[str, list[Element]]) -> tuple[Layout, bool]:
-    """Tell the layout from the root's children by majority, and whether any speak against it."""
+def detect_layout(children: Mapping[str, list[Element]]) -> tuple[Layout, bool]:
+    """Return the layout that most of the root's children suggest, and whether they disagree."""
     nested_tags = NESTED.schema.outline.children.keys()
-    lists = [element for tag in _TELLING_LISTS for element in children.get(tag, ())]
+    lists = [element for tag in _LISTS_THAT_DIFFER for element in children.get(tag, ())]
     as_text = [element for element in lists if not len(element) and (element.text or "").strip()]
     if not as_text and children.keys() <= nested_tags:
         return NESTED, False

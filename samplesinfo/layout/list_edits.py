@@ -1,4 +1,4 @@
-"""Edit a list of elements so that only the items that differ change, and each keeps its own."""
+"""Edit a list of elements so that only the items that differ change, and comments follow items."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
@@ -10,7 +10,7 @@ from samplesinfo.text import differences
 
 Record: TypeAlias = tuple[str | None, ...]
 Value: TypeAlias = str | Record
-"""An item's text, or for one with several parts, that of each part."""
+"""An item's text or, if it has several parts, the text of each part."""
 Item: TypeAlias = tuple[Value, Element]
 
 
@@ -18,12 +18,14 @@ class Renames(NamedTuple):
     """What is known of which old item became which new one."""
 
     known: Mapping[Value, Value | None] = {}
-    """By an old value, what it was edited into, or None if it was removed."""
+    """The value that each old value was edited into, or None if it was removed."""
     by_place: bool = True
     """Whether a new value in an old one's place is guessed to be an edit of it."""
 
 
 class ItemWriter(Protocol):
+    """What `edit_list` needs of a place."""
+
     has_text: bool
 
     def markup(self, value: Value) -> NewElement: ...
@@ -38,7 +40,10 @@ def edit_list(
     new: Sequence[Value],
     renames: Renames,
 ) -> list[Node]:
-    """Move, rewrite, remove and insert items. Return the new ones if there are no old ones."""
+    """Record the moves, rewrites, removals and insertions that turn `items` into `new`.
+
+    If there are no old items, return the new elements for the caller to insert.
+    """
     if not items:
         return [writer.markup(value) for value in new]
     old = [value for value, _ in items]
@@ -71,7 +76,7 @@ def edit_list(
 def insert_in_order(
     editor: Editor, parent: Element, order: Sequence[str], tag: str, nodes: Sequence[Node]
 ) -> None:
-    """After the nearest sibling that does not come later in `order`, or else before the next."""
+    """Insert after the nearest sibling that is not later in `order`, or else before the others."""
     last_of = {child.tag: child for child in parent}
     for earlier in reversed(order[: order.index(tag) + 1]):
         if earlier in last_of:
@@ -85,11 +90,11 @@ def insert_in_order(
 
 
 class Origins:
-    """For each new item, the index of the old one that it is, or None.
+    """Works out which old item each new one is. `of[index]` is the old index, or None.
 
-    It is an old item with the same value, or else the most similar one with the same text, or
-    else the one whose place it takes. From `a b c` to `c B`: `c` is the same item, moved. `B` could
-    be a corrected `b` or `a` only in their place, which it is not, so it is new.
+    A new item is the old one with the same value, or else the most similar one with the same text,
+    or else the one whose place it takes. From `a b c` to `c B`, `c` has moved. `B` is new, because
+    it does not stand where `a` or `b` stood.
     """
 
     def __init__(
@@ -99,7 +104,7 @@ class Origins:
         self._new = new
         self.of: list[int | None] = list(range(len(old)))
         self._unclaimed: list[int] = []
-        # Backwards, so that the indexes of the earlier stretches stay true.
+        # Going backwards keeps the indexes of the earlier stretches valid.
         for removed, added in reversed(list(differences(self._old, new))):
             self.of[removed.start : removed.stop] = [None] * len(added)
             self._unclaimed += reversed(removed)
@@ -115,10 +120,11 @@ class Origins:
             self._claim_by_place()
 
     def gaps(self) -> list[tuple[range, range]]:
-        """The stretches of old and new items that do not stay where they are."""
+        """Return the stretches of old and new items that do not stay where they are."""
         return list(differences(range(len(self._old)), self.of))
 
     def _claim_by(self, key: Callable[[Value], Hashable]) -> None:
+        """Match each new item that has no origin yet with a spare old one that has the same key."""
         claimed = set(self.of)
         spare: dict[Hashable, list[int]] = {}
         for origin in self._unclaimed:
@@ -129,6 +135,7 @@ class Origins:
                 self.of[index] = spare[key(value)].pop()
 
     def _claim_by_place(self) -> None:
+        """Match each new item that has no origin yet with a spare old one in the same gap."""
         claimed = set(self.of)
         for removed, added in self.gaps():
             gone = [origin for origin in removed if origin not in claimed]
@@ -138,11 +145,15 @@ class Origins:
 
 
 def _without(part: int, record: Value) -> Hashable:
+    """Return a key that is equal for records which differ only in this part."""
     return record[:part], record[part + 1 :]
 
 
 class _CommentsAbove:
-    """They belong to the item below them. If only the first has any, they head the whole list."""
+    """Decides whether the comments above an item belong to it.
+
+    They do, unless only the first item has any. Then they are a heading for the whole list.
+    """
 
     def __init__(self, editor: Editor, elements: Sequence[Element]) -> None:
         self._editor = editor
@@ -162,7 +173,7 @@ def _insert(
     nodes: list[Node],
     comments: _CommentsAbove,
 ) -> None:
-    """Put nodes where the `removed` items were, which may be none."""
+    """Insert nodes where the `removed` items were. That range may be empty."""
     if removed.start > 0:
         editor.insert_after(elements[removed.start - 1], nodes)
     elif comments.owned_by(0):  # Go above those comments, which are not about the new items.

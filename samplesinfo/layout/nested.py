@@ -16,7 +16,7 @@ LOWEST, EXCLUDE, INCLUDE = f"{POLICY}.from_", f"{POLICY}.exclude", f"{POLICY}.in
 
 
 class Layout:
-    """Where each field lives, and the habits of the files that have this layout."""
+    """Where each field lives, and the conventions of files in this layout."""
 
     name: LayoutName = "nested"
     keeps_sorted_sm_list = True
@@ -25,14 +25,14 @@ class Layout:
     compiler_flag_paths: tuple[str, ...] = ("cflags/flag",)
     command_paths: tuple[str, ...] = ("qatests/qatest", "postbuildevent/*")
     prose_tags: tuple[str, ...] = ("concept", "description", "keyword", "scope", "title")
-    """Those whose text is for readers, and names no file."""
+    """The tags whose text is for readers, and names no file."""
 
     def __init__(self, schema: Schema, places: Iterable[Place]) -> None:
         self.schema = schema
         self.places: dict[str, list[Place]] = {}
-        """By field, in the schema's order. A field with two places is in only one at a time."""
+        """The places of each field. A file may use only one of a field's places."""
         self.fields_under: dict[str, list[str]] = {}
-        """By the tag of the root's child that holds them."""
+        """The fields that each child of the root can hold, by its tag."""
         for place in places:
             self.places.setdefault(place.field, []).append(place)
             fields = self.fields_under.setdefault(place.top_tag, [])
@@ -40,11 +40,12 @@ class Layout:
                 fields.append(place.field)
 
     def insert(self, editor: Editor, root: Element, tag: str, nodes: Sequence[Node]) -> None:
-        """Give the root new children."""
+        """Insert new children with this tag into the root, in the schema's order."""
         insert_in_order(editor, root, list(self.schema.outline.children), tag, nodes)
 
 
 def field_name(xml_name: str) -> str:
+    """Return the Python name for an element or attribute."""
     if xml_name == "sm-arch":
         return SM_ARCHS
     name = xml_name.replace("-", "_")
@@ -52,7 +53,11 @@ def field_name(xml_name: str) -> str:
 
 
 def _places(outline: Declaration) -> Iterator[Place]:
-    """A container of one kind of item is a list; any other is a group of fields."""
+    """Yield a place for each field.
+
+    A container with one kind of repeated child is a list, such as `keywords`. Any other container
+    is a group with a field for each child, such as `sources.ignore`.
+    """
     for tag, child in outline.children.items():
         if not child.children:
             yield Place(field_name(tag), child, parts_of(child), many=child.repeats)

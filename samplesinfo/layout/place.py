@@ -13,15 +13,19 @@ from samplesinfo.schema.outline import Declaration
 from samplesinfo.schema.spelling import Datatype
 
 _ABSENT = Element("")
+"""An empty element that is read in place of a missing child."""
 
 
 class Part(NamedTuple):
+    """One piece of a value: an element's text, one of its attributes, or the text of a child."""
+
     kind: Literal["text", "attribute", "child"]
     name: str
     datatype: Datatype
 
 
 def parts_of(declaration: Declaration) -> tuple[Part, ...]:
+    """Return the parts of an element's value, with its text first."""
     parts = [Part("text", declaration.tag, declaration.datatype)] if declaration.datatype else []
     parts += [Part("attribute", name, each) for name, each in declaration.attributes.items()]
     parts += [Part("child", c.tag, c.datatype) for c in declaration.children.values() if c.datatype]
@@ -29,13 +33,17 @@ def parts_of(declaration: Declaration) -> tuple[Part, ...]:
 
 
 class Place:
-    """One element for each value. `field` is the dotted name in an Entry."""
+    """Where one field lives in a layout, and how it is read and written there.
+
+    `field` is the dotted name in an Entry, and `many` says whether it is a list.
+    """
 
     is_one_element_each = True
+    """Whether each value has an element of its own."""
     is_binding = True
-    """Whether a file is at fault if it goes against the value here."""
+    """Whether lint reports SMs that go against a policy which is written here."""
     when_absent: str | None = None
-    """What leaving the element out stands for, if anything."""
+    """The value that an absent element stands for, if any."""
 
     def __init__(
         self,
@@ -53,12 +61,16 @@ class Place:
         self.many = many
         self.container = container
         self.top_tag = (container or declaration).tag
-        """That of the root's child which it is, or is in."""
+        """The tag of the root's child that holds the field: its container's, or its own."""
         self.has_text = bool(parts) and parts[0].kind == "text"
         self.is_plain = self.has_text and len(parts) == 1
+        """Whether a value is just the element's text, with no attributes or children."""
 
     def elements(self, document: Document, children: Mapping[str, list[Element]]) -> list[Element]:
-        """Its elements, given the root's by tag. Raises where too many leave it in doubt."""
+        """Return the field's elements, given the root's children by tag.
+
+        Raises ValidationError for a second element where only one is allowed.
+        """
         elements = children.get(self.top_tag, [])
         if self.container and elements:
             if len(elements) > 1 and not self.container.repeats:
@@ -71,12 +83,14 @@ class Place:
         return elements
 
     def read(self, document: Document, elements: list[Element]) -> Sequence[Value | None]:
-        """The value of each element. Nothing or empty text stands for one that holds none."""
+        """Return the value of each element, which is None or empty if it holds none."""
         if self.is_plain:
             return _read_texts(document, elements, self.parts[0].datatype)
         columns = [_read_part(document, elements, part) for part in self.parts]
         records = zip(*columns, strict=True)
-        return [record if record[0] or not self.has_text else None for record in records]
+        if not self.has_text:
+            return list(records)
+        return [record if record[0] else None for record in records]  # The text comes first.
 
     def values(self, document: Document, elements: list[Element]) -> list[Value]:
         return list(filter(None, self.read(document, elements)))
@@ -86,13 +100,16 @@ class Place:
         return [(value, element) for value, element in zip(values, elements, strict=True) if value]
 
     def complaint(self, value: Value) -> str | None:
-        """What to write instead, for a plain value that makes no sense in any spelling."""
+        """Return an error message if a plain value makes no sense in any spelling, or else None."""
         return self.parts[0].datatype.complaint(value) if isinstance(value, str) else None
 
     def write(
         self, editor: Editor, elements: list[Element], new: Sequence[Value], renames: Renames
     ) -> list[Node]:
-        """Give the field new values. Return the new elements that have no neighbour to go by."""
+        """Record the edits that give the field new values.
+
+        If there is no old element to put new ones beside, return them for the caller to insert.
+        """
         old = self.items(editor.document, elements)
         if not self.many and elements and new:
             before = old[0][0] if old else (None,) * len(self.parts)
@@ -100,11 +117,11 @@ class Place:
                 self.rewrite(editor, elements[0], before, new[0])
             return []
         if self.is_plain and self.parts[0].datatype.names_an_sm:
-            renames = renames._replace(by_place=False)  # One SM is no typo for another.
+            renames = renames._replace(by_place=False)  # A new SM is never a corrected old one.
         return edit_list(editor, self, old, new, renames)
 
     def markup(self, value: Value) -> NewElement:
-        """The element for a new value."""
+        """Return the element for a new value."""
         if isinstance(value, str):
             return NewElement(self.tag, value, cdata=self.tag == "description")
         given = [(part, text) for part, text in zip(self.parts, value, strict=True) if text]
@@ -138,13 +155,7 @@ class Place:
 
 
 def _read_texts(document: Document, elements: list[Element], datatype: Datatype) -> list[str]:
-    # Nearly every element is bare text, and a call for each would slow `load` by a tenth.
-    texts = [
-        text
-        if (text := element.text) and text.strip() == text and not len(element)
-        else text_of(document, element)
-        for element in elements
-    ]
+    texts = [text_of(document, element) for element in elements]
     return list(map(datatype.clean, texts)) if datatype.has_usual_spelling else texts
 
 

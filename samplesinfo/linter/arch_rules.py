@@ -32,8 +32,8 @@ def arch_toolkit(subject: Subject) -> Iterator[Fault]:
     lost = [(arch, element) for arch, element in subject.listed if arch not in toolkit.archs]
     start = subject.document.start
     spared = {arch for arch, element in lost if subject.is_silenced(arch_toolkit, start(element))}
-    fitted = _changed(subject, Change(toolkit=toolkit._replace(archs=toolkit.archs | spared)))
-    fix = _writing(subject, fitted)
+    fitted = _after(subject, Change(toolkit=toolkit._replace(archs=toolkit.archs | spared)))
+    fix = _fix_to(subject, fitted)
     remedy = "remove it"
     if len(lost) == len(subject.listed):
         remedy = "list a newer SM instead" if fix else "use another toolkit"
@@ -61,7 +61,7 @@ def arch_empty(subject: Subject) -> Iterator[Fault]:
 
     def restore() -> None:
         change = Change(add=tuple(_lacking(subject, candidates())))
-        subject.descriptor.write(subject.editor, {SM_ARCHS: _changed(subject, change)})
+        subject.descriptor.write(subject.editor, {SM_ARCHS: _after(subject, change)})
 
     fix = restore if any(_lacking(subject, candidates())) else None
     remedy = "restore them with --fix" if fix else "add some with bump-arch --add"
@@ -80,7 +80,7 @@ def arch_missing(subject: Subject) -> Iterator[Fault]:
         <sm-arch>sm80</sm-arch>
     """
     if missing := tuple(_lacking(subject, subject.options.archs)):
-        fix = _writing(subject, _changed(subject, Change(add=missing)))
+        fix = _fix_to(subject, _after(subject, Change(add=missing)))
         _, at = subject.listed[-1] if subject.listed else (None, subject.document.root)
         for arch in missing:
             yield subject.fault(
@@ -102,7 +102,7 @@ def arch_order(subject: Subject) -> Iterator[Fault]:
     for (before, _), (arch, element) in pairwise(subject.listed):
         if arch < before:
             message = f"{arch} comes after {before}; sort the list by number"
-            yield subject.fault(element, message, _writing(subject, ordered))
+            yield subject.fault(element, message, _fix_to(subject, ordered))
             return
 
 
@@ -116,7 +116,7 @@ def arch_clash(subject: Subject) -> Iterator[Fault]:
     """
     present = set(subject.archs)
     for arch, element in subject.listed:
-        if arch.endswith("f") and arch.base in present:
+        if arch.suffix == "f" and arch.base in present:
             yield subject.fault(element, clash_message(arch))
 
 
@@ -164,12 +164,13 @@ def arch_unknown(subject: Subject) -> Iterator[Fault]:
 
 
 def _known(subject: Subject) -> frozenset[SmArch]:
+    """Return the SMs that any toolkit has, and those that the settings name."""
     toolkit = subject.options.toolkit
     return KNOWN.union(subject.options.archs, toolkit.archs if toolkit else ())
 
 
 def _lacking(subject: Subject, candidates: Iterable[SmArch]) -> Iterator[SmArch]:
-    """Those of the candidates that could and should be added."""
+    """Yield the candidates that the list lacks and could take."""
     toolkit, present = subject.options.toolkit, set(subject.archs)
     for arch in candidates:
         is_admitted = subject.policy is not None and subject.policy.admits(arch)
@@ -179,7 +180,8 @@ def _lacking(subject: Subject, candidates: Iterable[SmArch]) -> Iterator[SmArch]
             yield arch
 
 
-def _changed(subject: Subject, change: Change) -> list[SmArch]:
+def _after(subject: Subject, change: Change) -> list[SmArch]:
+    """Return the list after a change, or as it is if the policy cannot be read."""
     return (
         subject.archs
         if subject.policy is None
@@ -187,7 +189,8 @@ def _changed(subject: Subject, change: Change) -> list[SmArch]:
     )
 
 
-def _writing(subject: Subject, archs: list[SmArch]) -> Callable[[], None] | None:
+def _fix_to(subject: Subject, archs: list[SmArch]) -> Callable[[], None] | None:
+    """Return a fix that writes this list, or None if it is no change or a bad SM is in the way."""
     if archs == subject.archs or subject.has_bad_sm:
         return None
     return partial(subject.descriptor.write, subject.editor, {SM_ARCHS: archs})

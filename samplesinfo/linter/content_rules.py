@@ -1,4 +1,4 @@
-"""Rules on what a descriptor says, whatever it is about."""
+"""Lint rules on a descriptor's XML and values in general."""
 
 import re
 from collections.abc import Hashable, Iterator
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from samplesinfo.document.content import Content, own_text
-from samplesinfo.document.directives import VERBS, Directive
+from samplesinfo.document.directives import Directive
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.syntax import ENTITIES, forbidden_in
 from samplesinfo.errors import Fault, SamplesInfoError, ValidationError, quoted
@@ -18,17 +18,25 @@ from samplesinfo.linter.rule import named_rules, rule
 from samplesinfo.linter.subject import Subject
 from samplesinfo.schema.validation import Misspelling, misspellings, schema_faults
 
-_REPEATS_MATTER = ("cflags", "libraries", "postbuildevent", "qatests")
+_MAY_REPEAT = (
+    "cflags",
+    "libraries",
+    "postbuildevent.event",
+    "postbuildevent.eventclean",
+    "qatests",
+)
 
-# Few files have an ampersand, so `re` compiles this on first use.
-_ESCAPED = r"""(?x)
-    (?P<brackets> \]\] )?  # taken along, as it must not meet a new > inside CDATA
+_ESCAPED = re.compile(
+    r"""
+    (?P<brackets> \]\] )?  # rewritten too, so that CDATA never gains a bare ]]>
     & (?P<ampersands> (?: amp; | \#0*38; | \#x0*26; )*+ )
     (?: (?P<name> lt|gt|quot|apos ) ;
       | \# (?P<decimal> [0-9]{1,7} ) ;
       | \#x (?P<hex> [0-9a-fA-F]{1,6} ) ;
     )?
-"""
+    """,
+    re.VERBOSE,
+)
 _UNICODE_SPACE = re.compile(r"[^\S \t\r\n]")
 _FIRST_ESCAPED_LETTER, _LAST_CHARACTER = 0xA1, 0x10FFFF
 
@@ -40,7 +48,7 @@ def xml_syntax(_subject: Subject) -> Iterator[Fault]:
     Example:
         <title>Sort & Scan</title>
     """
-    yield from ()  # A subject has been parsed. The linter reports the files that have not.
+    yield from ()  # Every subject was parsed. `Linter` reports the files that were not.
 
 
 @rule(at_any_element=True)
@@ -82,7 +90,8 @@ def _refusal_by_load(subject: Subject) -> Fault | None:
 
 
 def misunderstanding(directive: Directive) -> str | None:
-    if directive.verb not in VERBS or not directive.rules:
+    """Return advice for a directive that is malformed or misplaced, or None if it is fine."""
+    if directive.verb is None or not directive.rules:
         return "write 'samplesinfo: ignore RULE' or 'samplesinfo: ignore-file RULE'"
     if not directive.covers:
         return "put it after the element's tag, on the same line"
@@ -118,11 +127,13 @@ def _respell(editor: Editor, wrong: Misspelling) -> None:
 
 
 class _Escape(NamedTuple):
+    """An entity or character reference in a parsed value, and the text that was meant."""
+
     start: int
     end: int
     meant: str
     is_repeated: bool
-    """The value itself has more than one layer, as in `&amp;lt;`."""
+    """Whether the value is still escaped more than once after parsing, as in `&amp;lt;`."""
 
 
 @rule(at_any_element=True)
@@ -159,7 +170,7 @@ def double_escaped(subject: Subject) -> Iterator[Fault]:
 
 
 def _escapes(text: str) -> Iterator[_Escape]:
-    for match in re.finditer(_ESCAPED, text):
+    for match in _ESCAPED.finditer(text):
         brackets, layers = match["brackets"] or "", match["ampersands"].count(";")
         if character := _escaped_character(match):
             yield _Escape(*match.span(), brackets + character, is_repeated=layers > 0)
@@ -168,6 +179,7 @@ def _escapes(text: str) -> Iterator[_Escape]:
 
 
 def _escaped_character(match: re.Match[str]) -> str | None:
+    """Return the character that a match of `_ESCAPED` stands for, if a tool may have escaped it."""
     if match["name"]:
         return ENTITIES[match["name"]]
     code = int(match["decimal"] or "0") or int(match["hex"] or "0", 16)
@@ -192,9 +204,9 @@ def duplicate(subject: Subject) -> Iterator[Fault]:
         </keywords>
     """
     for field in subject.descriptor.fields():
-        if not subject.layout.places[field][0].many or field.startswith(_REPEATS_MATTER):
+        if not subject.layout.places[field][0].many or field in _MAY_REPEAT:
             continue
-        with suppress(ValidationError):  # The schema rule speaks for a field that is in doubt.
+        with suppress(ValidationError):  # The schema rule reports an ambiguous field.
             place, elements = subject.descriptor.locate(field)
             if len(elements) > 1 or not place.is_one_element_each:
                 values = place.values(subject.document, elements)
@@ -203,11 +215,12 @@ def duplicate(subject: Subject) -> Iterator[Fault]:
 
 
 def _repeats(subject: Subject, place: Place, items: list[Item]) -> Iterator[Fault]:
+    """Yield a fault for each item that equals an earlier one."""
     without_repeats = {place.field: list(dict(items))}
     rewrite_list = partial(subject.descriptor.write, subject.editor, without_repeats)
     first: dict[Hashable, int] = {}
     for index, (value, element) in enumerate(items):
-        key = (value, _markup(place, element)) if place.is_one_element_each else value
+        key = (value, _other_content(place, element)) if place.is_one_element_each else value
         earlier = first.setdefault(key, index)
         if earlier == index:
             continue
@@ -219,8 +232,11 @@ def _repeats(subject: Subject, place: Place, items: list[Item]) -> Iterator[Faul
         yield subject.fault(element, message, remove if place.is_one_element_each else rewrite_list)
 
 
-def _markup(place: Place, item: Element) -> Hashable:
-    """All that an item holds besides its value's text, so that a fix loses nothing unknown."""
+def _other_content(place: Place, item: Element) -> Hashable:
+    """Return a key for all that an item holds besides its text.
+
+    Items that differ in unknown attributes or children are no duplicates.
+    """
     stray = None if place.has_text else _stripped(item.text)
     inner = sorted(
         (node.tag, tuple(sorted(node.items())), _stripped(node.text), _stripped(node.tail))

@@ -18,8 +18,8 @@ class Finding(NamedTuple):
 
     Attributes:
         path: The file, or "-" for bytes that have no path.
-        line: Its line, from 1.
-        column: Its column, from 1.
+        line: The line, counted from 1.
+        column: The column, counted from 1.
         rule: The id of the rule, such as "arch-order".
         message: The cause, and what to do.
         fixable: Whether `fix` would repair it.
@@ -37,7 +37,7 @@ class Finding(NamedTuple):
 
 
 class Report(NamedTuple):
-    """Of one file."""
+    """The results of linting one file. `fixed` and `ignored` count findings that are gone."""
 
     findings: list[Finding]
     fixed: int = 0
@@ -48,7 +48,10 @@ class Report(NamedTuple):
 def lint_file(
     data: bytes, path: str, read: Callable[[bytes], AnySubject], *, fix: bool, add_ignore: bool
 ) -> tuple[bytes, Report]:
-    """The bytes after any edits, and the findings that remain in them."""
+    """Return the file's bytes after any edits, and a report of the findings that remain.
+
+    `read` turns bytes into the subject that the rules check.
+    """
     subject = read(data)
     faults = _faults(subject)
     fixed = ignored = 0
@@ -62,7 +65,7 @@ def lint_file(
             faults = _faults(subject)
 
     if add_ignore and faults:
-        subject = read(data)  # Without the edits of a fix that had to be given up.
+        subject = read(data)  # Forget the edits of any fix that was abandoned.
         if ignored := subject.add_ignores(_faults(subject)):
             data = subject.edited()
             subject = read(data)
@@ -72,12 +75,13 @@ def lint_file(
         Finding(
             path, *subject.lines.position(fault.offset), rule.id, fault.message, bool(fault.fix)
         )
-        for rule, fault in sorted(faults, key=_by_place)
+        for rule, fault in sorted(faults, key=_offset_and_rule)
     ]
     return data, Report(findings, fixed, ignored)
 
 
 def _faults(subject: AnySubject) -> list[tuple[Rule, Fault]]:
+    """Return the faults that the selected rules find, without the silenced ones."""
     return [
         (rule, fault)
         for rule in RULES.values()
@@ -87,13 +91,16 @@ def _faults(subject: AnySubject) -> list[tuple[Rule, Fault]]:
     ]
 
 
-def _by_place(found: tuple[Rule, Fault]) -> tuple[int, str]:
+def _offset_and_rule(found: tuple[Rule, Fault]) -> tuple[int, str]:
     rule, fault = found
     return fault.offset, rule.id
 
 
 def _record_fixes(faults: list[tuple[Rule, Fault]]) -> int:
-    """Those of one rule only, as two rules' edits to the same item would collide."""
+    """Record the fixes of the first rule that has any, and return how many faults they repair.
+
+    Rules take turns because two rules' edits to the same item would collide.
+    """
     first_rule = next((rule for rule, fault in faults if fault.fix), None)
     fixes = [fault.fix for rule, fault in faults if fault.fix and rule is first_rule]
     try:
@@ -105,7 +112,7 @@ def _record_fixes(faults: list[tuple[Rule, Fault]]) -> int:
 
 
 def _edited(subject: AnySubject) -> bytes | None:
-    """None if the result could not be read again, in which case the findings stand."""
+    """Return the bytes with the recorded edits, or None if those would break the file."""
     try:
         return subject.edited()
     except ValidationError:

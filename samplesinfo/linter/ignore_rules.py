@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache, partial
 
-from samplesinfo.document.directives import Directive
+from samplesinfo.document.directives import Directive, Verb
 from samplesinfo.errors import Fault
 from samplesinfo.linter.content_rules import misunderstanding
 from samplesinfo.linter.folder_rules import build_drift, folder_name, missing_file
@@ -39,12 +39,13 @@ def _in_build_file(subject: BuildSubject) -> Iterator[Fault]:
 
 
 def _has_any(offsets: list[int], start: int, end: int) -> bool:
+    """Return whether any of the sorted offsets lies in the range."""
     return bisect_left(offsets, start) < bisect_left(offsets, end)
 
 
 def _in_descriptor(subject: Subject) -> Iterator[Fault]:
     directives = [each for each in subject.directives.all if not misunderstanding(each)]
-    in_whole_file = [each for each in directives if each.verb == "ignore-file"]
+    in_whole_file = [each for each in directives if each.verb is Verb.IGNORE_FILE]
     if not directives or any(unused_ignore.id in each.rules for each in in_whole_file):
         return
 
@@ -56,7 +57,7 @@ def _in_descriptor(subject: Subject) -> Iterator[Fault]:
 
     def is_used(directive: Directive, name: str) -> bool:
         if subject.folder is None and name in ("all", missing_file.id, folder_name.id):
-            return True  # There is no telling without a folder.
+            return True  # These rules need the folder, so the comment may well be in use.
         return any(_has_any(offsets(name), start, end) for start, end in directive.covers)
 
     for directive in directives:

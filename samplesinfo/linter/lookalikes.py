@@ -14,7 +14,7 @@ _MOST_FOLDERS = 200
 
 
 class Lookalikes:
-    """Paths are relative to one folder, with forward slashes."""
+    """Looks for files around one folder. Paths are relative to it, with forward slashes."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
@@ -23,7 +23,7 @@ class Lookalikes:
         """False once a search had to stop early, or git could not be asked."""
 
     def exists(self, path: str) -> bool:
-        """In this very letter case, also where the file system would take any."""
+        """Return whether the path exists in this exact letter case, on any file system."""
         if not os.path.exists(os.path.join(self._folder, path)):
             return False
         if not self._may_ignore_case(path):
@@ -32,6 +32,7 @@ class Lookalikes:
         return not others or path in others
 
     def in_any_case(self, path: str) -> list[str]:
+        """Return the existing paths that differ from this one at most in letter case."""
         found = [""]
         for part in path.split("/")[:_MOST_PARTS]:
             found = [f"{start}{name}/" for start in found for name in self._spellings(start, part)]
@@ -40,7 +41,7 @@ class Lookalikes:
         return [each for each in paths if os.path.exists(os.path.join(self._folder, each))]
 
     def in_other_folders(self, path: str) -> list[str]:
-        """Somewhere below the folder, or by the same path from more or fewer levels up."""
+        """Return files of this name below the folder, or at this path with more or fewer `../`."""
         found = list(self._below.get(path.rpartition("/")[2].lower(), []))
         if path.startswith("../"):
             for levels in range(1, _LEVELS_UP + 1):
@@ -48,7 +49,7 @@ class Lookalikes:
         return [each for each in found if not self._is_ignored(each)]
 
     def _is_ignored(self, path: str) -> bool:
-        """By git, so that another checkout would lack it; unless the whole sample is."""
+        """Return whether git ignores the file but not the sample, so other checkouts lack it."""
         folder = os.path.realpath(self._folder)
         try:
             is_ignored = git.is_ignored(os.path.realpath(os.path.join(folder, path)))
@@ -58,12 +59,13 @@ class Lookalikes:
             return False
 
     def _may_ignore_case(self, path: str) -> bool:
-        """One look tells, where to list each folder on the way would take many."""
+        """Return whether the file also exists in swapped case. If not, no folder need be listed."""
         last = path.rstrip("/").rpartition("/")[2]
         other = path.rstrip("/").removesuffix(last) + last.swapcase()
         return os.path.exists(os.path.join(self._folder, other))
 
     def _spellings(self, start: str, part: str) -> list[str]:
+        """Return the entries of the folder `start` that equal `part` in any letter case."""
         if part in ("", ".", ".."):
             return [part]
         if start not in self._listings:
@@ -75,7 +77,7 @@ class Lookalikes:
 
     @cached_property
     def _below(self) -> dict[str, list[str]]:
-        """By name in lower case, this sample's own files: not those of a sample inside it."""
+        """The paths of the sample's files by lower-case name, not counting nested samples."""
         paths: dict[str, list[str]] = {}
         for count, (folder, folders, files) in enumerate(os.walk(self._folder)):
             if count == _MOST_FOLDERS:

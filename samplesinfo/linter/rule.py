@@ -1,4 +1,4 @@
-"""A rule is an id, a docstring and a generator of faults. To define one is to register it."""
+"""The registry of lint rules. A rule is a documented generator of faults, marked `@rule()`."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from samplesinfo.arch.toolkit import Toolkit
 from samplesinfo.errors import Fault, SamplesInfoError, unknown
 
 Check = Callable[[Any], Iterable[Fault]]
-"""It takes a Subject, or if it is for build files, a BuildSubject."""
+"""A rule's function. It takes a Subject for a descriptor, and a BuildSubject for a build file."""
 
 
 class Rule(NamedTuple):
@@ -18,11 +18,11 @@ class Rule(NamedTuple):
     """Build files are read only on request, so a rule for those alone is off by default."""
     for_build_files: bool
     at_any_element: bool
-    """If so, a comment on one element must not silence it for that element's children."""
+    """Whether children can have faults of their own, which `--add-ignore` must not silence too."""
 
 
 class Options(NamedTuple):
-    """What the settings and flags come to, for one file."""
+    """What the settings and flags select for one file."""
 
     rules: frozenset[str]
     ignored: frozenset[str]
@@ -36,7 +36,7 @@ RULES: dict[str, Rule] = {}
 def rule(
     *, for_descriptors: bool = True, for_build_files: bool = False, at_any_element: bool = False
 ) -> Callable[[Check], Rule]:
-    """The function's name gives the rule's id, and its docstring the rule's reference."""
+    """Register a function as a rule. Its name gives the rule's id, and its docstring the manual."""
 
     def register(check: Check) -> Rule:
         rule_id = check.__name__.replace("_", "-")
@@ -51,7 +51,7 @@ def default_rules() -> frozenset[str]:
 
 
 def named_rules(names: Iterable[str], path: str | None = None) -> frozenset[str]:
-    """Check rule ids; `all` stands for every one."""
+    """Return the rule ids, with `all` expanded. Raises SamplesInfoError for an unknown one."""
     ids = list(names)
     for name in ids:
         if name not in RULES and name != "all":

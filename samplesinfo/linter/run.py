@@ -59,7 +59,7 @@ def lint_bytes(
 
 
 class Linter:
-    """`select` replaces the rules that the settings choose, and `ignore` takes from them."""
+    """One run of lint. `select` replaces the settings' choice of rules, and `ignore` narrows it."""
 
     def __init__(
         self,
@@ -83,9 +83,11 @@ class Linter:
         self.tree = Tree(paths, self._takes_build_files, writes=writes, on_left_out=on_left_out)
 
     def run(self) -> Iterator[Report | SamplesInfoError]:
+        """Yield a report or an error for each file of the tree."""
         return run_on_each(self.tree, self._lint_target)
 
     def run_on(self, data: bytes, path: str | None) -> tuple[bytes, Report]:
+        """Lint a descriptor's bytes as if they were at `path`, and return them with the report."""
         if path is None:
             return self._lint_descriptor(None, self.tree.settings_in(os.curdir), data)
         target = self.tree.target(path)
@@ -110,7 +112,7 @@ class Linter:
         try:
             return self._lint_file(data, path or "-", lambda data: Subject(data, path, options))
         except SamplesInfoError as error:
-            # A file that no rule can look at must not pass for clean, whatever is selected.
+            # A file that cannot be read at all is a finding, whichever rules are selected.
             rule = xml_syntax if isinstance(error, ParseError) else schema
             finding = Finding(
                 path or "-", error.line or 1, error.column or 1, rule.id, error.message

@@ -1,4 +1,4 @@
-"""A file as the rules see it: whatever can be read of it, and the edits that fixes record."""
+"""A file as the rules see it: what can be read of it, and the edits that fixes record."""
 
 import os
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from samplesinfo.arch.sm import Policy, SmArch
-from samplesinfo.document.directives import Directives, outlives_its_element
+from samplesinfo.document.directives import Directives, Verb, outlives_its_element
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.parse import parse
 from samplesinfo.errors import Fault, SamplesInfoError, ValidationError
@@ -25,21 +25,21 @@ if TYPE_CHECKING:
 
 
 class _Checked:
-    """Each rule looks at a file once, though `unused-ignore` asks for its faults again."""
+    """Remembers each rule's faults, since `unused-ignore` asks for them a second time."""
 
     def __init__(self, options: Options) -> None:
         self.options = options
         self._faults: dict[str, list[Fault]] = {}
 
     def faults_by(self, rule: Rule) -> list[Fault]:
-        """Silenced ones too."""
+        """Return this rule's faults, including silenced ones."""
         if rule.id not in self._faults:
             self._faults[rule.id] = list(rule.check(self))
         return self._faults[rule.id]
 
 
 class Subject(_Checked):
-    """A descriptor. `path` is None for bytes that have no place."""
+    """A descriptor that is being linted. `path` is None for bytes that come from no file."""
 
     def __init__(self, data: bytes, path: str | None, options: Options) -> None:
         super().__init__(options)
@@ -67,21 +67,21 @@ class Subject(_Checked):
         return rule.for_descriptors
 
     def is_silenced(self, rule: Rule, offset: int) -> bool:
-        """A fault in a directive is not silenced by a blanket one, or it could hide itself."""
-        return offset not in self._directive_offsets and self.directives.silence(rule.id, offset)
+        """Return whether a comment silences the rule here. A faulty comment cannot be silenced."""
+        return offset not in self._directive_offsets and self.directives.silences(rule.id, offset)
 
     def add_ignores(self, faults: list[tuple[Rule, Fault]]) -> int:
         """Record a comment for each fault that one can silence, and return how many those are."""
         faults = [(rule, f) for rule, f in faults if f.offset not in self._directive_offsets]
-        comments: dict[tuple[Element, str], dict[str, None]] = {}
+        comments: dict[tuple[Element, Verb], dict[str, None]] = {}
         for rule, fault in faults:
             element = self.directives.element_at(fault.offset)
-            verb = "ignore-self" if rule.at_any_element and len(element) else "ignore"
+            verb = Verb.IGNORE_SELF if rule.at_any_element and len(element) else Verb.IGNORE
             comments.setdefault((element, verb), {})[rule.id] = None
         for (element, verb), rules in comments.items():
-            # The next bump-arch fills an empty list, and that commit should pass the hook.
-            spare = ["unused-ignore"] if "arch-empty" in rules else []
-            self.directives.add(self.editor, element, verb, [*rules, *spare])
+            # Once bump-arch fills an empty list, the comment is unused, but must not fail the hook.
+            extra = ["unused-ignore"] if "arch-empty" in rules else []
+            self.directives.add(self.editor, element, verb, [*rules, *extra])
         return len(faults)
 
     @cached_property
@@ -89,7 +89,7 @@ class Subject(_Checked):
         return {directive.comment.start() for directive in self.directives.all}
 
     def items(self, field: str) -> list[Item]:
-        """None where they are in doubt. The `schema` rule speaks for those."""
+        """Return the field's items, or `[]` if they are ambiguous, which `schema` reports."""
         try:
             return self.descriptor.items(field) if field in self.layout.places else []
         except ValidationError:
@@ -97,7 +97,7 @@ class Subject(_Checked):
 
     @cached_property
     def listed(self) -> list[tuple[SmArch, Element]]:
-        """The SMs that can be read."""
+        """Each valid SM in the list, with its element."""
         listed = []
         for value, element in self._sm_items:
             try:
@@ -120,7 +120,7 @@ class Subject(_Checked):
 
     @cached_property
     def policy(self) -> Policy | None:
-        """None if it cannot be read."""
+        """The sample's policy, or None if that cannot be read."""
         with suppress(ValidationError):
             return self.descriptor.policy()
         return None
