@@ -345,3 +345,10 @@ def test_an_edit_may_join_two_stretches_of_stray_text():
     entry = si.loads(xml("<minspec>SM 2.0</minspec>", "one", "<sm-arch>sm50</sm-arch>", "two"))
     entry.sm_archs = []
     assert si.dumps(entry) == xml("<minspec>SM 2.0</minspec>", "one", "two")
+
+
+def test_an_edit_that_would_join_text_into_the_end_of_cdata_is_refused():
+    entry = si.loads(xml("]]<sm-arch>sm80</sm-arch>>"))
+    entry.remove_arch("sm80")
+    with pytest.raises(si.ValidationError, match="line 3: the edit would join text into ']]>'"):
+        si.dumps(entry)

@@ -190,7 +190,7 @@ def test_a_fix_keeps_each_comment_once_on_a_shared_line():
 def test_a_fix_that_would_break_the_file_is_not_made():
     data = xml(*sms(80), "]]<sm-arch/>>")
     fixed, findings = si.lint_bytes(data, select="spelling", fix=True)
-    assert (fixed, len(findings)) == (data, 1)
+    assert (fixed, [finding.rule for finding in findings]) == (data, ["spelling"])
 
 
 def test_another_root_is_reported_unless_its_rule_is_ignored():

@@ -156,7 +156,7 @@ class Tree:
         return os.path.join(self._real_folder(folder), name)
 
     def _folder(self, real: str) -> _Folder:
-        """Return what applies in a folder, reading any settings above it that are not yet read."""
+        """Return what applies in a folder, first reading any unread settings above it."""
         unknown = []
         for above in git.upwards(real):
             if above in self._folders:
