@@ -234,8 +234,11 @@ def test_auto_serves_a_release_newer_than_the_table(fake_nvcc, cli):
 def test_auto_asks_the_compiler_that_the_build_will_use(fake_nvcc, monkeypatch):
     fake_nvcc("12.1", folder="usual/bin")
     assert choose_toolkit("auto").version == "12.1"
+    on_path = fake_nvcc("12.1")
+    assert choose_toolkit("auto").compiler == on_path
     fake_nvcc("12.2")
-    assert choose_toolkit("auto").version == "12.2"
+    with pytest.raises(SamplesInfoError, match=r"on PATH, is CUDA 12\.2, but .*usual.* CUDA 12\.1"):
+        choose_toolkit("auto")
     fake_nvcc("12.3", folder="root/bin")
     monkeypatch.setenv("CUDA_PATH", "root")
     assert choose_toolkit("auto").version == "12.3"

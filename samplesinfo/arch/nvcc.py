@@ -8,7 +8,7 @@ import sys
 from shutil import which
 
 from samplesinfo.arch.sm import CODE, SmArch
-from samplesinfo.arch.toolkit import Toolkit
+from samplesinfo.arch.toolkit import Release, Toolkit
 from samplesinfo.errors import SamplesInfoError
 
 _USUAL_PLACE = "/usr/local/cuda"  # Where NVIDIA's Makefiles look. On Windows it sets CUDA_PATH.
@@ -25,6 +25,25 @@ def is_auto(name: str) -> bool:
 
 
 def _find_compiler() -> str:
+    if named := _compiler_in_environment():
+        return named
+    # CMake would take the first of these, and NVIDIA's Makefiles the second.
+    on_path, usual = which("nvcc"), which("nvcc", path=os.path.join(_USUAL_PLACE, "bin"))
+    if on_path and usual and not os.path.samefile(on_path, usual):
+        first, second = (".".join(map(str, _release_of(each))) for each in (on_path, usual))
+        if first != second:
+            raise SamplesInfoError(
+                f"{on_path}, on PATH, is CUDA {first}, but {usual} is CUDA {second}; "
+                f"set CUDA_PATH to the one that you build with, {_GIVE_VERSION}"
+            )
+    if found := on_path or usual:
+        return found
+    raise SamplesInfoError(
+        f"found no nvcc; put it on PATH, set CUDACXX or CUDA_PATH, {_GIVE_VERSION}"
+    )
+
+
+def _compiler_in_environment() -> str | None:
     if named := os.environ.get("CUDACXX", "").strip():
         # CMake lets flags follow the compiler's name.
         first_word = (
@@ -32,29 +51,26 @@ def _find_compiler() -> str:
         )
         return which(named) or which(first_word.strip('"')) or named
     root = os.environ.get("CUDA_PATH")
-    folders = [os.path.join(root, "bin")] if root else []
-    for folder in [*folders, None, os.path.join(_USUAL_PLACE, "bin")]:  # None is the PATH.
-        if found := which("nvcc", path=folder):
-            return found
-    raise SamplesInfoError(
-        f"found no nvcc; put it on PATH, set CUDACXX or CUDA_PATH, {_GIVE_VERSION}"
-    )
+    return which("nvcc", path=os.path.join(root, "bin")) if root else None
 
 
-def _ask_compiler(compiler: str) -> Toolkit:
+def _release_of(compiler: str) -> Release:
     status, answer = _run(compiler, "--version")
     version = re.search(r"release ([0-9]+)\.([0-9]+)", answer)
     if status != 0:
         raise _failure(compiler, "--version", answer)
     if not version:
         raise SamplesInfoError(f"{compiler} --version names no release; fix that, {_GIVE_VERSION}")
-    release = int(version[1]), int(version[2])
+    return int(version[1]), int(version[2])
 
+
+def _ask_compiler(compiler: str) -> Toolkit:
+    major, minor = release = _release_of(compiler)
     status, answer = _run(compiler, "--list-gpu-code")
     if status == 0 and (codes := re.findall(rf"\bsm_({CODE})\b", answer)):
         toolkit = Toolkit.from_plain(release, {SmArch(code).base for code in codes})
     elif status == 0 or release < (12, 0):  # Old releases lack that flag.
-        toolkit = Toolkit.from_version(f"{version[1]}.{version[2]}")
+        toolkit = Toolkit.from_version(f"{major}.{minor}")
     else:
         raise _failure(compiler, "--list-gpu-code", answer)
     return toolkit._replace(compiler=compiler)
