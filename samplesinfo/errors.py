@@ -24,8 +24,12 @@ class Notice(NamedTuple):
     def __str__(self) -> str:
         if self.path is None:
             return f"line {self.line}: {self.message}" if self.line else self.message
-        place = f"{self.path}:{self.line}" if self.line else self.path
-        return f"{place}: {self.message}"
+        return f"{self.place}: {self.message}"
+
+    @property
+    def place(self) -> str:
+        """The path and line, as in `Makefile:3`."""
+        return ":".join(str(part) for part in (self.path, self.line) if part)
 
 
 class SamplesInfoError(ValueError):

@@ -177,7 +177,8 @@ def test_a_sample_that_needs_a_newer_toolkit_keeps_all_its_files(cli):
     before = snapshot()
     status, _, err = cli("bump-arch --build-files --toolkit 11.4")
     assert (status, snapshot()) == (0, before)
-    assert err.count("needs a newer toolkit") == 2, "one warning for each sample"
+    places = f"{Path('a', NAME)}, {Path('b', 'CMakeLists.txt')}"  # One for each sample.
+    assert f"warning: {places}: left alone: needs a newer toolkit" in err
 
 
 def test_files_beside_an_unreadable_descriptor_are_left_alone(cli):

@@ -45,6 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         console.error(file_error(error, error.filename))
         return Exit.ERROR
     finally:
+        console.release_warnings()
         console.hide_progress()
     return status
 
@@ -74,6 +75,7 @@ def _run(words: list[str], console: Console) -> int:
         arguments = parser.parse_args(words)
     else:
         arguments = parser.parse_intermixed_args(with_paths_marked(words))
+    console.is_verbose = getattr(arguments, "verbose", False)
     status: int = command.run(arguments, console)
     return status
 

@@ -1,4 +1,4 @@
-"""Results on stdout, everything else on stderr, and colour only on a terminal."""
+"""Print results on stdout and everything else on stderr, with colour only on a terminal."""
 
 import errno
 import io
@@ -11,7 +11,7 @@ from contextlib import suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING, TextIO, TypeVar
 
-from samplesinfo.errors import SamplesInfoError
+from samplesinfo.errors import Notice, SamplesInfoError
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _Item = TypeVar("_Item")
 
 _COLOURS = {"bold": "1", "red": "1;31", "yellow": "1;33"}
+_PLACES_NAMED = 3
 _SECONDS_BEFORE_BAR = 1.0
 _SECONDS_PER_FRAME = 0.1
 
@@ -32,7 +33,7 @@ class Exit(IntEnum):
 
 
 def printable(text: str) -> str:
-    """Keep a file's name or content from breaking the line, or from steering the terminal."""
+    """Return the text with escapes for whatever could break the line or steer the terminal."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else repr(c).strip("'") for c in text)
@@ -61,7 +62,7 @@ def is_closed_pipe(error: OSError) -> bool:
 
 
 def open_stream(stream: TextIO | None, name: str) -> TextIO:
-    """Python has None for a stream that was closed before it started."""
+    """Return the stream, or raise if it was closed before Python started and so is None."""
     if stream is None:
         raise SamplesInfoError(f"standard {name} is closed; redirect it instead")
     return stream
@@ -79,6 +80,8 @@ class Console:
 
             just_fix_windows_console()
         self.errors = 0
+        self.is_verbose = False
+        self._held_warnings: dict[str, list[Notice]] = {}
         self.stdout_is_terminal = is_terminal(sys.stdout)
         self._last_error = ""
         self._bar: Progress | None = None
@@ -89,7 +92,7 @@ class Console:
         open_stream(sys.stdout, "output").write(text + "\n")
 
     def write(self, data: bytes) -> None:
-        """Bytes that must reach a file or a pipe as they are, such as a patch."""
+        """Write bytes, such as a patch, so that they reach a file or a pipe as they are."""
         stdout = open_stream(sys.stdout, "output")
         if not self.stdout_is_terminal:
             stdout.buffer.write(data)
@@ -116,10 +119,26 @@ class Console:
 
     def summary(self, text: str) -> None:
         self.flush()  # So that it comes last where both streams go to one place.
+        self.release_warnings()
         self.note(text)
 
-    def warning(self, text: str) -> None:
-        self._labelled("warning", "yellow", text)
+    def warning(self, warning: Notice | str) -> None:
+        """Warn of something. A warning about a file is held, to be shown with others like it."""
+        if isinstance(warning, str) or warning.path is None or self.is_verbose:
+            self._labelled("warning", "yellow", str(warning))
+        else:
+            self._held_warnings.setdefault(warning.message, []).append(warning)
+
+    def release_warnings(self) -> None:
+        """Show each warning that is held once, with a few of its places and their count."""
+        for message, warnings in self._held_warnings.items():
+            places = ", ".join(warning.place for warning in warnings[:_PLACES_NAMED])
+            if len(warnings) > _PLACES_NAMED:
+                places += (
+                    f" and {len(warnings) - _PLACES_NAMED} more (-v lists all {len(warnings)})"
+                )
+            self._labelled("warning", "yellow", f"{places}: {message}")
+        self._held_warnings.clear()
 
     def error(self, error: SamplesInfoError) -> None:
         self.errors += 1
@@ -170,7 +189,7 @@ class Console:
 
 
 def _discard(stream: TextIO | None) -> None:
-    """Python flushes a stream again as it ends, and would complain again."""
+    """Send a broken stream nowhere, as Python would flush it at exit and complain again."""
     if stream is not None:
         with suppress(OSError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

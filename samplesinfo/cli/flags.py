@@ -9,6 +9,7 @@ from functools import partial
 from glob import glob
 
 from samplesinfo.cli.console import Console, printable
+from samplesinfo.errors import Notice
 from samplesinfo.files.jobs import Mode
 from samplesinfo.files.search import LeftOut
 
@@ -55,7 +56,10 @@ def with_paths_marked(words: list[str]) -> list[str]:
 def add_paths(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="files or folders (default: .)")
     parser.add_argument(
-        "-v", "--verbose", action="store_true", help="name what is taken or left out"
+        "-v",
+        "--verbose",
+        action="store_true",
+        help="name each file: those taken, left out or warned of",
     )
 
 
@@ -77,7 +81,7 @@ def reporter_of_left_out(arguments: Namespace, console: Console) -> Callable[[Le
 
 def _report_left_out(console: Console, is_verbose: bool, left_out: LeftOut) -> None:
     if left_out.is_surprising:
-        console.warning(f"{left_out.path}: {left_out.reason}")
+        console.warning(Notice(left_out.reason, left_out.path))
     elif is_verbose:
         console.note(printable(f"left out: {left_out.path} ({left_out.reason})"))
 

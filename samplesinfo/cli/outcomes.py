@@ -6,14 +6,15 @@ from collections.abc import Iterable
 
 from samplesinfo.cli.console import Console, Exit, count, printable
 from samplesinfo.cli.flags import mode_of
+from samplesinfo.errors import Notice
 from samplesinfo.files.jobs import Mode
 from samplesinfo.outcome import Outcome, Status
 
-_IN_SUMMARY = {Status.NEEDS_NEWER: "left for a newer toolkit"}
+_IN_SUMMARY = {Status.NEEDS_NEWER: "left for a newer toolkit", Status.BY_HAND: "left for you"}
 
 
 class Tally:
-    """`always` are the statuses that the summary names even if no file has them."""
+    """Prints each outcome, and then their sum. That names the statuses in `always` even at 0."""
 
     def __init__(self, arguments: Namespace, console: Console, always: Iterable[Status]) -> None:
         self._arguments = arguments
@@ -21,7 +22,7 @@ class Tally:
         self._mode = mode_of(arguments)
         self._changed = "changed" if self._mode is Mode.WRITE else "would change"
         self._statuses = Counter(dict.fromkeys(always, 0))
-        self._emptied = self._leftovers = 0
+        self._emptied = self._lines_to_edit = self._files_to_edit = 0
 
     def add(self, outcome: Outcome) -> None:
         console = self._console
@@ -38,10 +39,11 @@ class Tally:
             console.write(outcome.diff)
         if outcome.emptied:
             self._emptied += 1
-            console.warning(f"{outcome.path}: this leaves its list of SMs empty")
-        self._leftovers += len(outcome.leftovers)
+            console.warning(Notice("this leaves its list of SMs empty", outcome.path))
+        self._lines_to_edit += len({leftover.line for leftover in outcome.leftovers})
+        self._files_to_edit += bool(outcome.leftovers)
         for warning in (*outcome.warnings, *outcome.leftovers):
-            console.warning(str(warning))
+            console.warning(warning)
 
     def finish(self, *sentences: str) -> Exit:
         changed = self._statuses.pop(Status.CHANGED, 0)
@@ -49,8 +51,10 @@ class Tally:
         parts += [f"{n} {_IN_SUMMARY.get(status, status)}" for status, n in self._statuses.items()]
         if self._emptied:
             parts.append(f"{count(self._emptied, 'list')} left empty")
-        if self._leftovers:
-            parts.append(f"{count(self._leftovers, 'thing')} left to do")
-        self._console.summary("\n".join([f"{', '.join(parts)}.", *sentences]))
+        lines = [f"{', '.join(parts)}.", *sentences]
+        if self._files_to_edit:
+            places = f"{count(self._lines_to_edit, 'line')} in {count(self._files_to_edit, 'file')}"
+            lines.append(f"To finish, edit {places} by hand, as the warnings above say.")
+        self._console.summary("\n".join(lines))
         failed_check = self._arguments.check and changed
-        return self._console.exit(findings=bool(failed_check or self._leftovers))
+        return self._console.exit(findings=bool(failed_check or self._files_to_edit))
