@@ -114,7 +114,7 @@ class Toolkit(NamedTuple):
                 f"toolkit {major}.{minor} is newer than the last one known, {_dotted(NEWEST)}; "
                 "use --toolkit auto to ask the installed nvcc"
             )
-        if minor > _LAST_MINOR.get(major, -1) or release in _NEVER_RELEASED:
+        if not is_released(release):
             raise SamplesInfoError(
                 f"there is no known toolkit {major}.{minor}; "
                 f"name a release from {_dotted(OLDEST)} to {_dotted(NEWEST)}, or use 'auto'"
@@ -140,7 +140,7 @@ class Toolkit(NamedTuple):
         """Return what this toolkit calls the SM, or None if it cannot compile it."""
         if arch in self.archs:
             return arch
-        renamed = f"sm{_RENAMED.get(arch.number, arch.number)}{arch.suffix}"
+        renamed = other_name(arch)
         return SmArch(renamed) if renamed in self.archs else None
 
     def require(self, archs: Iterable[SmArch]) -> None:
@@ -173,6 +173,16 @@ class Toolkit(NamedTuple):
 
     def __str__(self) -> str:
         return f"CUDA {self.version}"
+
+
+def is_released(release: Release) -> bool:
+    major, minor = release
+    return minor <= _LAST_MINOR.get(major, -1) and release not in _NEVER_RELEASED
+
+
+def other_name(arch: SmArch) -> str:
+    """Return what other toolkits call the same GPU, which for most is the same name."""
+    return f"sm{_RENAMED.get(arch.number, arch.number)}{arch.suffix}"
 
 
 def _forms(arch: SmArch, release: Release) -> list[SmArch]:

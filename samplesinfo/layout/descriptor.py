@@ -6,6 +6,7 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from samplesinfo.arch.sm import Policy, SmArch
+from samplesinfo.arch.toolkit import other_name
 from samplesinfo.document.editor import Editor, NewElement, Node
 from samplesinfo.document.parse import parse
 from samplesinfo.document.source import Document
@@ -162,6 +163,14 @@ class Descriptor:
             for tag, nodes in without_container.items():
                 container = NewElement(tag, children=nodes)
                 self.layout.insert(editor, self.document.root, tag, [container])
+
+    def write_archs(self, editor: Editor, archs: Sequence[SmArch]) -> None:
+        """Write the list of SMs. One that only gets its other name keeps its comments."""
+        old = self.archs()
+        gained = set(archs).difference(old)
+        lost = set(old).difference(archs)
+        renamed: dict[Value, Value] = {a: other_name(a) for a in lost if other_name(a) in gained}
+        self.write(editor, {SM_ARCHS: archs}, {SM_ARCHS: Renames(renamed)})
 
     def _write_field(
         self,
