@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from benchmarks.report import duration
 from samplesinfo import dumps, lint_bytes, loads
-from samplesinfo.buildfiles import read_build_file
+from samplesinfo.buildfiles.buildfile import BuildFile
 from samplesinfo.buildfiles.bumping import Bump
 from samplesinfo.bump import plan_change
 from samplesinfo.files.names import FileKind
@@ -60,9 +60,7 @@ _SHAPES: dict[str, tuple[str, str, Callable[[bytes], object]]] = {
 
 def _bump(data: bytes) -> None:
     change = plan_change("sm120", (), "13.0")
-    file = read_build_file(data, FileKind.MAKEFILE)
-    edited = file.spliced(edit.splice for edit in Bump(file, change, None).edits())
-    Bump(read_build_file(edited, FileKind.MAKEFILE), change, None).leftovers()
+    Bump(BuildFile(data, FileKind.MAKEFILE), change, None).finish()
 
 
 def main() -> None:

@@ -5,22 +5,23 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from samplesinfo.arch import standard
-from samplesinfo.arch.change import SM_LISTS, Change, Result
+from samplesinfo.arch.change import Change, Result, Subject
 from samplesinfo.arch.nvcc import choose_toolkit
-from samplesinfo.arch.sm import parse_archs, rival_of
+from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rival_of
 from samplesinfo.document.content import Content, own_text
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.parse import parse
-from samplesinfo.errors import Notice, ParseError, SamplesInfoError
+from samplesinfo.errors import Fault, Notice, ParseError, SamplesInfoError
 from samplesinfo.files.jobs import Mode, run_on_each
 from samplesinfo.files.names import FileKind, build_kind
 from samplesinfo.files.search import LeftOut, StrPath, Target, Tree
 from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.outcome import Outcome, Status, as_outcome, edit_file
-from samplesinfo.sample import Sample, Samples
+from samplesinfo.sample import Sample, Samples, archs_built_in
 
 _NEEDS_NEWER = "left alone: needs a newer toolkit, or a wider policy"
+_NOW_THE_ONLY = "its list was empty, and no build file beside it has one, so it now has only {}"
 _IF_NONE_FOUND = "name a folder of samples, or use --build-files on one whose build files list SMs"
 
 
@@ -36,8 +37,10 @@ def bump_arch(
 
     Without `write`, nothing changes and each outcome carries its patch. A file that cannot be
     handled has the status FAILED, and the others go on. Raises SamplesInfoError, before any file
-    changes, for a bad SM or toolkit, or for a change that contradicts itself.
+    changes, for a bad SM or toolkit, or for a change that is empty or contradicts itself.
     """
+    if not (add or remove or toolkit):
+        raise SamplesInfoError("nothing to do; pass add, remove or toolkit, as in add='sm90'")
     change = plan_change(add, remove, toolkit)
     mode = Mode.WRITE if write else Mode.DIFF
     return list(bump_tree(tree_to_bump(paths, build_files, mode), change, mode))
@@ -48,6 +51,8 @@ def plan_change(
 ) -> Change:
     chosen = None if toolkit is None else choose_toolkit(toolkit)
     change = Change(parse_archs(add), parse_archs(remove), chosen)
+    if change == Change():
+        raise SamplesInfoError("nothing to do; give --add, --remove or --toolkit")
     for arch in change.add:
         if arch in change.remove:
             raise SamplesInfoError(f"{arch} is to be both added and removed; choose one")
@@ -66,7 +71,7 @@ def tree_to_bump(
     mode: Mode,
     on_left_out: Callable[[LeftOut], object] = lambda left_out: None,
 ) -> Tree:
-    """With `build_files` left as None, the settings decide."""
+    """Return the files to change. With `build_files` left as None, the settings decide."""
     return Tree(
         paths,
         lambda settings: settings.build_files if build_files is None else build_files,
@@ -94,7 +99,7 @@ def bump_tree(
 def _bump_file(
     tree: Tree, change: Change, mode: Mode, samples: Samples, target: Target
 ) -> tuple[Outcome, str] | None:
-    """The outcome, and the folder of the file's sample. None if it has nothing to do with SMs."""
+    """Return a file's outcome and its sample's folder, or None if it has nothing to do with SMs."""
     path = target.path
     if target.kind is None:
         return edit_file(
@@ -111,31 +116,44 @@ def _bump_file(
 
 def _change_descriptor(path: str, change: Change, data: bytes) -> tuple[bytes, Outcome]:
     descriptor = _read_descriptor(path, data)
-    before = descriptor.archs()
-    result = change.apply(before, descriptor.policy())
+    before, policy = descriptor.archs(), descriptor.policy()
+    result = change.apply(before, policy)
     if result.needs_newer:
         return data, Outcome(path, Status.NEEDS_NEWER)
 
-    editor, changes = Editor(descriptor.document), []
+    editor, changes, warnings = Editor(descriptor.document), [], []
+    if result.archs and not before and descriptor.layout.keeps_sorted_sm_list:
+        # The sample has lost its list, and would now be for the added SMs alone.
+        if built := _lost_archs(os.path.dirname(path), change, policy):
+            result = change.apply(built, policy)
+            changes.append(Subject.RESTORED)
+        else:
+            warnings.append(Notice(_NOW_THE_ONLY.format(", ".join(result.archs)), path))
     if result.archs != before:
-        descriptor.write(editor, {SM_ARCHS: result.archs})
-        changes.append(SM_LISTS)
+        descriptor.write_archs(editor, result.archs)
+        changes.append(Subject.SM_LISTS)
     if standard.needs_newer_standard(change.toolkit) and _raise_standard(descriptor, editor):
-        changes.append(standard.SUBJECT)
+        changes.append(Subject.STANDARD)
     if changes:
         data = descriptor.result(editor)
 
     was_for_another_major = change.toolkit and any(map(change.toolkit.is_of_another_major, before))
-    lost_its_list = not before and descriptor.layout.keeps_sorted_sm_list
     return data, Outcome(
         path,
         _status(is_left_to_do=bool(result.clashes), is_ruled_out=result.ruled_out),
         emptied=bool(before) and not result.archs,
         leftovers=_clashes(path, data, result),
-        warnings=(_now_the_only(path, result),) if lost_its_list and result.archs else (),
-        changes=tuple(changes),
-        crosses_major=bool(was_for_another_major) or standard.SUBJECT in changes,
+        warnings=tuple(warnings),
+        changes=tuple(map(str, changes)),
+        crosses_major=bool(was_for_another_major) or Subject.STANDARD in changes,
     )
+
+
+def _lost_archs(folder: str, change: Change, policy: Policy) -> list[SmArch]:
+    """Return the SMs that a folder's build files list and its policy admits, less what is to go."""
+    built = Change(add=tuple(dict.fromkeys(archs_built_in(folder)))).apply([], policy).archs
+    kept = change._replace(add=()).apply(built, policy)
+    return [] if kept.needs_newer else kept.archs
 
 
 def _read_descriptor(path: str, data: bytes) -> Descriptor:
@@ -148,14 +166,15 @@ def _read_descriptor(path: str, data: bytes) -> Descriptor:
 
 
 def _raise_standard(descriptor: Descriptor, editor: Editor) -> bool:
-    """Whether any flag asked for too old a C++ standard."""
+    """Raise each flag that asks for too old a C++ standard, and return whether there was one."""
     is_raised = False
     for element in descriptor.compiler_flags():
         if "++" in own_text(element):
             content = Content(descriptor.document, element)
-            for splice in standard.raised_flags(content.value):
-                editor.splice(content.replace(*splice))
-                is_raised = True
+            for flag in standard.FLAG.finditer(content.value):
+                if standard.is_too_old(flag["year"]):
+                    editor.splice(content.replace(*flag.span("year"), standard.NEEDED))
+                    is_raised = True
     return is_raised
 
 
@@ -169,54 +188,43 @@ def _clashes(path: str, data: bytes, result: Result) -> tuple[Notice, ...]:
     )
 
 
-def _now_the_only(path: str, result: Result) -> Notice:
-    return Notice(
-        f"its list was empty, so it now has only {', '.join(result.archs)}; to get the others back "
-        "from its build files, remove that again and run 'samplesinfo lint --fix' first",
-        path,
-    )
-
-
 def _change_build_file(
     path: str, kind: FileKind, change: Change, sample: Sample | None, data: bytes
 ) -> tuple[bytes, Outcome]:
-    # To compile their patterns would add a fifth to a run without --build-files.
-    from samplesinfo.buildfiles import read_build_file
+    # A run without --build-files would spend much of its time compiling their patterns.
+    from samplesinfo.buildfiles.buildfile import BuildFile
     from samplesinfo.buildfiles.bumping import Bump
 
-    file = read_build_file(data, kind)
+    file = BuildFile(data, kind)
     if file.is_generated:
         advice = "left alone, as 'samplesinfo cmake' wrote it; run that again to regenerate it"
         return data, Outcome(path, Status.GENERATED, warnings=(Notice(advice, path),))
-    policy = sample.policy if sample else None
-    bump = Bump(file, change, policy)
-    if bump.needs_newer_toolkit or (
-        sample and change.apply(sample.archs, sample.policy).needs_newer
-    ):
+    bump = Bump(file, change, sample.policy if sample else None)
+    sample_needs_newer = (
+        change.toolkit and sample and change.apply(sample.archs, sample.policy).needs_newer
+    )
+    if bump.needs_newer_toolkit or sample_needs_newer:
         return data, Outcome(path, Status.NEEDS_NEWER if bump.is_concerned else Status.NOT_SELECTED)
 
-    edits, is_ruled_out = list(bump.edits()), bump.is_ruled_out
-    if edits:
-        data = file.spliced(edit.splice for edit in edits)
-    if edits and bump.may_leave_something:  # Its line is that in the new text.
-        file = read_build_file(data, kind)
-        bump = Bump(file, change, policy)
-    leftovers = tuple(
-        Notice(flaw.message, path, file.lines.line(flaw.offset)) for flaw in bump.leftovers()
-    )
+    edited, edits, leftovers, warnings = bump.finish()
     if not (edits or leftovers or bump.is_concerned):
         return data, Outcome(path, Status.NOT_SELECTED)
-    return data, Outcome(
+
+    def notice(fault: Fault) -> Notice:
+        return Notice(fault.message, path, edited.reader.lines.line(fault.offset))
+
+    return edited.data, Outcome(
         path,
-        _status(is_left_to_do=bool(leftovers), is_ruled_out=is_ruled_out),
-        leftovers=leftovers,
-        changes=tuple(dict.fromkeys(edit.subject for edit in edits)),
+        _status(is_left_to_do=bool(leftovers), is_ruled_out=bump.is_ruled_out),
+        leftovers=tuple(map(notice, leftovers)),
+        warnings=tuple(map(notice, warnings)),
+        changes=tuple(dict.fromkeys(str(edit.subject) for edit in edits)),
         crosses_major=any(edit.crosses_major for edit in edits),
     )
 
 
 def _status(*, is_left_to_do: bool, is_ruled_out: bool) -> Status:
-    """That of a file whose bytes stay the same."""
+    """Return the status to report when the file is unchanged."""
     if is_left_to_do:
         return Status.BY_HAND
     return Status.RULED_OUT if is_ruled_out else Status.UNCHANGED

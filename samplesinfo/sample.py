@@ -49,11 +49,11 @@ def archs_built_in(folder: str) -> Iterator[SmArch]:
     # Lint needs only the first SM, and a Makefile is by far the slowest to read.
     for path, kind in sorted(build_files_in(folder), key=lambda file: file[1] is FileKind.MAKEFILE):
         # To compile their patterns would add a fifth to a run that has no need of them.
-        from samplesinfo.buildfiles import read_build_file
+        from samplesinfo.buildfiles.buildfile import BuildFile
+        from samplesinfo.buildfiles.lists import Lists
 
         with suppress(OSError, SamplesInfoError):
-            file = read_build_file(store.read(path), kind)
-            yield from [arch for found in file.lists for arch in found.archs]
+            yield from Lists(BuildFile(store.read(path), kind)).built_archs()
 
 
 def _names_in(folder: str) -> list[str]:

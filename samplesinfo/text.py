@@ -37,6 +37,7 @@ class LineIndex:
 
     def __init__(self, text: str) -> None:
         first = 1 if text.startswith(BOM) else 0
+        self._text = text
         self._starts = [first, *(match.end() for match in LINE_BREAK.finditer(text))]
 
     def position(self, offset: int) -> tuple[int, int]:
@@ -52,6 +53,14 @@ class LineIndex:
 
     def start_of_line(self, offset: int) -> int:
         return self._starts[self.line(offset) - 1]
+
+    def end_of_line(self, offset: int) -> int:
+        """Return where the line at `offset` ends, before its line break."""
+        line = self.line(offset)
+        if line == len(self._starts):
+            return len(self._text)
+        next_start = self._starts[line]
+        return next_start - (2 if self._text.endswith("\r\n", 0, next_start) else 1)
 
 
 class Ranges:
@@ -70,6 +79,12 @@ class Ranges:
     def __contains__(self, offset: int) -> bool:
         index = bisect_right(self._starts, offset) - 1
         return index >= 0 and offset < self._ends[index]
+
+    def around(self, offset: int) -> tuple[int, int] | None:
+        """Return the stretch that `offset` is in or at the end of, if there is one."""
+        index = bisect_right(self._starts, offset) - 1
+        is_inside = index >= 0 and offset <= self._ends[index]
+        return (self._starts[index], self._ends[index]) if is_inside else None
 
 
 def plain_text(value: object) -> str:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from hypothesis import assume
 from hypothesis import strategies as st
 
 import samplesinfo as si
@@ -122,6 +123,7 @@ def changes(draw):
     addable = st.sampled_from(sorted(toolkit.archs)) if toolkit else archs
     add = draw(st.lists(addable, max_size=2, unique_by=lambda arch: arch.removesuffix("f")))
     remove = draw(st.lists(archs.filter(lambda arch: arch not in add), max_size=4, unique=True))
+    assume(add or remove or toolkit)
     return Change(tuple(add), tuple(remove), toolkit)
 
 

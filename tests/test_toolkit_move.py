@@ -12,6 +12,7 @@ MOVE = "bump-arch --build-files --toolkit 13.0"
 CMAKE = "set(CMAKE_CUDA_ARCHITECTURES {})\n".format
 APPEND = "list(APPEND CMAKE_CUDA_ARCHITECTURES {})\n".format
 SECTION = "## Supported SM Architectures\n\n{}## Next\n".format
+ON_WINDOWS = "C:\\Program Files\\NVIDIA GPU Computing Toolkit\\CUDA\\v{0}"
 IMPORT = '<Import Project="$(Path)\\CUDA {}.props" />\n'.format
 
 
@@ -44,14 +45,19 @@ IMPORT = '<Import Project="$(Path)\\CUDA {}.props" />\n'.format
         (NAME, xml("<cflags><flag>-O2 --std=c++{}</flag></cflags>").decode(), "14", "17"),
         (NAME, xml("<nvcc-compiler><![CDATA[-std=c++{}]]></nvcc-compiler>").decode(), "11", "17"),
         ("a.vcxproj", IMPORT("{}") + f"<!-- {IMPORT('12.5')} -->", "12.5", "13.0"),
-        ("a.vcxproj", '<Import Project="C:\\CUDA\\v{0}\\CUDA {0}.targets"/>', "13.1", "13.0"),
+        ("a.vcxproj", f'<Import Project="{ON_WINDOWS}\\CUDA {{0}}.targets"/>', "13.1", "13.0"),
+        ("a.vcxproj", "<A>$(CUDA_PATH_V{})\\include</A>", "10_2", "13_0"),
+        ("Makefile", 'A = "/usr/local/cuda-{0}" -I/usr/local/cuda-{0}/include\n', "7.5", "13.0"),
+        ("Makefile", "A = /usr/local/cuda-{}/bin\n", "11", "13"),
+        ("Makefile", "A = cuda/{0} doc/cuda/{0}/a # /usr/local/cuda-11.4\n", "7", "7"),
+        ("CMakeLists.txt", 'set(A "C:/NVIDIA GPU Computing Toolkit/CUDA/v{}")', "11.4", "13.0"),
         ("README.md", "[CUDA Toolkit {}](https://example.org), since CUDA 10.0", "12.5", "13.0"),
         ("Makefile", "SMS = 80\nHIGHEST_SM := {}\n", "$(lastword $(sort $(SMS)))", None),
         (
             "Makefile",
             "SMS = 120\nHIGHEST_SM := {}\n",
             r"$(lastword $(shell printf '%s\n' $(filter-out %a %f,$(SMS)) | sort -n))",
-            CORRECTED,
+            None,
         ),
     ],
 )
@@ -108,7 +114,8 @@ def test_a_link_to_one_releases_own_page_is_left_to_do_by_hand(cli):
         ("a.vcxproj", "<Options>-arch=sm_35</Options> <!-- samplesinfo: ignore -->"),
         (
             "a.vcxproj",
-            "".join(f'<Import Condition="a" Project="CUDA {v}.props"/>' for v in ("11.8", "12.0")),
+            '<A><Import Condition="a" Project="CUDA 11.8.props"/>'
+            '<Import Condition="b" Project="CUDA 12.0.props"/></A>',
         ),
         ("build.sh", 'if [ "$CUDA_VERSION" -lt 13 ]; then\n  nvcc -arch=sm_35\nelse\n  a\nfi\n'),
         ("build.sh", "# nvcc -arch=sm_35\nnvcc -arch=sm_35 # samplesinfo: ignore\n"),
@@ -207,9 +214,30 @@ def test_a_rename_never_makes_a_clash(cli):
     assert (cli(f"{MOVE} --remove sm110").status, path.read_bytes()) == (0, xml(*sms("110f")))
 
 
-def test_adding_to_an_empty_descriptor_warns_and_names_the_remedy(cli):
+@pytest.mark.parametrize("flags", ["", "--build-files"])
+@pytest.mark.parametrize(
+    "makefile",
+    ["SMS ?= 50 70 80", 'SMS = "50 70 80"', "A = -gencode arch=compute_80,code=sm_80"],
+)
+def test_an_addition_restores_a_lost_list_first(makefile, flags, cli):
+    path = sample("a", policy(from_="6.0"))
+    put("a/Makefile", makefile)
+    assert (
+        "1 empty list was first restored" in cli(f"bump-arch --toolkit 13.0 --add 120 {flags}").err
+    )
+    assert si.load(path).sm_archs == ["sm80", "sm120"]
+
+
+def test_an_empty_list_stays_empty_unless_an_sm_is_added_to_it(cli):
+    path = sample("a", policy(from_="8.0"))
+    put("a/Makefile", "SMS ?= 80\n")
+    assert cli("bump-arch --toolkit 13.0 --add sm75").status == 0
+    assert si.load(path).sm_archs == []
+
+
+def test_adding_to_an_empty_list_that_cannot_be_restored_warns(cli):
     sample("a")
-    assert re.search("only sm120.*lint --fix", cli("bump-arch --add sm120").err)
+    assert "so it now has only sm120" in cli("bump-arch --add sm120").err
 
 
 @pytest.mark.parametrize("flags", ["--fix", "--diff"])
@@ -270,7 +298,7 @@ def test_an_empty_descriptor_never_empties_its_readme():
     ("name", "text"),
     [
         ("Makefile", "\ufeffSMS ?= \\\n  75 80\n"),
-        ("CMakeLists.txt", "  " + CMAKE('\n"75;\n80"')),
+        ("CMakeLists.txt", "  " + CMAKE("\n75\n80")),
         ("a.vcxproj", "<CodeGeneration>\ncompute_75,sm_75;\ncompute_80,sm_80</CodeGeneration>"),
         ("README.md", SECTION("[SM 7.5](u) [SM 8.0](u)\n")),
     ],
@@ -325,8 +353,19 @@ def test_to_ask_whether_the_version_is_known_is_no_version_test(cli):
         ("Makefile", CODE(80) + PTX(90), "--remove 90", ":2: this still names sm90"),
         ("Makefile", "SMS = 80\n" + PTX(120), "--toolkit 12.4", ":2: this still names sm120"),
         ("Makefile", "SMS = 80\n" + CODE(100), "--add 100f", "sm100f cannot join sm100"),
-        ("Makefile", "P = /usr/local/cuda-11.8\n", "--toolkit 13.0", "still leads to CUDA 11.8"),
-        ("a.vcxproj", "<A>$(CUDA_PATH_V10_2)</A>", "--toolkit 13.0", "still leads to CUDA 10.2"),
+        ("Makefile", "P = /apps/cuda/9.0.176\n", "--toolkit 13.0", "still leads to CUDA 9.0"),
+        ("Makefile", "P = /opt/cuda11.2\n", "--toolkit 13.0", "still leads to CUDA 11.2"),
+        ("Makefile", "P = $(HOME)/usr/local/cuda-11.2\n", "--toolkit 13.0", "leads to CUDA 11.2"),
+        ("Makefile", "P = /usr/local/cuda-11.2-mine\n", "--toolkit 13.0", "leads to CUDA 11.2"),
+        ("Makefile", "P = /usr/local/cuda-11.2/samples\n", "--toolkit 13.0", "leads to CUDA 11.2"),
+        ("Makefile", "P = /usr/local/cuda-9.0 /usr/local/cuda-9.1", "--toolkit 13.0", "CUDA 9.1"),
+        ("a.sh", "PATH=/usr/local/cuda-11.2/bin", "--toolkit 13.0", "still leads to CUDA 11.2"),
+        (
+            "a.vcxproj",
+            '<Import Project="D:\\CUDA\\v10.2\\CUDA 10.2.props"/>',
+            "--toolkit 13.0",
+            "still leads to CUDA 10.2",
+        ),
         (
             "CMakeLists.txt",
             CMAKE(75) + 'math(EXPR A "${CMAKE_CUDA_ARCHITECTURES} * 10")',

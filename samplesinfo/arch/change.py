@@ -1,13 +1,21 @@
 """One change to a list of SMs, whatever file the list is in."""
 
 from collections.abc import Collection, Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
 from samplesinfo.arch.sm import Policy, SmArch, insertion_index, rival_of
 from samplesinfo.arch.toolkit import ALL_TOOLKITS, Host, Toolkit
 
-SM_LISTS = "SM lists"
-"""What a change is about, as the summary words it."""
+
+class Subject(StrEnum):
+    """What a change is about, as the summary words it."""
+
+    SM_LISTS = "SM lists"
+    RESTORED = "a restored list"
+    HIGHEST_SM = "HIGHEST_SM"
+    STANDARD = "the C++ standard"
+    PIN = "the pinned toolkit"
 
 
 class Clash(NamedTuple):
@@ -24,6 +32,8 @@ class Clash(NamedTuple):
 
 
 class Result(NamedTuple):
+    """A list after a change."""
+
     archs: list[SmArch]
     ruled_out: bool = False
     """The policy kept out an SM that was to be added."""
@@ -33,14 +43,14 @@ class Result(NamedTuple):
 
 
 class Change(NamedTuple):
-    """Remove, then fit to the toolkit, then add."""
+    """A change that removes SMs, then fits the list to a toolkit, and then adds SMs."""
 
     add: tuple[SmArch, ...] = ()
     remove: tuple[SmArch, ...] = ()
     toolkit: Toolkit | None = None
 
     def drops(self, arch: SmArch) -> bool:
-        """Whether the SM may not stay under this name."""
+        """Return whether the SM may not stay under this name."""
         return arch in self.remove or (self.toolkit is not None and arch not in self.toolkit.archs)
 
     def apply(
@@ -50,7 +60,7 @@ class Change(NamedTuple):
         host: Host = Host.ANY,
         beside: Collection[SmArch] = (),
     ) -> Result:
-        """`beside` are SMs that may be built along with the list's own."""
+        """Return the changed list. `beside` are SMs that may be built along with its own."""
         result = [arch for arch in archs if arch not in self.remove]
         clashes: list[Clash] = []
         if self.toolkit:
@@ -65,7 +75,7 @@ class Change(NamedTuple):
         return Result(result, admitted != wanted, clashes=tuple(dict.fromkeys(clashes)))
 
     def successor(self, arch: SmArch, policy: Policy, host: Host) -> SmArch | None:
-        """What takes a dropped SM's place: its new name, or the next plain SM that suits."""
+        """Return what takes a dropped SM's place: its new name, or the next plain SM that suits."""
         if renamed := self._renamed(arch, policy):
             return renamed
         for other in (self.toolkit or ALL_TOOLKITS).plain:
@@ -83,7 +93,7 @@ class Change(NamedTuple):
         beside: Collection[SmArch],
         clashes: list[Clash],
     ) -> list[SmArch] | None:
-        """None if the toolkit has nothing for the list."""
+        """Return the list as the toolkit can compile it, or None if it has nothing for it."""
         fitted = [arch for arch in archs if arch in toolkit.archs]
         lost = [arch for arch in dict.fromkeys(archs) if arch not in toolkit.archs]
         for arch in lost:
@@ -110,7 +120,7 @@ class Change(NamedTuple):
 def _insert(
     archs: list[SmArch], arch: SmArch, beside: Collection[SmArch], clashes: list[Clash]
 ) -> bool:
-    """Put an SM in its place, or note the clash that keeps it out."""
+    """Put an SM in its place and return True, or note the clash that keeps it out."""
     rival = rival_of(arch)
     if rival and (rival in archs or rival in beside):
         clashes.append(Clash(arch, rival))

@@ -1,149 +1,229 @@
 """Apply a change to one build file, and say what is left to do by hand."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from samplesinfo.arch.change import SM_LISTS, Change
+from samplesinfo.arch.change import Change, Subject
 from samplesinfo.arch.sm import Policy, SmArch
-from samplesinfo.arch.toolkit import Host
-from samplesinfo.buildfiles.buildfile import BuildFile, BuildList, Edit, Flaw
-from samplesinfo.buildfiles.plan import Plan, plan_list, with_archs
+from samplesinfo.buildfiles.buildfile import BuildFile
+from samplesinfo.buildfiles.highest_sm import follow_lists
+from samplesinfo.buildfiles.lists import BuildList, Lists, Shape, Token
+from samplesinfo.buildfiles.plan import plan_list
 from samplesinfo.buildfiles.rewrite import rewrite
-from samplesinfo.text import Splice
+from samplesinfo.buildfiles.settings import Edit, toolkit_edits
+from samplesinfo.buildfiles.variables import Mention
+from samplesinfo.errors import Fault, ValidationError
+from samplesinfo.files.names import FileKind
+
+# A list's host and lowest SM can shift as it changes, so one pass may leave work for another.
+_MOST_PASSES = 5
+_NO_ROOM = {
+    Shape.ONE_VALUE: (
+        "this variable is used as one value, and so holds one SM; "
+        "use --remove as well to replace it"
+    ),
+    Shape.FIXED: "this list's items are used by their places; add it by hand",
+}
+_CMAKE_MINIMUM = re.compile(
+    r"(?i) cmake_minimum_required \s*+ \( \s*+ VERSION \s++ \"? ([0-9]{1,3} (?:\.[0-9]{1,9}){1,2})",
+    re.VERBOSE,
+)
+_ENABLES_CUDA = re.compile(
+    r"(?i: project | enable_language ) \s*+ \( [^()]*? \b CUDA \b", re.VERBOSE
+)
+
+
+class Bumped(NamedTuple):
+    file: BuildFile
+    """The file with all its edits. The offsets of the faults are in this one."""
+    edits: list[Edit]
+    leftovers: list[Fault]
+    warnings: list[Fault]
 
 
 class Bump:
-    """`policy` is None for a sample with no descriptor."""
+    """One change to one file. `policy` is None for a sample with no descriptor."""
 
     def __init__(self, file: BuildFile, change: Change, policy: Policy | None) -> None:
         self._file = file
         self._change = change
         self._policy = policy
-        self._plans: list[tuple[BuildList, Plan]] = [
-            (found, plan_list(found, change, policy)) for found in file.lists if found.tokens
+        self._lists = Lists(file)
+        self._plans = [
+            (found, plan_list(found.items, found.context, change, policy))
+            for found in self._lists.ours
+            if found.tokens
         ]
-        self._for_toolkit = list(file.toolkit_edits(change.toolkit)) if change.toolkit else []
+        self._for_toolkit = list(toolkit_edits(file, change.toolkit)) if change.toolkit else []
 
     @property
     def is_concerned(self) -> bool:
         """Whether the file has anything that the change is about."""
-        return bool(self._file.all_lists or self._for_toolkit)
+        return bool(self._lists.ours or self._lists.guarded or self._for_toolkit)
 
     @property
     def needs_newer_toolkit(self) -> bool:
-        verdicts = [plan.needs_newer for found, plan in self._plans if not found.is_extra]
-        return bool(verdicts) and all(verdicts)
+        wholes = [plan for found, plan in self._plans if found.context.shape is not Shape.EXTRA]
+        return bool(wholes) and all(plan.needs_newer for plan in wholes)
 
     @property
     def is_ruled_out(self) -> bool:
         return any(plan.ruled_out for _, plan in self._plans)
 
-    @property
-    def may_leave_something(self) -> bool:
-        """False for the usual addition, which then needs no second look at the file."""
-        has_trouble = any(plan.clashes or plan.no_room_for for _, plan in self._plans)
-        is_all_ours = bool(self._plans) and len(self._file.lists) == len(self._file.all_lists)
-        return bool(self._change.remove or self._change.toolkit) or has_trouble or not is_all_ours
+    def finish(self) -> Bumped:
+        """Edit the file until a second run would change nothing."""
+        bump, made = self, []
+        for _ in range(_MOST_PASSES):
+            try:
+                edits = list(bump._edits())
+                if not edits:
+                    break
+                bump = bump._after(edits)
+            except ValidationError as error:
+                start = self._plans[0][0].start if self._plans else 0
+                return Bumped(
+                    self._file, [], [Fault(start, f"{error.message}; edit it by hand")], []
+                )
+            made += edits
+        return Bumped(
+            bump._file, made, bump._leftovers(), list(bump._too_new_for_cmake(self._lists))
+        )
 
-    def edits(self) -> Iterator[Edit]:
+    def _edits(self) -> Iterator[Edit]:
         toolkit = self._change.toolkit
         for found, plan in self._plans:
-            crosses = bool(toolkit and any(map(toolkit.is_of_another_major, found.archs)))
-            for splice in rewrite(self._file, found, plan.items):
-                yield Edit(SM_LISTS, splice, crosses)
+            if plan.items != found.items:
+                crosses = bool(toolkit and any(map(toolkit.is_of_another_major, found.archs)))
+                for splice in rewrite(self._file.reader, found, plan.items):
+                    yield Edit(Subject.SM_LISTS, splice, crosses)
 
-        whole = [plan.archs for found, plan in self._plans if not found.is_extra]
-        gained = {a for found, plan in self._plans for a in set(plan.archs).difference(found.archs)}
-        # A file with no list of its own takes one from a file that it includes.
-        yield from self._file.follow_up(
-            whole, gained if self._file.lists else set(self._change.add)
-        )
+        wholes = [
+            plan.archs for found, plan in self._plans if found.context.shape is not Shape.EXTRA
+        ]
+        gained = {
+            arch for found, plan in self._plans for arch in set(plan.archs).difference(found.archs)
+        }
+        if not self._lists.ours:  # It takes its list from a file that it includes.
+            gained = set(self._change.add)
+        for splice in follow_lists(self._file, wholes, gained):
+            yield Edit(Subject.HIGHEST_SM, splice)
         yield from (edit for edit in self._for_toolkit if isinstance(edit, Edit))
 
-    def leftovers(self) -> list[Flaw]:
-        """What a file that has had all its edits still lacks, or still names."""
-        flaws = [flaw for flaw in self._for_toolkit if isinstance(flaw, Flaw)]
+    def _after(self, edits: list[Edit]) -> "Bump":
+        """Return the same change to the edited file, whose lists must read as they were planned."""
+        after = Bump(self._file.edited([edit.splice for edit in edits]), self._change, self._policy)
+        planned = Counter(item for _, plan in self._plans for item in plan.items)
+        if planned != Counter(item for found, _ in after._plans for item in found.items):
+            raise ValidationError("left alone, as its lists would not read as they should")
+        return after
+
+    def _leftovers(self) -> list[Fault]:
+        faults = [each for each in self._for_toolkit if isinstance(each, Fault)]
         if self._change.remove or self._change.toolkit:
-            flaws += self._still_named()
-        flaws += self._not_added_to_lists()
-        flaws += self._not_added_under_version_tests()
-        flaws += self._not_added_to_other_forms()
-        return sorted(flaws, key=lambda flaw: self._file.lines.line(flaw.offset))
-
-    def _still_named(self) -> Iterator[Flaw]:
-        for tokens, reason in (
-            (self._file.tokens, "as nothing suitable could take its place"),
-            (self._file.strays(), "in a form that samplesinfo does not edit"),
-        ):
-            by_line: dict[int, set[SmArch]] = {}
-            for token in tokens:
-                if self._change.drops(token.arch):
-                    line_start = self._file.lines.start_of_line(token.start)
-                    by_line.setdefault(line_start, set()).add(token.arch)
-            for line_start, archs in by_line.items():
-                names = ", ".join(sorted(archs))
-                yield Flaw(line_start, f"this still names {names}, {reason}; change it by hand")
-
-    def _not_added_to_lists(self) -> Iterator[Flaw]:
+            faults += self._still_named()
+        if self._change.add:
+            faults += self._not_added_under_version_tests()
+            faults += self._not_added_to_other_forms()
         for found, plan in self._plans:
-            yield from (Flaw(found.start, str(clash)) for clash in plan.clashes)
-            yield from _not_added(
-                found.start,
-                plan.no_room_for,
-                "this variable is used as one value, and so holds one SM",
-                "use --remove as well to replace it",
+            faults += [Fault(found.start, str(clash)) for clash in plan.clashes]
+            faults += _not_added(
+                found.start, plan.no_room_for, _NO_ROOM.get(found.context.shape, "")
+            )
+            cause = "another line adds it under some condition; move it to this list by hand"
+            faults += _not_added(found.start, plan.only_sometimes, cause)
+        return sorted(faults, key=lambda fault: self._file.reader.lines.line(fault.offset))
+
+    def _still_named(self) -> Iterator[Fault]:
+        file, toolkit = self._file, self._change.toolkit
+        for found in self._lists.ours:
+            reason = "where samplesinfo cannot safely change it"
+            if found.context.shape is not Shape.FIXED:
+                reason = "as nothing suitable could take its place"
+            yield from self._dropped(found.tokens, reason)
+        yield from self._dropped(self._lists.strays(), "in a form that samplesinfo does not edit")
+        if toolkit:
+            taken = file.taken_by(toolkit)
+            yield from self._dropped(taken, f"in a branch that {toolkit} takes")
+
+    def _dropped(self, places: Iterable[Token | Mention], reason: str) -> Iterator[Fault]:
+        by_line: dict[int, set[SmArch]] = {}
+        for place in places:
+            if self._change.drops(place.arch):
+                line_start = self._file.reader.lines.start_of_line(place.start)
+                by_line.setdefault(line_start, set()).add(place.arch)
+        for line_start, archs in by_line.items():
+            yield Fault(
+                line_start,
+                f"this still names {', '.join(sorted(archs))}, {reason}; change it by hand",
             )
 
-    def _not_added_under_version_tests(self) -> Iterator[Flaw]:
-        """The author must say which toolkits get the SM, unless some branch has it already."""
-        file = self._file
-        guarded = [f for f in file.all_lists if f.is_left_alone and not file.is_silenced(f.start)]
+    def _not_added_under_version_tests(self) -> Iterator[Fault]:
+        """Return a fault if no guarded list has an SM. Only the author can say who is to get it."""
+        guarded = self._lists.guarded
         # What is only appended need not gain an SM, if a list of ours does.
-        takers = [f for f in guarded if f.archs and not (f.is_extra and self._plans)]
-        if not takers:
-            return
-        lacking = self._lacking({arch for found in guarded for arch in found.archs})
-        wanted = [a for a in lacking if any(f.host_of(f.archs).takes(a) for f in takers)]
-        newest = max(takers, key=lambda found: max(found.archs))
-        yield from _not_added(newest.start, wanted, "this list is under a test of the CUDA version")
+        takers = [
+            found
+            for found in guarded
+            if found.archs and not (found.context.shape is Shape.EXTRA and self._plans)
+        ]
+        if takers:
+            present = {arch for found in guarded for arch in found.archs}
+            newest = max(takers, key=lambda found: max(found.archs))
+            cause = "this list is under a test of the CUDA version; add it by hand"
+            yield from _not_added(newest.start, self._lacking(present, takers), cause)
 
-    def _not_added_to_other_forms(self) -> Iterator[Flaw]:
-        """A file whose only SMs are in forms that we do not edit. Scripts are not asked to add."""
-        file = self._file
-        has_list = any(found.tokens for found in file.all_lists)
-        if has_list or not self._change.add or file.comment_template is None:
-            return
-        mentions = [token for token in file.mentions() if not file.is_silenced(token.start)]
-        if mentions:
-            highest = max(mentions, key=lambda token: token.arch)
-            lacking = self._lacking({token.arch for token in mentions})
-            yield from _not_added(highest.start, lacking, "samplesinfo does not edit this form")
+    def _not_added_to_other_forms(self) -> Iterator[Fault]:
+        """Return a fault for each list that we cannot read, or for a file with no list at all."""
+        cause = "samplesinfo does not edit this form; add it by hand"
+        unread = [
+            found
+            for found in self._lists.ours
+            if not found.tokens and found.context.shape is Shape.FIXED
+        ]
+        for found in unread:
+            yield from _not_added(found.start, self._lacking(set(found.neighbours), [found]), cause)
+        has_list = unread or self._plans or any(found.tokens for found in self._lists.guarded)
+        if not has_list and self._file.kind is not FileKind.SCRIPT and self._file.mentions:
+            highest = max(self._file.mentions, key=lambda mention: mention.arch)
+            present = {mention.arch for mention in self._file.mentions}
+            yield from _not_added(highest.start, self._lacking(present, []), cause)
 
-    def _lacking(self, present: set[SmArch]) -> list[SmArch]:
+    def _lacking(self, present: set[SmArch], lists: list[BuildList]) -> list[SmArch]:
+        """Return the absent SMs of those to add, if they suit the policy and one of the lists."""
         policy = Policy(lowest=min(present).base) if self._policy is None else self._policy
-        return [arch for arch in self._change.add if arch not in present and policy.admits(arch)]
+        absent = [arch for arch in self._change.add if arch not in present and policy.admits(arch)]
+        return [
+            arch
+            for arch in absent
+            if not lists or any(found.context.host.takes(arch) for found in lists)
+        ]
+
+    def _too_new_for_cmake(self, before: Lists) -> Iterator[Fault]:
+        """Return a warning if a list has gained an SM that the file's oldest CMake refuses."""
+        if self._file.kind is not FileKind.CMAKE:
+            return
+        old = {token.arch for token in before.tokens}
+        family = [
+            token
+            for token in self._lists.tokens
+            if token.arch.suffix == "f" and token.arch not in old
+        ]
+        reader = self._file.reader
+        for *_, minimum in reader.find(_CMAKE_MINIMUM) if family else ():
+            version = tuple(map(int, minimum[1].split(".")))
+            # CMake checks the list only when it enables the language.
+            is_checked = all(
+                match.start() > family[0].start for *_, match in reader.find(_ENABLES_CUDA)
+            )
+            if is_checked and (version < (3, 31, 10) or (4,) <= version < (4, 0, 2)):
+                cause = f"CMake {minimum[1]}, this file's minimum, refuses {family[0].arch.code}"
+                yield Fault(
+                    family[0].start, f"{cause}; the file now needs CMake 3.31.10, or 4.0.2 or later"
+                )
 
 
-def complete(
-    file: BuildFile, found: BuildList, wanted: Sequence[SmArch], policy: Policy | None
-) -> tuple[list[SmArch], list[Splice]]:
-    """Those of the SMs that a list lacks and can take, and the splices that add them."""
-    if found.host is Host.ARM:  # Of only Tegra SMs, it is more likely meant than out of step.
-        found = found._replace(may_be_tegra=True)
-    plan = plan_list(found, Change(add=tuple(wanted)), policy)
-    lacking = [arch for arch in plan.archs if arch not in found.archs]
-    return lacking, list(rewrite(file, found, plan.items))
-
-
-def make_equal(file: BuildFile, found: BuildList, archs: Sequence[SmArch]) -> list[Splice]:
-    """The splices that give a list just these SMs. None, if it cannot be done."""
-    if found.tokens:
-        return list(rewrite(file, found, with_archs(found, archs)))
-    splice = file.first_tokens(found, archs)
-    return [splice] if splice else []
-
-
-def _not_added(
-    offset: int, archs: list[SmArch], cause: str, remedy: str = "add it by hand"
-) -> Iterator[Flaw]:
+def _not_added(offset: int, archs: list[SmArch], cause_and_remedy: str) -> Iterator[Fault]:
     if archs:
-        yield Flaw(offset, f"{', '.join(archs)} was not added, as {cause}; {remedy}")
+        yield Fault(offset, f"{', '.join(archs)} was not added, as {cause_and_remedy}")

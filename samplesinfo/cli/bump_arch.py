@@ -4,13 +4,12 @@ import os
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections import Counter
 
-from samplesinfo.arch.change import Change
+from samplesinfo.arch.change import Change, Subject
 from samplesinfo.arch.toolkit import KNOWN
 from samplesinfo.bump import bump_tree, plan_change, tree_to_bump
 from samplesinfo.cli import flags
 from samplesinfo.cli.console import Console, Exit, count, printable
 from samplesinfo.cli.outcomes import Tally
-from samplesinfo.errors import SamplesInfoError
 from samplesinfo.files.search import Tree
 from samplesinfo.outcome import Status
 from samplesinfo.sample import build_files_in
@@ -51,6 +50,9 @@ def run(arguments: Namespace, console: Console) -> Exit:
                 left_build_files = _has_untaken_build_files(tree, outcome.path)
 
     sentences = []
+    if restored := subjects.pop(Subject.RESTORED, 0):
+        verb = "were" if restored > 1 else "was"
+        sentences.append(f"{count(restored, 'empty list')} {verb} first restored from build files.")
     if change.toolkit and subjects:
         kinds = ", ".join(f"{subject} in {count(n, 'file')}" for subject, n in subjects.items())
         sentences.append(f"For {change.toolkit}: {kinds}.")
@@ -62,8 +64,6 @@ def run(arguments: Namespace, console: Console) -> Exit:
 
 
 def _announce(change: Change, console: Console) -> None:
-    if change == Change():
-        raise SamplesInfoError("nothing to do; give --add, --remove or --toolkit")
     if change.toolkit and change.toolkit.compiler:
         console.note(printable(f"Found {change.toolkit} at {change.toolkit.compiler}."))
     for arch in change.add:

@@ -3,9 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
+from samplesinfo.arch.change import Change
 from samplesinfo.arch.sm import Policy, SmArch, rival_of
-from samplesinfo.buildfiles.buildfile import BuildList, Form
-from samplesinfo.buildfiles.bumping import complete, make_equal
+from samplesinfo.arch.toolkit import Host
+from samplesinfo.buildfiles import highest_sm
+from samplesinfo.buildfiles.lists import BuildList, Lists, Shape
+from samplesinfo.buildfiles.plan import plan_list, with_archs
+from samplesinfo.buildfiles.readers.base import Form
+from samplesinfo.buildfiles.readers.readme import Readme
+from samplesinfo.buildfiles.rewrite import rewrite
 from samplesinfo.cmakelists.reading import described_samples
 from samplesinfo.errors import Fault
 from samplesinfo.linter.arch_rules import clash_message
@@ -19,18 +25,19 @@ def drift(subject: BuildSubject) -> Iterator[Fault]:
     if file.is_generated:
         yield from _stale_output(subject)
         return
-    for flaw in file.flaws():
-        yield Fault(
-            flaw.offset, flaw.message, _splicing(subject, [flaw.repair] if flaw.repair else [])
-        )
-    if file.mirrors_descriptor:
-        yield from (f for found in file.lists if sample for f in _unequal(subject, found, sample))
+    lists = Lists(file)
+    if isinstance(file.reader, Readme):  # Its list only tells readers what the descriptor says.
+        for found in lists.ours if sample else ():
+            yield from _unequal(subject, file.reader, found)
         return
-    for found in file.lists:
+    wholes = [found.archs for found in lists.ours if found.context.shape is not Shape.EXTRA]
+    for offset, message, repair in highest_sm.misses(file, wholes):
+        yield Fault(offset, message, _splicing(subject, [repair] if repair else []))
+    for found in lists.ours:
         yield from _clashes(found)
-        if sample:
+        if sample and found.archs:
             yield from _out_of_step(subject, found, sample)
-    yield from _not_compiled(subject)
+    yield from _not_compiled(subject, lists)
 
 
 def _splicing(subject: BuildSubject, splices: list[Splice]) -> Callable[[], None] | None:
@@ -41,30 +48,37 @@ def _named(archs: Iterable[SmArch]) -> str:
     return ", ".join(sorted(archs))
 
 
-def _unequal(subject: BuildSubject, found: BuildList, sample: Sample) -> Iterator[Fault]:
-    listed, said = set(sample.archs), {*found.archs, *found.beside}
+def _unequal(subject: BuildSubject, readme: Readme, found: BuildList) -> Iterator[Fault]:
+    listed = sorted(set(subject.sample.archs if subject.sample else ()))
+    said = {*found.archs, *found.neighbours}
     differences = [
         f"{verb} {_named(archs)}"
-        for verb, archs in (("lacks", listed - said), ("also has", said - listed))
+        for verb, archs in (("lacks", set(listed) - said), ("also has", said.difference(listed)))
         if archs
     ]
-    if differences:
-        # An empty descriptor has more likely lost its list, and this may be the last copy.
-        splices = make_equal(subject.file, found, sorted(listed)) if listed else []
-        message = f"beside the descriptor, this list {' and '.join(differences)}; align them"
-        yield Fault(found.start, message, _splicing(subject, splices))
+    if not differences:
+        return
+    if not listed:  # The descriptor has more likely lost its list, and this may be the last copy.
+        splices = []
+    elif found.tokens:
+        splices = list(rewrite(readme, found, with_archs(found.items, listed)))
+    else:
+        splices = readme.fill(found.start, listed)
+    message = f"beside the descriptor, this list {' and '.join(differences)}; align them"
+    yield Fault(found.start, message, _splicing(subject, splices))
 
 
 def _out_of_step(subject: BuildSubject, found: BuildList, sample: Sample) -> Iterator[Fault]:
-    if not found.archs:
-        return
-    toolkit, at = subject.options.toolkit, found.tokens[0].start
+    toolkit, at, context = subject.options.toolkit, found.tokens[0].start, found.context
     wanted = [arch for arch in sample.archs if toolkit is None or arch in toolkit.archs]
     # A folder further down may be a project of its own, which needs the lowest SM that it names.
     policy = Policy() if sample.folder == subject.folder else None
-    lacking, splices = complete(subject.file, found, wanted, policy)
-    if lacking:
+    if context.host is Host.ARM and all(map(Host.TEGRA.takes, found.archs)):
+        context = context._replace(host=Host.TEGRA)  # That is more likely meant than out of step.
+    plan = plan_list(found.items, context, Change(add=tuple(wanted)), policy)
+    if lacking := set(plan.archs).difference(found.archs):
         message = f"this list lacks {_named(lacking)}, which the descriptor has; add it here"
+        splices = list(rewrite(subject.file.reader, found, plan.items))
         yield Fault(at, message, _splicing(subject, splices))
     unlisted = {arch for arch in found.archs if arch not in sample.archs}
     if surplus := set(filter(sample.policy.admits, unlisted)):
@@ -73,29 +87,30 @@ def _out_of_step(subject: BuildSubject, found: BuildList, sample: Sample) -> Ite
 
 
 def _clashes(found: BuildList) -> Iterator[Fault]:
-    present = {*found.archs, *found.beside}
+    in_flags = found.context.in_flags
+    present = {*found.archs, *found.neighbours, *in_flags}
     for token in (token for token in found.tokens if token.form is not Form.PTX):
         rival = rival_of(token.arch)
-        if token.arch.suffix == "f" and (rival in present or rival in found.in_other_forms):
+        if token.arch.suffix == "f" and rival in present:
             yield Fault(token.start, clash_message(token.arch))
-        elif rival and rival in found.in_other_forms:
+        elif rival and rival in in_flags:
             yield Fault(token.start, clash_message(rival))
 
 
-def _not_compiled(subject: BuildSubject) -> Iterator[Fault]:
-    file, toolkit = subject.file, subject.options.toolkit
+def _not_compiled(subject: BuildSubject, lists: Lists) -> Iterator[Fault]:
+    toolkit = subject.options.toolkit
     if toolkit is None:
         return
     reported = set()
-    for tokens, remedy in (
-        (file.tokens, "run bump-arch with --toolkit and --build-files"),
-        (file.strays(), "change it by hand"),
+    for places, remedy in (
+        (lists.tokens, "run bump-arch with --toolkit and --build-files"),
+        ([*lists.strays(), *subject.file.taken_by(toolkit)], "change it by hand"),
     ):
-        for token in tokens:
-            key = file.lines.line(token.start), token.arch
-            if token.arch not in toolkit.archs and key not in reported:
+        for place in places:
+            key = subject.lines.line(place.start), place.arch
+            if place.arch not in toolkit.archs and key not in reported:
                 reported.add(key)
-                yield Fault(token.start, f"{toolkit} cannot compile {token.arch}; {remedy}")
+                yield Fault(place.start, f"{toolkit} cannot compile {place.arch}; {remedy}")
 
 
 def _stale_output(subject: BuildSubject) -> Iterator[Fault]:

@@ -26,14 +26,14 @@ def unused_ignore(subject: Subject | BuildSubject) -> Iterator[Fault]:
 
 def _in_build_file(subject: BuildSubject) -> Iterator[Fault]:
     """One that names no rule is for `bump-arch` too, so there is no telling whether it is used."""
-    directives = [each for each in subject.file.directives if each.is_only_for_lint]
+    directives = [each for each in subject.file.ignores.all if each.is_only_for_lint]
     if not directives or subject.sample is None:
         return
     found = sorted(fault.offset for fault in subject.faults_by(build_drift))
     for directive in directives:
         if not _has_any(found, *directive.covers):
             message = f"this comment silences no finding of {build_drift.id}; remove that"
-            removal = subject.file.removal_of(directive)
+            removal = subject.file.ignores.removal(directive)
             fix = partial(subject.splices.append, removal) if removal else None
             yield Fault(directive.start, message, fix)
 

@@ -121,11 +121,11 @@ class Linter:
 
     def _lint_build_file(self, target: Target, kind: FileKind, data: bytes) -> tuple[bytes, Report]:
         # To compile their patterns would add a fifth to a run with the default rules.
-        from samplesinfo.buildfiles import read_build_file
+        from samplesinfo.buildfiles.buildfile import BuildFile
 
         def read(data: bytes) -> BuildSubject:
             options = self._options(target.settings)
-            return BuildSubject(read_build_file(data, kind), target, self._samples, options)
+            return BuildSubject(BuildFile(data, kind), target, self._samples, options)
 
         return self._lint_file(data, target.path, read)
 

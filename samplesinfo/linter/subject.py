@@ -12,13 +12,14 @@ from samplesinfo.document.directives import Directives, Verb, outlives_its_eleme
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.parse import parse
 from samplesinfo.errors import Fault, SamplesInfoError, ValidationError
+from samplesinfo.files.names import FileKind
 from samplesinfo.files.search import Target
 from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.layout.list_edits import Item
 from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.linter.rule import Options, Rule
 from samplesinfo.sample import Sample, Samples
-from samplesinfo.text import LineIndex, Ranges, Splice
+from samplesinfo.text import LineIndex, Splice
 
 if TYPE_CHECKING:
     from samplesinfo.buildfiles.buildfile import BuildFile
@@ -138,12 +139,13 @@ class BuildSubject(_Checked):
 
     @property
     def lines(self) -> LineIndex:
-        return self.file.lines
+        return self.file.reader.lines
 
     @cached_property
     def sample(self) -> Sample | None:
         """A README speaks only for the descriptor beside it."""
-        find = self._samples.in_folder if self.file.mirrors_descriptor else self._samples.nearest
+        is_readme = self.file.kind is FileKind.README
+        find = self._samples.in_folder if is_readme else self._samples.nearest
         with suppress(SamplesInfoError):  # The descriptor gets a finding of its own.
             return find(self.folder)
         return None
@@ -154,30 +156,24 @@ class BuildSubject(_Checked):
         return None
 
     def edited(self) -> bytes:
-        return self.file.spliced(self.splices)
+        return self.file.edited(self.splices).data
 
     def is_checked_by(self, rule: Rule) -> bool:
         return rule.for_build_files
 
     def is_silenced(self, rule: Rule, offset: int) -> bool:
-        return offset not in self._directive_offsets and offset in self._silenced
+        return offset not in self._directive_offsets and offset in self.file.ignores.from_lint
 
     def add_ignores(self, faults: list[tuple[Rule, Fault]]) -> int:
-        """On a line of its own: in a Makefile, a blank before a comment would join the value."""
-        file = self.file
-        if file.comment_template is None or file.is_generated:
+        """Record a comment for each fault that one can silence, and return how many those are."""
+        if self.file.kind is FileKind.SCRIPT or self.file.is_generated:
             return 0
-        faults = [(rule, f) for rule, f in faults if f.offset not in self._directive_offsets]
-        for start, rule_id in {(file.statement_at(f.offset)[0], rule.id) for rule, f in faults}:
-            line = file.text[start : file.statement_at(start)[1]]
-            indent = line[: len(line) - len(line.lstrip(" "))]
-            self.splices.append((start, start, indent + file.silencing(rule_id) + file.newline()))
-        return len(faults)
+        offsets = [
+            fault.offset for _, fault in faults if fault.offset not in self._directive_offsets
+        ]
+        self.splices += set(map(self.file.ignores.addition, offsets))
+        return len(offsets)
 
     @cached_property
     def _directive_offsets(self) -> set[int]:
-        return {directive.start for directive in self.file.directives}
-
-    @cached_property
-    def _silenced(self) -> Ranges:
-        return Ranges(directive.covers for directive in self.file.directives)
+        return {directive.start for directive in self.file.ignores.all}

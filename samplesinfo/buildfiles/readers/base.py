@@ -10,7 +10,8 @@ from typing import ClassVar, NamedTuple, TypeAlias
 
 from samplesinfo.arch.sm import CODE, SmArch
 from samplesinfo.errors import MAX_DEPTH, ParseError
-from samplesinfo.text import LineIndex, utf16_codec
+from samplesinfo.files.names import FileKind
+from samplesinfo.text import LINE_BREAK, LineIndex, utf16_codec
 
 _MOST_CONDITIONS = 256
 
@@ -25,7 +26,17 @@ class Role(Enum):
     COMPARED = auto()  # It is tested or calculated with, as one value.
     PRINTED = auto()
     REMOVED = auto()  # It is what to take out of a value.
-    OTHER = auto()  # It is pasted into other text, or handed to a program or a command.
+    PASTED = auto()  # It is joined to other text.
+    OTHER = auto()  # It is handed to a program or a command.
+
+    @property
+    def is_passed_on(self) -> bool:
+        """Whether a word with this role can reach the compiler."""
+        return self not in (Role.PROBED, Role.COMPARED, Role.PRINTED, Role.REMOVED)
+
+    @property
+    def when_pasted(self) -> "Role":
+        return Role.PASTED if self.is_passed_on else self
 
 
 class Word(NamedTuple):
@@ -85,7 +96,8 @@ class Reader(ABC):
     Raises ParseError for a file whose statements cannot be told apart.
     """
 
-    list_variable: ClassVar[str]
+    kind: ClassVar[FileKind]
+    list_variable: ClassVar[str] = ""
     """The variable that holds the list of SMs."""
     item: ClassVar[re.Pattern[str]]
     """An item of that list. The group `sm` is its SM, and `code` or `ptx` limits its form."""
@@ -101,8 +113,8 @@ class Reader(ABC):
     starts: Sequence[int]
     """The offset of each statement."""
 
-    def __init__(self, data: bytes) -> None:
-        self.codec = utf16_codec(data) or "utf-8"
+    def __init__(self, data: bytes, codec: str | None = None) -> None:
+        self.codec = codec or utf16_codec(data) or "utf-8"
         try:
             self.text = data.decode(self.codec, self._error_handler)
         except UnicodeDecodeError:
@@ -132,6 +144,16 @@ class Reader(ABC):
     def lines(self) -> LineIndex:
         return LineIndex(self.text)
 
+    @cached_property
+    def newline(self) -> str:
+        line_break = LINE_BREAK.search(self.text)
+        return line_break[0] if line_break else "\n"
+
+    @cached_property
+    def comment_ends(self) -> dict[int, int]:
+        """Where each comment ends, by where it starts."""
+        return dict(self.comments())
+
     def error_at(self, offset: int, message: str) -> ParseError:
         return ParseError(message, None, *self.lines.position(offset))
 
@@ -156,7 +178,7 @@ class Reader(ABC):
         return map(self.statement, dict.fromkeys(self.index_at(each.start()) for each in matches))
 
     def assignments_to(self, variable: str) -> list[Statement]:
-        candidates = self.statements_near(rf"{variable}(?![\w)}}])")
+        candidates = self.statements_near(rf"{variable}(?![\w)}}])") if variable else ()
         return [statement for statement in candidates if statement.name == variable]
 
     def statements_naming(self, name: str) -> Iterator[Statement]:
@@ -167,7 +189,7 @@ class Reader(ABC):
         """Each name in the file, with the indexes of the statements that it may be in."""
         names: dict[str, list[int]] = {}
         for index, span in enumerate(zip(self.starts, [*self.starts[1:], None], strict=False)):
-            for name in dict.fromkeys(re.findall(r"\w+", self.text[slice(*span)])):
+            for name in dict.fromkeys(re.findall(r"(?:-D)?(\w+)", self.text[slice(*span)])):
                 names.setdefault(name, []).append(index)
         return names
 
@@ -179,6 +201,19 @@ class Reader(ABC):
             index = bisect_right(statement.words, last, key=lambda word: word.start) - 1
             if index >= 0 and last < statement.words[index].end:
                 yield statement, statement.words[index], match
+
+
+class Unread(Reader):
+    """A file in which there is nothing for the rules to look at."""
+
+    kind = FileKind.SCRIPT
+    starts = ()
+
+    def read_statement(self, index: int) -> Statement:
+        raise IndexError(index)
+
+    def comments(self) -> Iterable[tuple[int, int]]:
+        return ()
 
 
 class Conditionals:

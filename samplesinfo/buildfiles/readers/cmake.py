@@ -14,6 +14,7 @@ from samplesinfo.buildfiles.readers.base import (
     Statement,
     Word,
 )
+from samplesinfo.files.names import FileKind
 
 _TOKEN = re.compile(
     r"""
@@ -70,6 +71,7 @@ class _Command(NamedTuple):
 
 
 class CMakeFile(Reader):
+    kind = FileKind.CMAKE
     list_variable = "CMAKE_CUDA_ARCHITECTURES"
     item = re.compile(
         rf""" "? (?P<sm>{CODE}) (?: (?P<code>-real) | (?P<ptx>-virtual) )? "? """, re.VERBOSE
@@ -223,9 +225,8 @@ def _words(argument: _Argument, role: Role, variable: str) -> Iterator[Word]:
     is_in_call = "$<" in argument.text  # A generator expression, which has lists of its own.
     for item in re.finditer(r"(?s)(?:[^;\\]|\\.)+", argument.text):
         pieces = list(_PIECE.finditer(argument.text, *item.span()))
-        is_pasted = (len(pieces) > 1 or is_in_call) and role in (Role.ITEM, Role.LOOPED)
+        own_role = role.when_pasted if len(pieces) > 1 or is_in_call else role
         for piece in pieces:
             name = "name" if piece["name"] else 0
-            own_role = Role.OTHER if is_pasted else role
             start = argument.start + piece.start(name)
             yield Word(start, piece[name], own_role, variable, bool(name), is_quoted, is_in_call)

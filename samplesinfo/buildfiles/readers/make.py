@@ -8,6 +8,7 @@ from samplesinfo.arch.sm import CODE
 from samplesinfo.buildfiles.readers.base import Conditionals, Kind, Reader, Role, Statement, Word
 from samplesinfo.buildfiles.readers.make_words import hide_calls, words_in
 from samplesinfo.document.source import must_match
+from samplesinfo.files.names import FileKind
 from samplesinfo.text import Ranges
 
 _REST_OF_LINE = r"(?: [^\r\n\\]++ | \\\r\n | \\[\s\S]? )*+"
@@ -52,6 +53,7 @@ _TWO_SIDES = re.compile(
 
 
 class Makefile(Reader):
+    kind = FileKind.MAKEFILE
     list_variable = "SMS"
     item = re.compile(rf"(?P<sm> (?P<code> {CODE} ) )", re.VERBOSE)
     gap = re.compile(r"(?: [ \t] | \\\r?\n )*+", re.VERBOSE)
@@ -175,7 +177,8 @@ class Makefile(Reader):
             )
         ]
         operator = "!=" if keyword.endswith("neq") else "=="
-        return whole._replace(words=words, test=f"{left} {operator} {right}")
+        test = f"{left} {operator} {right}" if "$" in left else f"{right} {operator} {left}"
+        return whole._replace(words=words, test=test)
 
     def _source(self, start: int, match: re.Match[str], group: str) -> str:
         """Return what is written where a group matched, in a line whose calls were hidden."""

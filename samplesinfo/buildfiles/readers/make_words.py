@@ -85,8 +85,7 @@ def words_in(text: str, start: int, end: int, like: Word, depth: int = 0) -> Ite
             is_quoted, quote = True, "" if mark == quote else quote or mark
         pieces = list(_PIECE.finditer(code, *chunk.span()))
         is_whole = not is_quoted and (len(pieces) == 1 or pieces[1][0] == ";")
-        takes_items = command.role in (Role.ITEM, Role.LOOPED, Role.INDEXED)
-        role = Role.OTHER if takes_items and not is_whole else command.role
+        role = command.role if is_whole else command.role.when_pasted
         for piece in pieces:
             name = "shell_variable" if piece["shell_variable"] else 0
             at = start + piece.start(name)
@@ -99,7 +98,7 @@ def words_in(text: str, start: int, end: int, like: Word, depth: int = 0) -> Ite
                 yield word
 
         # Two commands of the shell are known to take a list: echo, and `for NAME in`.
-        if like.role is Role.OTHER and not quote:
+        if like.role in (Role.OTHER, Role.PASTED) and not quote:
             if chunk[0].endswith((";", "&")):
                 command = like
             elif chunk[0].lstrip("@-+") == "echo" and not is_piped:

@@ -1,0 +1,158 @@
+"""Tests of the toolkit's version, by which one build file serves several toolkits."""
+
+import operator
+import re
+
+from samplesinfo.arch.toolkit import OLDEST, Toolkit
+from samplesinfo.buildfiles.readers.base import Kind, Reader, Statement, Word
+
+# All these patterns are for text in lower case.
+_NAMES_THE_VERSION = re.compile(
+    r"""
+    (?: cuda | nvcc | ctk )
+    (?: (?: _?toolkit | _compiler | rt )? _?
+        (?: version | ver(?![a-z]) | major | minor | (?:ge|gte?|lte?|le|eq|min|at_least) _? [0-9] )
+      | \w*+ [)}"]*+ (?: \s++ (?: --version | -v\b | --list-gpu ) | /version\. )  # asks the toolkit
+      | _compiler_flag
+    )
+    """,
+    re.VERBOSE,
+)
+_NAMES_A_RELEASE = re.compile(r"cuda [-_]? [0-9]  # CUDA11, cuda-10.2", re.VERBOSE)
+_ONLY_ASKS_IF_SET = re.compile(
+    r"""
+    (?: not [ ] )? defined [ ] \w+
+    | \W* \w+ \W* [=!]= [\s']*  # $(A) == nothing
+    """,
+    re.VERBOSE,
+)
+_TRUTH_VALUES = ("0", "1", "false", "n", "no", "off", "on", "true", "y", "yes")
+
+_NOISE = re.compile(
+    r"""[$"'(){}\[\]\\;:] | \b (?: if | elif | then | shell | test | expr | strip ) \b""",
+    re.VERBOSE,
+)
+_COMPARISON = re.compile(
+    r"""
+    (?P<not> not [ ] )?
+    (?P<variable> \w++ ) [ ]? (?: version_ )? (?P<operator> [<>=!]=? | -?[a-z_]+ ) [ ]?
+    (?P<number> [0-9]{1,5} (?: \.[0-9]{1,5} )* )
+    # In a Makefile the shell compares, and make tests what it printed.
+    (?: [ ] && [ ] echo [ ] (?P<if_true> \w+ ) )?
+    (?: [ ] (?P<check> [=!]= ) [ ]? (?P<printed> \w* ) )?
+    """,
+    re.VERBOSE,
+)
+_OPERATORS = {
+    spelling: compare
+    for compare, spellings in {
+        operator.lt: "< -lt less",
+        operator.le: "<= -le less_equal",
+        operator.gt: "> -gt greater",
+        operator.ge: ">= -ge greater_equal",
+        operator.eq: "= == -eq equal",
+        operator.ne: "!= -ne",
+    }.items()
+    for spelling in spellings.split()
+}
+
+
+class VersionTests:
+    """Tells which of a file's statements are under a test of the version."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._derived: set[str] = set()
+        """Variables that are worked out from the version, as `IS_NEW` might be."""
+        self._flags: set[str] = set()
+        """Variables that are switched on or off under a version test."""
+        if _NAMES_THE_VERSION.search(reader.text.lower()):
+            # Twice, as make lets a value refer to a variable that is set further down.
+            for statement in 2 * list(reader.statements()):
+                self._learn_from(statement)
+
+    def _learn_from(self, statement: Statement) -> None:
+        if not statement.name or statement.kind is Kind.RULE:
+            return
+        source = self._reader.text[statement.start : statement.end].lower()
+        value = [word.text.strip('"').lower() for word in statement.words]
+        is_a_path = any("/" in word for word in value) and not re.search("shell|--ver|-v", source)
+        if self._names_the_version(source) and not is_a_path:
+            self._derived.add(statement.name.lower())
+        elif len(value) == 1 and value[0] in _TRUTH_VALUES and self._tests_around(statement):
+            self._flags.add(statement.name.lower())
+
+    def cover(self, statement: Statement, word: Word | None) -> bool:
+        """Return whether a statement, or a word in it, is under a version test."""
+        return bool(self._tests_around(statement)) or self._has_own_test(statement, word)
+
+    def is_plainly_taken(self, statement: Statement, word: Word, toolkit: Toolkit) -> bool:
+        """Return whether each version test on the way to a word is known to let the toolkit by."""
+        tests = self._tests_around(statement)
+        passes = all(_verdict(test, toolkit) is is_true for test, is_true in tests)
+        return passes and not self._has_own_test(statement, word)
+
+    def _has_own_test(self, statement: Statement, word: Word | None) -> bool:
+        """Return whether a word is in the likes of `$(if $(CUDA_GE_12),...)`."""
+        is_inside = word is not None and (word.is_in_call or statement.kind is Kind.DEFINE)
+        return is_inside and self._names_the_version(statement.test.lower())
+
+    def _tests_around(self, statement: Statement) -> list[tuple[str, bool]]:
+        tests = (
+            (self._reader.statement_at(at).test.lower(), truth) for at, truth in statement.branch
+        )
+        return [(test, is_true) for test, is_true in tests if self._is_version_test(test)]
+
+    def _is_version_test(self, test: str) -> bool:
+        if _NAMES_A_RELEASE.search(test) or _names_any(self._flags, test):
+            return True
+        if _ONLY_ASKS_IF_SET.fullmatch(test):  # But IS_NEW may be set only if the version is new.
+            return _names_any(self._derived, test) and not re.search("ver|major|minor|sms", test)
+        return self._names_the_version(test)
+
+    def _names_the_version(self, text: str) -> bool:
+        return bool(_NAMES_THE_VERSION.search(text)) or _names_any(self._derived, text)
+
+
+def _names_any(variables: set[str], text: str) -> bool:
+    return bool(variables) and not variables.isdisjoint(re.findall(r"\w+", text))
+
+
+def _verdict(test: str, toolkit: Toolkit) -> bool | None:
+    """Return what a test gives with this toolkit, or None if that is not plain."""
+    words = " ".join(_NOISE.sub(" ", test).split())
+    if re.search(r" (?:and|or) ", words) and re.search(r"(?<!\$)\(", test):
+        return None  # Brackets may change what goes with what.
+    alternatives = [
+        [_compare(comparison, toolkit) for comparison in alternative.split(" and ")]
+        for alternative in words.split(" or ")
+    ]
+    if len(alternatives) > 1 and " and " in words:
+        return None  # CMake and the shell take these from left to right, and others do not.
+    if any(map(all, alternatives)):
+        return True
+    return False if all(False in alternative for alternative in alternatives) else None
+
+
+def _compare(comparison: str, toolkit: Toolkit) -> bool | None:
+    match = _COMPARISON.fullmatch(comparison)
+    if match is None or match["operator"] not in _OPERATORS:
+        return None
+    variable, compare = match["variable"], _OPERATORS[match["operator"]]
+    if not re.search("ver|major", variable) or re.search("minor|patch|gcc|cxx|^cmake_v", variable):
+        return None
+    asked = tuple(map(int, match["number"].split(".")))
+    ours: tuple[int, ...] = toolkit.release[: len(asked)]
+    is_exact = "major" in variable or (len(asked) == 2 and match["operator"] in ("=", "==", "!="))
+    if asked[0] >= OLDEST[0] * 1000:  # As cuda.h has it: 12080 is 12.8.
+        ours, is_exact = (toolkit.major * 1000 + toolkit.release[1] * 10,), True
+    elif not OLDEST[0] <= asked[0] < 100:
+        return None
+    # The variable may go on, as 13.0.88 does, and then is greater than what it starts with.
+    is_true: bool = compare(ours, asked)
+    if not is_exact and is_true != compare((*ours, 999), asked):
+        return None
+    if match["check"]:
+        is_what_true_prints = match["printed"] == (match["if_true"] or "1")
+        is_true = (is_true == is_what_true_prints) == (match["check"] == "==")
+    return is_true != bool(match["not"])
