@@ -212,7 +212,7 @@ def test_a_link_out_of_the_named_folder_gets_a_warning_and_is_not_followed(cli):
     os.symlink(outside.parent, "tree/b")
     status, _, err = cli("bump-arch --add sm90 tree")
     assert (status, si.load(outside).sm_archs) == (0, ["sm80"])
-    assert [line.split(":")[1] for line in err.splitlines()[:-1]] == [f" tree/{NAME}", " tree/b"]
+    assert err.startswith(f"warning: tree/{NAME}, tree/b: ")
 
 
 @needs_posix
