@@ -149,7 +149,7 @@ class Tree:
         return common if os.path.isdir(common) else os.path.dirname(common)
 
     def _real(self, path: str) -> str:
-        """Return `os.path.realpath(path)`, without resolving the same folder again for each file."""
+        """Return `os.path.realpath(path)`, but resolve each folder only once."""
         folder, name = os.path.split(path)
         if name in ("", os.curdir, os.pardir) or os.path.islink(path) or sys.platform == "win32":
             return os.path.realpath(path)
