@@ -18,3 +18,12 @@
   minimum_pre_commit_version: "3.2.0"
   always_run: true
   pass_filenames: false
+
+- id: samplesinfo-cmake
+  name: samplesinfo cmake
+  description: Keep the CMakeLists.txt that samplesinfo generates current.
+  entry: samplesinfo cmake
+  language: python
+  # A source that is deleted changes the file too, and no pattern sees that.
+  always_run: true
+  pass_filenames: false

@@ -194,10 +194,11 @@ def _change_build_file(
     # A run without --build-files would spend much of its time compiling their patterns.
     from samplesinfo.buildfiles.buildfile import BuildFile
     from samplesinfo.buildfiles.bumping import Bump
+    from samplesinfo.cmakelists.reading import command_for
 
     file = BuildFile(data, kind)
     if file.is_generated:
-        advice = "left alone, as 'samplesinfo cmake' wrote it; run that again to regenerate it"
+        advice = f"left alone, as '{command_for(path)}' wrote it; run that again to regenerate it"
         return data, Outcome(path, Status.GENERATED, warnings=(Notice(advice, path),))
     bump = Bump(file, change, sample.policy if sample else None)
     sample_needs_newer = (

@@ -1,4 +1,4 @@
-"""A sample's folder: its descriptor, its sources and its build files."""
+"""A sample's folder: its descriptor and its build files."""
 
 import os
 from collections.abc import Iterator
@@ -11,9 +11,11 @@ from samplesinfo.document.parse import parse
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.files import git, store
 from samplesinfo.files.names import FileKind, build_kind, is_descriptor
+from samplesinfo.files.search import Tree
 from samplesinfo.layout.descriptor import Descriptor
+from samplesinfo.sources import names_in, sources_in
 
-SOURCE_ENDINGS = (".cu", ".cpp", ".cc", ".cxx", ".c")
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
 
 class Sample(NamedTuple):
@@ -23,24 +25,34 @@ class Sample(NamedTuple):
 
 
 def descriptor_in(folder: str) -> str | None:
-    names = list(filter(is_descriptor, _names_in(folder)))
+    names = list(filter(is_descriptor, names_in(folder)))
     return os.path.join(folder, names[0]) if names else None
 
 
-def sources_in(folder: str) -> list[str]:
-    """Those in the folder and in its `src`, from the folder and with forward slashes."""
-    names = [
-        *_names_in(folder),
-        *(f"src/{name}" for name in _names_in(os.path.join(folder, "src"))),
-    ]
-    sources = (name for name in names if name.lower().endswith(SOURCE_ENDINGS))
-    visible = (name for name in sources if not os.path.basename(name).startswith("."))
-    return [name for name in visible if os.path.isfile(os.path.join(folder, name))]
+def makefile_in(folder: str) -> str | None:
+    """Return the path of the file that `make` would read in a folder."""
+    names = names_in(folder)
+    return next((os.path.join(folder, name) for name in _MAKEFILES if name in names), None)
+
+
+def undescribed_folders(paths: list[str]) -> Iterator[str]:
+    """Yield the folders under these paths that have sources and a Makefile, but no descriptor."""
+    described: set[str] = set()
+    for target in Tree(paths, build_files=lambda settings: True).targets():
+        if isinstance(target, SamplesInfoError):
+            continue
+        folder = os.path.dirname(target.path) or os.curdir
+        if target.kind is None:  # A descriptor comes before the other files of its folder.
+            described |= {target.real_folder, os.path.join(target.real_folder, "src")}
+        elif target.real_folder not in described and os.path.basename(target.path) in _MAKEFILES:
+            described.add(target.real_folder)
+            if sources_in(folder):
+                yield folder
 
 
 def build_files_in(folder: str) -> list[tuple[str, FileKind]]:
     """Those of the kinds that have lists of SMs."""
-    kinds = ((name, build_kind(name)) for name in _names_in(folder))
+    kinds = ((name, build_kind(name)) for name in names_in(folder))
     return [(os.path.join(folder, n), k) for n, k in kinds if k and k is not FileKind.SCRIPT]
 
 
@@ -54,13 +66,6 @@ def archs_built_in(folder: str) -> Iterator[SmArch]:
 
         with suppress(OSError, SamplesInfoError):
             yield from Lists(BuildFile(store.read(path), kind)).built_archs()
-
-
-def _names_in(folder: str) -> list[str]:
-    try:
-        return sorted(os.listdir(folder or os.curdir))
-    except OSError:
-        return []
 
 
 class Samples:

@@ -1,7 +1,6 @@
 """`new`: start a descriptor for a folder."""
 
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -16,9 +15,9 @@ from samplesinfo.files import store
 from samplesinfo.files.names import DESCRIPTOR, is_descriptor
 from samplesinfo.files.search import StrPath, Tree
 from samplesinfo.model import Entry, SearchPath, SupportedSmArchitectures
-from samplesinfo.sample import SOURCE_ENDINGS, archs_built_in, descriptor_in, sources_in
+from samplesinfo.sample import archs_built_in, descriptor_in
+from samplesinfo.sources import main_file, sources_in
 
-_MAIN_FUNCTION = re.compile(rb"\bint\s+main\s*\(")
 _BUILD_SETTINGS = (
     "additional_preprocessor",
     "cflags",
@@ -53,10 +52,11 @@ def new(
     if is_descriptor(os.path.basename(place)):
         place = os.path.dirname(place)
     name = os.path.basename(os.path.abspath(place))
+    sources = sources_in(place)
     entry = Entry(
         name=name,
         title=title or name,
-        primary_file=_main_file(place, name),
+        primary_file=main_file(place, sources) if sources else None,
         supported_sm_architectures=SupportedSmArchitectures(include=["all"]),
         devicecompilation="whole",
         nsight_eclipse=True,
@@ -118,18 +118,3 @@ def _seen_from(folder: str, search_path: SearchPath, home: str) -> SearchPath:
     if not path.startswith("..") or place == seen_here:
         return search_path
     return replace(search_path, path=os.path.relpath(place, folder).replace(os.sep, "/"))
-
-
-def _main_file(folder: str, name: str) -> str | None:
-    """The source with `main()`; of several or none, the one named like the folder, or `main`."""
-
-    def lack_of_merit(source: str) -> tuple[bool, bool, bool, int]:
-        stem, ending = os.path.splitext(os.path.basename(source).lower())
-        return (
-            not _MAIN_FUNCTION.search(store.read(os.path.join(folder, source))),
-            stem != name.lower(),
-            stem != "main",
-            SOURCE_ENDINGS.index(ending),
-        )
-
-    return min(sources_in(folder), key=lack_of_merit, default=None)

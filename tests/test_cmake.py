@@ -1,9 +1,7 @@
 """`samplesinfo cmake`, with the real CMake and nvcc where they are installed."""
 
-import json
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,27 +9,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import samplesinfo as si
-from samplesinfo.cmakelists.call import KEYWORDS, argument, value
-from tests.support import FIXTURES, NAME, ROOT, SHARED, must_run, needs_shared, put, sample, sms
-
-FUNCTIONS = (ROOT / "samplesinfo/cmakelists/functions.cmake").read_text("utf-8")
-
-needs_cmake = pytest.mark.skipif(not shutil.which("cmake"), reason="cmake is absent")
-needs_toolchain = pytest.mark.skipif(
-    sys.platform != "linux" or not all(map(shutil.which, ["cmake", "nvcc", "cc", "ar"])),
-    reason="needs Linux with cmake and nvcc",
+from samplesinfo.cmakelists.syntax import KEYWORDS, argument, value
+from tests.support import (
+    FIXTURES,
+    NAME,
+    ROOT,
+    SHARED,
+    must_run,
+    needs_shared,
+    put,
+    sample,
+    sms,
+    snapshot,
 )
+from tests.toolchain import configure, needs_cmake, needs_toolchain, outputs_for
 
+FUNCTIONS = (ROOT / "samplesinfo/cmakelists/cmake/functions.cmake").read_text("utf-8")
 
-def configure(*options):
-    return must_run("cmake", "-B", "build", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *options)
-
-
-def outputs_for(source):
-    """What nvcc is asked to make of a source: sm_80 for machine code, and compute_80 for PTX."""
-    commands = json.loads(Path("build/compile_commands.json").read_text())
-    [command] = [each["command"] for each in commands if each["file"].endswith(source)]
-    return re.findall(r"code=\[(\w+)", command)
+FATBIN_MAGIC = bytes.fromhex("50ed55ba")
 
 
 @pytest.fixture
@@ -39,19 +34,23 @@ def projects(cli):
     shutil.copytree(FIXTURES / "projects", ".", dirs_exist_ok=True)
     must_run("cc", "-c", "common/prebuilt.c")
     must_run("ar", "rc", "common/libprebuilt.a", "prebuilt.o")
-    assert cli("cmake") == (0, "", "CMakeLists.txt: written, with 8 samples.\n")
+    assert cli("cmake").err.splitlines() == [
+        f"warning: everyField/{NAME}: includepaths: 'absent' is not there; correct it",
+        "CMakeLists.txt: written, with 8 samples.",
+    ]
 
 
 @needs_toolchain
 def test_every_field_is_honoured(projects):
+    before = snapshot("everyField")
     log = configure("-DCMAKE_BUILD_TYPE=Release")
     assert re.findall("Skipping (.*)", log) == [
-        "absentLibrary: the library no-such-library is not installed",
+        "absentLibrary: not installed: the library no-such-library",
         "elsewhere: it is only for qnx on arm",
     ]
+    assert "Samples: 6 built, 2 skipped" in log
     assert outputs_for("everyField/main.cu") == ["sm_80", "sm_90", "sm_90a", "compute_90"]
-    assert outputs_for("limited/main.cu")[0] == "sm_86"
-    assert "compute_86" in outputs_for("limited/main.cu")
+    assert outputs_for("limited/main.cu")[:2] == ["compute_86", "sm_86"]
     assert "sm_90" not in outputs_for("limited/main.cu")
 
     must_run("cmake", "--build", "build", "--parallel", "2")
@@ -65,12 +64,17 @@ def test_every_field_is_honoured(projects):
     assert re.search(r"flatOne \.+ +Passed", tests)
     assert {"libarchive.a", "libshared.so"} <= {path.name for path in Path("build/lib").iterdir()}
     assert "Total Tests: 2" in must_run("ctest", "--test-dir", "build", "-N", "-L", "CPP11")
+    assert snapshot("everyField") == before
+    assert Path("build/run/everyField/loaded64.fatbin").read_bytes()[:4] == FATBIN_MAGIC
+
+    must_run("cmake", "--install", "build", "--prefix", "installed")
+    assert {"bin/everyField", "share/everyField/loaded64.ptx"} <= set(snapshot("installed"))
 
 
 @needs_toolchain
 def test_chosen_architectures_apply_within_each_policy(projects):
     log = configure("-DCMAKE_CUDA_ARCHITECTURES=20;90-real")
-    assert outputs_for("everyField/main.cu") == ["sm_90", "compute_90"]
+    assert outputs_for("everyField/main.cu") == ["sm_90"]
     assert "Skipping limited: its policy admits none" in log
     configure("-DCMAKE_CUDA_ARCHITECTURES=")
     assert outputs_for("everyField/main.cu")[0] == "sm_80"
@@ -175,11 +179,13 @@ def test_check_diff_output_and_filters(samples, cli):
     assert cli("cmake --diff").out.startswith("--- /dev/null\n+++ b/CMakeLists.txt\n")
     assert not Path("CMakeLists.txt").exists()
     cli("cmake")
-    assert Path("CMakeLists.txt").read_bytes().decode() == si.cmake_lists("tileProduct", ".")
+    assert Path("CMakeLists.txt").read_bytes().decode() == si.cmake_lists()
     assert cli("cmake --check").status == 0
     cli("cmake --output out/deep --library m")
     text = Path("out/deep/CMakeLists.txt").read_bytes().decode()
-    assert text == si.cmake_lists(folder="out/deep", where=si.matching(library="m"))
+    from_library = si.cmake_lists(folder="out/deep", where=si.matching(library="m"))
+    assert text.splitlines()[2:] == from_library.splitlines()[2:]
+    assert from_library.splitlines()[1] == '# Made from: {"paths": ["../../boxBlur"]}'
     assert re.findall("FOLDER (../.*)", text) == ["../../boxBlur"]
 
 
@@ -236,9 +242,13 @@ def test_flags_mean_what_they_do_to_nvcc(cli):
     must_run("build/bin/a")
 
 
-@pytest.mark.parametrize("flag", ["-x cu", "-dlto", "-std=c++99"])
+@pytest.mark.parametrize(
+    "flag",
+    ["-x c", "-std=c++99", "-ccbin g++", "-shared", "old.o", "-optf absent", "-Xlinker -T,a.ld"],
+)
 def test_a_flag_that_cannot_be_honoured_is_named(flag, cli):
     sample("a", f"<cflags><flag>{flag}</flag></cflags>")
+    put("a/a.ld", "")
     assert f"cflags: '{flag}' cannot be passed on" in cli("cmake").err
 
 

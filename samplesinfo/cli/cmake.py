@@ -7,15 +7,24 @@ from argparse import ArgumentParser, Namespace
 
 from samplesinfo.cli import flags
 from samplesinfo.cli.console import Console, Exit, count, printable
-from samplesinfo.cli.filters import ChosenSamples, add_filters
-from samplesinfo.cmakelists.writing import make_project
-from samplesinfo.errors import SamplesInfoError
+from samplesinfo.cli.filters import ChosenSamples, add_filters, filters_in
+from samplesinfo.cmakelists.reading import (
+    FILE_NAME,
+    Choice,
+    command_for,
+    damaged_record,
+    described_samples,
+    recorded_choice,
+)
+from samplesinfo.cmakelists.writing import calls_for, make_project
+from samplesinfo.errors import Notice, SamplesInfoError
 from samplesinfo.files import store
 from samplesinfo.files.jobs import Mode, patch_for
 from samplesinfo.files.names import GENERATED_MARK
 from samplesinfo.files.search import Tree
+from samplesinfo.sample import undescribed_folders
 
-_NAME = "CMakeLists.txt"
+_MOST_SHOWN = 3
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -23,9 +32,9 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--output",
-        default=_NAME,
+        default=FILE_NAME,
         metavar="PATH",
-        help=f"a file or a folder (default: {_NAME})",
+        help=f"a file or a folder (default: {FILE_NAME})",
     )
     add_filters(parser)
     flags.add_diff_and_check(parser)
@@ -33,13 +42,22 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, console: Console) -> Exit:
     path, mode = _file_at(arguments.output), flags.mode_of(arguments)
+    folder = os.path.dirname(path) or os.curdir
     old = _read_own_file(path)
+    old_text = (old or b"").decode(errors="surrogateescape")
+
+    choice = given = Choice(flags.paths_of(arguments), filters_in(arguments))
+    if old and not (given.paths or given.filters):
+        choice = _earlier_choice(old_text, path, console)
+        arguments = _with_choice(arguments, choice, path)
+    _report_undescribed(choice.paths, arguments.verbose, console)
     samples = ChosenSamples(arguments, console)
-    project = make_project(samples, os.path.dirname(path) or os.curdir)
-    if not samples.chosen:
+    calls = calls_for(samples, folder)
+    if not calls:
         if not console.errors:
             raise SamplesInfoError("no sample passes the filters, so there is nothing to build")
         return Exit.ERROR
+    project = make_project(calls, choice, folder)
     for warning in project.warnings:
         console.warning(str(warning))
 
@@ -52,15 +70,50 @@ def run(arguments: Namespace, console: Console) -> Exit:
 
     done = "written" if mode is Mode.WRITE else "would change"
     verdict = "already right" if new == old else done
-    console.summary(printable(f"{path}: {verdict}, with {count(samples.chosen, 'sample')}."))
+    summary = f"{path}: {verdict}, with {count(len(calls), 'sample')}."
+    if mode is Mode.CHECK and new != old:
+        summary += f" Run '{' '.join([command_for(path), str(given)]).strip()}'."
+    console.summary(printable(summary))
     return console.exit(findings=arguments.check and new != old)
+
+
+def _earlier_choice(text: str, path: str, console: Console) -> Choice:
+    """Return the paths and filters that the file was made from, as far as it tells."""
+    choice = recorded_choice(text, path)
+    if choice is None:
+        is_self_contained = not any(s.folder.startswith("..") for s in described_samples(text))
+        choice = Choice([(is_self_contained and os.path.dirname(path)) or os.curdir], {})
+        taken = f"it records no paths or filters, so all samples in {choice} are taken"
+        console.warning(str(Notice(f"{taken}; if it had any, give them once more", path)))
+    elif choice != Choice([os.curdir], {}):
+        console.note(printable(f"Keeping the paths and filters of {path}: {choice}"))
+    return choice
+
+
+def _with_choice(arguments: Namespace, choice: Choice, path: str) -> Namespace:
+    filters = {flag.replace("-", "_"): values for flag, values in choice.filters.items()}
+    chosen = Namespace(**{**vars(arguments), **filters, "paths": choice.paths})
+    if filters_in(chosen) != choice.filters:
+        raise damaged_record(path)
+    return chosen
+
+
+def _report_undescribed(paths: list[str], is_verbose: bool, console: Console) -> None:
+    folders = list(undescribed_folders(paths))
+    if not folders:
+        return
+    shown = folders if is_verbose else folders[:_MOST_SHOWN]
+    rest = f" and {len(folders) - len(shown)} more (-v names all)" if shown != folders else ""
+    subject = f"{count(len(folders), 'folder')} with sources and a Makefile but no descriptor"
+    advice = "'samplesinfo new FOLDER' adds one"
+    console.warning(f"left out {subject}: {', '.join(shown)}{rest}; {advice}")
 
 
 def _file_at(output: str) -> str:
     if output == "-":
         raise SamplesInfoError("--output takes a file or a folder; to see the text, use --diff")
     is_file = os.path.isfile(output) or output.lower().endswith((".txt", ".cmake"))
-    return output if is_file else os.path.join(output, _NAME)
+    return output if is_file else os.path.join(output, FILE_NAME)
 
 
 def _read_own_file(path: str) -> bytes | None:

@@ -29,6 +29,12 @@ def add_filters(parser: ArgumentParser) -> None:
     flags.repeatable(parser, "--where", "FIELD=VALUE", text)
 
 
+def filters_in(arguments: Namespace) -> dict[str, list[str]]:
+    """Return the values of each filter that is given, by its flag without the leading dashes."""
+    given = ((name, getattr(arguments, name)) for name in (*_FILTERS, "where"))
+    return {name.replace("_", "-"): values for name, values in given if values}
+
+
 def selection_of(arguments: Namespace) -> Selection:
     words = {name: getattr(arguments, name) for name in _FILTERS}
     selection = matching(**words, fields=map(split_assignment, arguments.where))

@@ -1,12 +1,13 @@
-"""`samplesinfo cmake`: one CMake project that builds and tests samples from their descriptors."""
+"""Write one CMake project that builds and tests samples from their descriptors."""
 
 import os
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from typing import NamedTuple
 
-from samplesinfo.cmakelists.call import Call, safe_name
+from samplesinfo.cmakelists.call import Call
+from samplesinfo.cmakelists.reading import Choice
+from samplesinfo.cmakelists.targets import arrange
 from samplesinfo.errors import Notice
 from samplesinfo.files.names import GENERATED_MARK
 from samplesinfo.files.search import OnError, StrPath
@@ -15,24 +16,38 @@ from samplesinfo.query import Test, search
 
 _HEADER = """\
 {mark} Edit the descriptors and run that again.
+{choice}
 #
-#   cmake -B build && cmake --build build && ctest --test-dir build
+#   cmake -B build && cmake --build build --config Release && ctest --test-dir build -C Release
 #
 # -DCMAKE_CUDA_ARCHITECTURES=90 builds for that SM alone, and ctest -LE display needs no screen.
-cmake_minimum_required(VERSION 3.20)
+#
+# The samples are at the end of this file, one cuda_sample() each. All that comes before them only
+# fits them to your compiler and libraries, and you can skip it.
+#
+# CMake of your own goes in samples-extra.cmake beside this file. That is read after the samples,
+# so it can change their targets or add more. Or add_subdirectory() this folder to your project.
+"""
+_SAMPLES_HEADING = "# ---- The samples ----\n"
 
-# Each sample gets its own SMs below, so CMake's check of the compiler is given none.
-set(CMAKE_CUDA_ARCHITECTURES "$ENV{{CUDAARCHS}}" CACHE STRING "SMs in place of each sample's own")
-set(SAMPLES_ASKED_FOR "${{CMAKE_CUDA_ARCHITECTURES}}")
-set(CMAKE_CUDA_ARCHITECTURES OFF)
-list(APPEND CMAKE_SYSTEM_PROGRAM_PATH /usr/local/cuda/bin)
-project({name} LANGUAGES C CXX CUDA)
-"""
-_RESERVED_TARGETS = """
-    all all_build bin clean cmakefiles cmake_check_build_system default_target definitions depend
-    edit_cache help install lib links list_install_components makefile package package_source
-    preinstall rebuild_cache run_tests test testing zero_check
-"""
+# Each file of cmake/ beside functions.cmake, and the keywords that call for it.
+_OPTIONAL_PARTS = {
+    "siblings": ["SIBLINGS"],
+    "packages": ["PACKAGES", "HEADERS", "LIBRARIES"],
+    "flags": [
+        "ALL_CUDA",
+        "DEVICE_LINK_FLAGS",
+        "HOST_FLAGS",
+        "LINK_FLAGS",
+        "NVCC_FLAGS",
+        "PACKAGES",
+        "SYSTEM_INCLUDE_PATHS",
+    ],
+    "lto": ["LTO"],
+    "definitions": ["DEFINITIONS"],
+    "static": ["STATIC"],
+    "device_code": ["PTX"],
+}
 
 
 class Project(NamedTuple):
@@ -46,49 +61,38 @@ def cmake_lists(
     where: Test | None = None,
     on_error: OnError = None,
 ) -> str:
-    """The text of a CMakeLists.txt, to be saved in `folder`, for the samples that pass `where`.
+    """Return the text of a CMakeLists.txt, to be saved in `folder`, for samples that pass `where`.
 
-    What it cannot honour is named in a comment above the sample. Raises SamplesInfoError for a
-    file that cannot be loaded, or if there is none at all, unless `on_error` takes the error.
+    The text records the paths, for `samplesinfo cmake` to keep. It cannot record `where`, and so
+    has the folders of the samples that pass. What it cannot honour is named in a comment above the
+    sample. Raises SamplesInfoError for a file that cannot be loaded, or if there is none at all,
+    unless `on_error` takes the error.
     """
     samples = search(*paths, where=where, on_error=on_error)
-    return make_project(
-        ((os.fspath(path), entry) for path, entry in samples), os.fspath(folder)
-    ).text
+    calls = calls_for(((os.fspath(path), entry) for path, entry in samples), os.fspath(folder))
+    chosen = [os.path.dirname(call.path) for call in calls] if where else paths
+    choice = Choice([os.fspath(path) for path in chosen], {})
+    return make_project(calls, choice, os.fspath(folder)).text
 
 
-def make_project(samples: Iterable[tuple[str, Entry]], folder: str) -> Project:
-    functions = files(__package__).joinpath("functions.cmake").read_text("utf-8")
-    known_needs = set(re.findall(r"^set\(SAMPLES_NEEDS_(\w+)", functions, re.MULTILINE))
+def calls_for(samples: Iterable[tuple[str, Entry]], folder: str) -> list[Call]:
     base = os.path.realpath(folder)
-    calls = [Call(path, entry, base, known_needs) for path, entry in samples]
-    calls.sort(key=lambda call: call.folder.split("/"))
+    return arrange([Call(path, entry, base) for path, entry in samples])
 
-    header = _HEADER.format(mark=GENERATED_MARK, name=_project_name(calls))
-    texts = [call.text(target) for call, target in zip(calls, _targets(calls), strict=True)]
+
+def make_project(calls: list[Call], choice: Choice, folder: str) -> Project:
+    header = _HEADER.format(mark=GENERATED_MARK, choice=choice.as_comment(folder))
+    name = calls[0].target if len(calls) == 1 else "CudaSamples"
+    functions = _cmake_code("functions").replace("@PROJECT@", name)
+    parts = [header, functions, *_optional_parts(calls), _SAMPLES_HEADING]
     warnings = [Notice(text, call.path) for call in calls for text in call.warnings]
-    return Project("\n".join([header, functions, *texts]), warnings)
+    return Project("\n".join([*parts, *(call.text() for call in calls)]), warnings)
 
 
-def _project_name(calls: list[Call]) -> str:
-    # In lower case, a sample's name cannot be one of the command's keywords.
-    name = calls[0].program if len(calls) == 1 else "CudaSamples"
-    return name.lower() if name.isupper() else name
+def _optional_parts(calls: list[Call]) -> Iterator[str]:
+    used = {keyword for call in calls for keyword, given in call.arguments().items() if given}
+    return (_cmake_code(name) for name, keys in _OPTIONAL_PARTS.items() if used.intersection(keys))
 
 
-def _targets(calls: list[Call]) -> list[str]:
-    """Each program's name, or where that is taken, with its parent folder's or a number too."""
-    taken = set(_RESERVED_TARGETS.split())
-    copies: dict[str, int] = {}
-    targets = []
-    for call in calls:
-        target = call.program
-        if target.lower() in taken:
-            parent = call.folder.rpartition("/")[0].rpartition("/")[2].strip(".")
-            target = stem = safe_name(f"{call.program}-{parent or 'sample'}")
-            while target.lower() in taken:
-                copies[stem] = copies.get(stem, 1) + 1
-                target = f"{stem}-{copies[stem]}"
-        taken.add(target.lower())
-        targets.append(target)
-    return targets
+def _cmake_code(name: str) -> str:
+    return files(__package__).joinpath("cmake", f"{name}.cmake").read_text("utf-8")

@@ -12,7 +12,7 @@ from samplesinfo.buildfiles.plan import plan_list, with_archs
 from samplesinfo.buildfiles.readers.base import Form
 from samplesinfo.buildfiles.readers.readme import Readme
 from samplesinfo.buildfiles.rewrite import rewrite
-from samplesinfo.cmakelists.reading import described_samples
+from samplesinfo.cmakelists.reading import command_for, described_samples
 from samplesinfo.errors import Fault
 from samplesinfo.linter.arch_rules import clash_message
 from samplesinfo.linter.subject import BuildSubject
@@ -118,7 +118,6 @@ def _stale_output(subject: BuildSubject) -> Iterator[Fault]:
         sample = subject.sample_at(folder)
         if sample is None or set(sample.archs) != archs:
             cause = "is gone or cannot be read" if sample is None else "now has other SMs"
-            yield Fault(
-                offset, f"the descriptor in {folder} {cause}; run 'samplesinfo cmake' again"
-            )
+            advice = f"run '{command_for(subject.path)}' again"
+            yield Fault(offset, f"the descriptor in {folder} {cause}; {advice}")
             return

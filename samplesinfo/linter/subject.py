@@ -133,6 +133,7 @@ class BuildSubject(_Checked):
     ) -> None:
         super().__init__(options)
         self.file = file
+        self.path = target.path
         self.folder = target.real_folder
         self.splices: list[Splice] = []
         self._samples = samples

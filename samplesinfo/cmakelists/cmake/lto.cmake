@@ -1,0 +1,26 @@
+# Optimises device code when it is linked. CMake's own property for that needs 3.25, and there it
+# fails for an SM that is given as -virtual.
+function(_samples_apply_lto target)
+  if(NOT sample_LTO)
+    return()
+  endif()
+  set(probe "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/lto-probe")
+  file(WRITE "${probe}.cu" "__global__ void kernel() {}\n")
+  set(host "")
+  if(CMAKE_CUDA_HOST_COMPILER)
+    set(host -ccbin "${CMAKE_CUDA_HOST_COMPILER}")
+  endif()
+  execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" ${host} -dlto -rdc=true -dlink "${probe}.cu"
+    -o "${probe}.o" RESULT_VARIABLE failed ERROR_VARIABLE why OUTPUT_QUIET)
+  if(failed)
+    message(WARNING "${target} is built without -dlto, as nvcc cannot link with it: ${why}")
+    return()
+  endif()
+
+  string(REGEX MATCHALL "[0-9]+[af]?" sms "${architectures}")
+  list(TRANSFORM sms REPLACE ".+" "--generate-code=arch=compute_\\0$<COMMA>code=lto_\\0")
+  foreach(flag IN LISTS sms)
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${flag}>")
+  endforeach()
+  target_link_options(${target} PUBLIC $<DEVICE_LINK:-dlto>)
+endfunction()
