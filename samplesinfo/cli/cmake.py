@@ -59,7 +59,7 @@ def run(arguments: Namespace, console: Console) -> Exit:
         return Exit.ERROR
     project = make_project(calls, choice, folder)
     for warning in project.warnings:
-        console.warning(str(warning))
+        console.warning(warning)
 
     new = project.text.encode(errors="surrogateescape")
     if old and b"\r\n" in old:  # As git may have checked it out.
@@ -84,7 +84,7 @@ def _earlier_choice(text: str, path: str, console: Console) -> Choice:
         is_self_contained = not any(s.folder.startswith("..") for s in described_samples(text))
         choice = Choice([(is_self_contained and os.path.dirname(path)) or os.curdir], {})
         taken = f"it records no paths or filters, so all samples in {choice} are taken"
-        console.warning(str(Notice(f"{taken}; if it had any, give them once more", path)))
+        console.warning(Notice(f"{taken}; if it had any, give them once more", path))
     elif choice != Choice([os.curdir], {}):
         console.note(printable(f"Keeping the paths and filters of {path}: {choice}"))
     return choice
