@@ -7,11 +7,13 @@ __version__ = "0.2.0"
 
 __all__ = [
     "Cell",
+    "ChangeKind",
     "Concept",
     "CudaApiList",
     "Entry",
     "Env",
     "Event",
+    "FieldChange",
     "Finding",
     "Library",
     "Matrix",
@@ -34,6 +36,7 @@ __all__ = [
     "arch_matrix",
     "bump_arch",
     "cmake_lists",
+    "diff",
     "dtd2xsd",
     "dump",
     "dumps",
@@ -54,6 +57,7 @@ if TYPE_CHECKING:
     from samplesinfo.bump import bump_arch
     from samplesinfo.cmakelists.writing import cmake_lists
     from samplesinfo.codec import dump, dumps, load, loads
+    from samplesinfo.comparing import ChangeKind, FieldChange, diff
     from samplesinfo.editing import edit
     from samplesinfo.errors import Notice, ParseError, SamplesInfoError, ValidationError
     from samplesinfo.linter.engine import Finding
@@ -84,6 +88,7 @@ else:
         "arch.sm": ["Policy", "SmArch"],
         "bump": ["bump_arch"],
         "codec": ["dump", "dumps", "load", "loads"],
+        "comparing": ["ChangeKind", "FieldChange", "diff"],
         "editing": ["edit"],
         "errors": ["Notice", "ParseError", "SamplesInfoError", "ValidationError"],
         "linter.engine": ["Finding"],

@@ -67,3 +67,11 @@ def must_run(*command, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def git(*arguments, check=True):
+    """Run git in the current folder, and return its output."""
+    identity = ["-c", "user.name=samplesinfo", "-c", "user.email=samplesinfo@example.invalid"]
+    done = subprocess.run(["git", *identity, *arguments], capture_output=True, text=True)
+    assert not check or done.returncode == 0, done.stderr
+    return done.stdout

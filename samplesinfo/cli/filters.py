@@ -1,4 +1,4 @@
-"""The filters that `list`, `edit` and `cmake` share, and the entries that pass them."""
+"""The filters that `list`, `diff`, `edit` and `cmake` share, and the entries that pass them."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator

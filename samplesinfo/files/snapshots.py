@@ -1,0 +1,123 @@
+"""Read the descriptors of the two sides of a comparison: a folder, a file or a revision each."""
+
+import os
+import posixpath
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+from samplesinfo.errors import SamplesInfoError
+from samplesinfo.files import git, history, store
+from samplesinfo.files.names import is_descriptor
+from samplesinfo.files.search import PACKAGE_FOLDERS, LeftOut, Tree
+
+_LINK = "120000"
+
+
+class Stored(NamedTuple):
+    """A descriptor on one side. `path` is how messages name it."""
+
+    path: str
+    read: Callable[[], bytes]
+
+
+Snapshot: TypeAlias = dict[str, Stored]
+"""A side's descriptors by their folders, which are written with slashes from the side's top."""
+
+
+class Sides:
+    """Reads `old` and `new`. A name that is a path is never taken for a revision.
+
+    A revision stands for the same place as the other side, if that is a path in its repository,
+    and otherwise for the current folder.
+    """
+
+    def __init__(
+        self,
+        old: str,
+        new: str,
+        on_error: Callable[[SamplesInfoError], object],
+        on_left_out: Callable[[LeftOut], object],
+    ) -> None:
+        self._on_error = on_error
+        self._on_left_out = on_left_out
+        self._converted: set[str] | None = None
+        paths = [os.path.realpath(name) for name in (old, new) if os.path.lexists(name)]
+        self._has_one_revision = len(paths) == 1
+
+        here = os.path.realpath(os.curdir)
+        place = paths[0] if paths else here
+        self._repository = git.repository_of(here) or git.repository_of(place)
+        self._place = place if git.repository_of(place) == self._repository else here
+        self.old, self.new = (
+            self._on_disk(name) if os.path.lexists(name) else self._in_git(name)
+            for name in (old, new)
+        )
+
+    def are_same_bytes(self, old: Stored, new: Stored) -> bool:
+        """Return whether two files are equal, but for line ends that git itself converts."""
+        first, second = old.read(), new.read()
+        if first == second or not (self._has_one_revision and self._repository):
+            return first == second
+        if first.replace(b"\r\n", b"\n") != second.replace(b"\r\n", b"\n"):
+            return False
+        if self._converted is None:
+            self._converted = history.with_converted_line_ends(self._repository)
+        on_disk = old.path if os.path.lexists(old.path) else new.path
+        return _from(self._repository, os.path.realpath(on_disk)) in self._converted
+
+    def _on_disk(self, top: str) -> Snapshot:
+        found = {}
+        for target in Tree([top], on_left_out=self._on_left_out).targets():
+            if isinstance(target, SamplesInfoError):
+                self._on_error(target)
+            else:
+                folder = _folder_of(_from(top, target.path))
+                found[folder] = Stored(target.path, partial(store.read, target.path))
+        return found
+
+    def _in_git(self, name: str) -> Snapshot:
+        revision, colon, inside = name.partition(":")
+        repository = self._repository
+        files = history.files_at(repository, revision) if repository and revision else None
+        if repository is None or files is None:
+            known = (
+                "nor a revision that git knows" if repository else "and git has no repository here"
+            )
+            raise SamplesInfoError(f"not a file or a folder, {known}; name what to compare", name)
+        start = os.path.realpath(os.curdir) if inside.startswith(("./", "../")) else repository
+        top = _from(repository, os.path.join(start, inside) if colon else self._place)
+
+        chosen = {path: files[path] for path in files if _is_taken(path, top)}
+        if colon and not chosen:
+            raise SamplesInfoError("the revision has no descriptor there; check the path", name)
+        tree, contents = Tree([repository]), history.Contents(repository, chosen.values())
+        for path, link in chosen.items():
+            if link.mode == _LINK:
+                leads_to = os.fsdecode(contents.read(link))
+                target = posixpath.normpath(posixpath.join(posixpath.dirname(path), leads_to))
+                # As on disk, a file is taken by a link only if no other way leads to it.
+                chosen[path] = link if target in chosen else files.get(target, link)
+        if any(chosen[path] != files[path] for path in chosen):
+            contents = history.Contents(repository, chosen.values())
+        return {
+            _folder_of(_from(top, path)): Stored(f"{revision}:{path}", partial(contents.read, blob))
+            for path, blob in chosen.items()
+            if blob.is_regular and tree.target(os.path.join(repository, *path.split("/")))
+        }
+
+
+def _is_taken(path: str, top: str) -> bool:
+    """Return whether a search of `top` on disk would take this file."""
+    if not is_descriptor(posixpath.basename(path)):
+        return path == top
+    folders = _from(top, path).split("/")[:-1]
+    return not any(name.startswith(".") or name in PACKAGE_FOLDERS for name in folders)
+
+
+def _from(top: str, path: str) -> str:
+    return os.path.relpath(path, top).replace(os.sep, "/")
+
+
+def _folder_of(path: str) -> str:
+    return posixpath.dirname(path) or os.curdir
