@@ -9,6 +9,7 @@ __all__ = [
     "Cell",
     "ChangeKind",
     "Concept",
+    "Conflict",
     "CudaApiList",
     "Entry",
     "Env",
@@ -17,6 +18,7 @@ __all__ = [
     "Finding",
     "Library",
     "Matrix",
+    "Merged",
     "Notice",
     "Outcome",
     "ParseError",
@@ -47,6 +49,7 @@ __all__ = [
     "load",
     "loads",
     "matching",
+    "merge",
     "new",
     "search",
     "xml_schema",
@@ -62,6 +65,8 @@ if TYPE_CHECKING:
     from samplesinfo.errors import Notice, ParseError, SamplesInfoError, ValidationError
     from samplesinfo.linter.engine import Finding
     from samplesinfo.linter.run import lint, lint_bytes
+    from samplesinfo.merging.descriptors import Merged, merge
+    from samplesinfo.merging.lists import Conflict
     from samplesinfo.model import (
         Concept,
         CudaApiList,
@@ -93,6 +98,8 @@ else:
         "errors": ["Notice", "ParseError", "SamplesInfoError", "ValidationError"],
         "linter.engine": ["Finding"],
         "linter.run": ["lint", "lint_bytes"],
+        "merging.descriptors": ["Merged", "merge"],
+        "merging.lists": ["Conflict"],
         "model": [
             "Concept",
             "CudaApiList",

@@ -19,6 +19,7 @@ _COMMANDS = {
     "list": ("listing", "Show a tree's samples, or those that pass some filters."),
     "edit": ("edit", "Change any field across a tree."),
     "diff": ("diff", "Show what has changed between two trees or revisions, by field."),
+    "resolve": ("resolve", "Settle git's conflicts in descriptors and build files, by field."),
     "new": ("new", "Start a descriptor for a folder."),
     "cmake": ("cmake", "Write a CMakeLists.txt that builds and tests a tree."),
     "schema": ("schema", "Print the XSD or the DTD of descriptors."),

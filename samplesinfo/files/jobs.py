@@ -41,7 +41,7 @@ def run_on_each(
     The job may return None to skip a file. If no file is left, the one result is an error that ends
     with `advice`.
     """
-    each = _overlapping_waits if may_use_threads else map
+    each = overlapping_waits if may_use_threads else map
     found = False
     for result in each(partial(_attempt, job), tree.targets()):
         if result is not None:
@@ -62,9 +62,7 @@ def _attempt(
         return file_error(error, target.path)
 
 
-def _overlapping_waits(
-    job: Callable[[_Item], _Result], items: Iterable[_Item]
-) -> Iterator[_Result]:
+def overlapping_waits(job: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
     """Act like `map`, but switch to threads once the run is seen to wait for the disk."""
     items = iter(items)
     start, start_of_work = time.perf_counter(), time.process_time()

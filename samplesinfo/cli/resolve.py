@@ -1,0 +1,40 @@
+"""`samplesinfo resolve`."""
+
+from argparse import ArgumentParser, Namespace
+
+from samplesinfo.cli import flags
+from samplesinfo.cli.console import Console, Exit, count
+from samplesinfo.cli.outcomes import Tally
+from samplesinfo.files.jobs import Mode
+from samplesinfo.merging.resolving import Resolution
+from samplesinfo.outcome import Status
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="files or folders (default: the whole repository)"
+    )
+    parser.add_argument("-v", "--verbose", action="store_true", help="name each file")
+    flags.add_diff_and_check(parser)
+
+
+def run(arguments: Namespace, console: Console) -> Exit:
+    mode = flags.mode_of(arguments)
+    resolution = Resolution(flags.paths_of(arguments), mode)
+    elsewhere = [f"In other paths, {count(resolution.elsewhere, 'file')} in conflict."]
+    elsewhere *= bool(resolution.elsewhere)
+    if not resolution.files:
+        console.summary("\n".join(["No file is in conflict.", *elsewhere]))
+        return Exit.OK
+
+    tally, would_change = Tally(arguments, console, always=[]), False
+    for outcome in console.track(resolution.run(), lambda: len(resolution.files)):
+        tally.add(outcome)
+        would_change |= outcome.status is Status.CHANGED
+    resolved, total = len(resolution.resolved), len(resolution.files)
+    done = "Resolved and staged" if mode is Mode.WRITE else "Would resolve"
+    sentence = f"{done} {resolved} of {count(total, 'file')}."
+    if mode is Mode.WRITE and resolved < total:
+        sentence += " Edit the rest, and then 'git add' them or run this again."
+    console.summary("\n".join([sentence, *elsewhere]))
+    return console.exit(findings=resolved < total or (arguments.check and would_change))

@@ -1,0 +1,290 @@
+"""Merge the SM lists of a build file, and the settings that a bump changes along with them.
+
+Each merged value is written into all three versions. Lines that then still differ are merged as
+git would merge them, and a conflict that has no list or setting in it stays exactly as it is.
+"""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from io import StringIO
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
+
+from samplesinfo.arch.change import Subject
+from samplesinfo.arch.sm import SmArch
+from samplesinfo.buildfiles import highest_sm, settings
+from samplesinfo.buildfiles.buildfile import BuildFile
+from samplesinfo.buildfiles.lists import BuildList, Item, Lists, Shape
+from samplesinfo.buildfiles.readers.base import Form
+from samplesinfo.buildfiles.readers.readme import Readme
+from samplesinfo.buildfiles.rewrite import rewrite
+from samplesinfo.errors import SamplesInfoError
+from samplesinfo.files.names import FileKind
+from samplesinfo.merging.lists import (
+    REMOVED_AND_EDITED,
+    SIDES,
+    Conflict,
+    Side,
+    identify,
+    in_sm_order,
+    is_disputed,
+    merge_order,
+    pick,
+    without_rivals,
+)
+from samplesinfo.merging.markers import Hunk, find_hunks, marked, side_of
+from samplesinfo.text import Splice, apply_splices
+
+_Value = TypeVar("_Value")
+
+_CONTEXT = 200
+"""How much of the text before a place may tell it from the others."""
+
+_Slot: TypeAlias = tuple[SmArch, bool]
+"""An SM, and whether it is there for PTX alone. A list may have an SM in both ways."""
+
+
+class _Place(NamedTuple, Generic[_Value]):
+    """A list or a setting in one version."""
+
+    start: int
+    end: int
+    value: _Value
+
+
+class BuildMerge:
+    """The merged `text` of a file that has these `hunks`, and its `conflicts` and `warnings`."""
+
+    def __init__(self, kind: FileKind, base: str, text: str, hunks: Sequence[Hunk]) -> None:
+        self.conflicts: list[Conflict] = []
+        self.warnings: list[str] = []
+        self._kind = kind
+        self._splices: list[list[Splice]] = [[], [], []]
+        self._offsets: list[list[int]] = [[], [], []]
+        """Where each version has a value that has been merged."""
+        self._planned = Counter[tuple[Item, ...]]()
+
+        sides = [side_of(text, hunks, side) for side in SIDES]
+        if "\r" not in base and all("\r\n" in side for side in sides):  # As under autocrlf.
+            base = base.replace("\n", "\r\n")
+        self._files = list(map(self._read, [base, *sides]))
+        if hunks and any(file.is_generated for file in self._files):
+            raise SamplesInfoError(
+                "it is generated; run 'samplesinfo cmake' again, and 'git add' it"
+            )
+        for lists in self._paired(_lists):
+            self._merge_list([place and place.value for place in lists])
+        for subject, find in _SETTINGS:
+            for places in self._paired(find):
+                self._merge_setting(subject, places)
+        self.text = self._merged_text(text, hunks) if hunks and any(self._offsets) else text
+
+    def _read(self, text: str) -> BuildFile:
+        return BuildFile(text.encode(errors="surrogateescape"), self._kind)
+
+    def _paired(
+        self, find: Callable[[BuildFile], list[_Place[_Value]]]
+    ) -> Iterator[list[_Place[_Value] | None]]:
+        """Yield the three versions of each place that both sides have. The base may lack it."""
+        versions = list(map(find, self._files))
+        labels = [list(each) for each in map(_labels, self._files, versions)]
+        by_key = [
+            dict(zip(identify(labels[Side.BASE], own, by_place=True), places, strict=True))
+            for own, places in zip(labels, versions, strict=True)
+        ]
+        for key in by_key[Side.OURS]:
+            if key in by_key[Side.THEIRS]:
+                yield [places.get(key) for places in by_key]
+
+    def _merge_list(self, lists: list[BuildList | None]) -> None:
+        versions = base, ours, theirs = [found.items if found else () for found in lists]
+        if base == ours == theirs:
+            return
+        items, causes = _merged_items(versions, Side.OURS)
+        shapes = {found.context.shape for found in lists if found}
+        if obstacle := _obstacle(shapes, versions, items):
+            self.conflicts.append(Conflict(Subject.SM_LISTS.value, obstacle))
+        elif causes or ours != theirs:
+            self.conflicts += [Conflict(Subject.SM_LISTS.value, cause) for cause in causes]
+            self._planned[tuple(items)] += bool(items and not causes)
+            for side, found in zip(Side, lists, strict=True):
+                if found:
+                    own = _merged_items(versions, side)[0] if causes else items
+                    self._splices[side] += _rewritten(self._files[side], found, own)
+                    self._offsets[side] += [token.start for token in found.tokens]
+
+    def _merge_setting(self, subject: Subject, places: list[_Place[str] | None]) -> None:
+        """Take the side that has changed it or, if each has raised it, the higher."""
+        values = base, ours, theirs = [place.value if place else "" for place in places]
+        if ours == theirs:
+            return
+        value = pick(values)
+        if is_disputed(values):
+            lower, value = sorted([ours, theirs], key=_rank)
+            if not () < _rank(base) < _rank(lower) < _rank(value):
+                self.conflicts.append(Conflict(subject.value, f"two values, {lower} and {value}"))
+                return
+            if subject is not Subject.HIGHEST_SM:  # That one only follows its list.
+                cause = f"one side has raised {subject.value} to {lower}, and the other to {value}"
+                self.warnings.append(f"{cause}, which is kept")
+        for side, place in zip(Side, places, strict=True):
+            if place:
+                self._splices[side].append((place.start, place.end, value))
+                self._offsets[side].append(place.start)
+
+    def _merged_text(self, text: str, hunks: Sequence[Hunk]) -> str:
+        others = self._other_conflicts(text, hunks)
+        versions = _, ours, theirs = [
+            apply_splices(file.text, splices + more)
+            for file, splices, more in zip(self._files, self._splices, others, strict=True)
+        ]
+        markers = hunks[0].markers
+        if ours == theirs or self.conflicts:
+            merged = marked(versions, markers)
+        else:
+            own = apply_splices(self._files[Side.OURS].text, self._splices[Side.OURS])
+            merged = marked(versions, markers, pickable=_list_lines(self._read(own)))
+
+        left = find_hunks(merged, len(markers.theirs))
+        for result in {side_of(merged, left, side) for side in SIDES}:
+            if self._planned - Counter(place.value.items for place in _lists(self._read(result))):
+                raise SamplesInfoError(
+                    "its lists would not read as they should; merge them by hand"
+                )
+        return merged
+
+    def _other_conflicts(self, text: str, hunks: Sequence[Hunk]) -> list[list[Splice]]:
+        """Return each version's splices that put back the conflicts with no merged value."""
+        spans = {side: list(_spans(hunks, side)) for side in SIDES}
+        offsets = list(map(sorted, self._offsets))
+
+        def has_a_value(index: int, side: Side) -> bool:
+            start, end = spans[side][index]
+            return bisect_left(offsets[side], start) < bisect_left(offsets[side], end)
+
+        others = [i for i in range(len(hunks)) if not any(has_a_value(i, side) for side in SIDES)]
+        return [
+            [
+                (*spans[side][i], text[hunks[i].start : hunks[i].end])
+                for i in others
+                if side in SIDES
+            ]
+            for side in Side
+        ]
+
+
+def _spans(hunks: Sequence[Hunk], side: Side) -> Iterator[tuple[int, int]]:
+    """Yield where each conflict's lines are in one side's text."""
+    dropped = 0
+    for hunk in hunks:
+        start, length = hunk.start - dropped, len(hunk.text_of(side))
+        yield start, start + length
+        dropped += hunk.end - hunk.start - length
+
+
+def _labels(file: BuildFile, places: Sequence[_Place[_Value]]) -> Iterator[tuple[str, str]]:
+    """Yield what comes before each place: on its line, and on the line above."""
+    end_of_last = 0
+    for place in places:
+        lines = file.text[max(end_of_last, place.start - _CONTEXT) : place.start].split("\n")
+        yield f"{lines[-1].strip()}...", "".join(lines[-2:-1]).strip()
+        end_of_last = place.end
+
+
+def _lists(file: BuildFile) -> list[_Place[BuildList]]:
+    lists = Lists(file)
+    return [
+        _Place(found.tokens[0].start, found.tokens[-1].end, found)
+        if found.tokens
+        else _Place(found.start, found.start, found)
+        for found in sorted([*lists.ours, *lists.guarded], key=lambda found: found.start)
+    ]
+
+
+def _list_lines(file: BuildFile) -> set[str]:
+    """Return the lines that have an SM of a list."""
+    lines = StringIO(file.text, "").readlines()
+    tokens = (token for place in _lists(file) for token in place.value.tokens)
+    return {lines[file.reader.lines.line(token.start) - 1] for token in tokens}
+
+
+def _matched(found: Iterable[settings.Place], group: str) -> list[_Place[str]]:
+    return sorted(_Place(*each.match.span(group), each.match[group]) for each in found)
+
+
+def _numbers_for_highest_sm(file: BuildFile) -> list[_Place[str]]:
+    picks = highest_sm.picks_in(file)
+    return [_Place(each.start, each.end, each.number.code) for each in picks if each.number]
+
+
+_SETTINGS: list[tuple[Subject, Callable[[BuildFile], list[_Place[str]]]]] = [
+    (Subject.HIGHEST_SM, _numbers_for_highest_sm),
+    (Subject.STANDARD, lambda file: _matched(settings.standards(file), "year")),
+    (Subject.PIN, lambda file: _matched(settings.pins(file), "version")),
+    (Subject.PIN, lambda file: _matched(settings.paths(file), "version")),
+]
+
+
+def _rank(setting: str) -> tuple[int, ...]:
+    """Return the numbers of a version, a year or an SM, or none for one such as C++98 or C++1z."""
+    numbers = re.split("[._]", setting)
+    return tuple(map(int, numbers)) if all(map(str.isdecimal, numbers)) and setting != "98" else ()
+
+
+def _merged_items(versions: Sequence[Sequence[Item]], winner: Side) -> tuple[list[Item], list[str]]:
+    """Return the items that the winner would have, and the cause of each conflict."""
+    if versions[Side.BASE] in versions[1:]:
+        return list(pick(versions)), []
+    slots = [{(arch, form is Form.PTX): form for arch, form in items} for items in versions]
+    merged: dict[_Slot, Form] = {}
+    causes = []
+    for slot in merge_order(*map(list, slots)):
+        forms = [each.get(slot) for each in slots]
+        if is_disputed(forms):
+            causes.append(
+                f"{slot[0]} is {'in two forms' if all(forms[1:]) else REMOVED_AND_EDITED}"
+            )
+        if form := pick(forms, winner):
+            merged[slot] = form
+
+    # If each side has raised the same PTX to another SM, the higher one serves both.
+    ptx, ours, theirs = ({arch for arch, is_ptx in each if is_ptx} for each in slots)
+    if (left := ptx - ours - theirs) and len(ours - ptx) == len(theirs - ptx) == 1:
+        lower, *higher = sorted((ours | theirs) - ptx)
+        if higher and max(left) < lower:
+            del merged[lower, True]
+
+    *code, archs = ([arch for arch, is_ptx in each if not is_ptx] for each in (*slots, merged))
+    in_order = iter(in_sm_order(code[Side.BASE], archs) if is_disputed(code) else archs)
+    order = [(arch if is_ptx else next(in_order), is_ptx) for arch, is_ptx in merged]
+    kept, clashes = without_rivals(code, archs, winner)
+    items = [(arch, merged[arch, is_ptx]) for arch, is_ptx in order if is_ptx or arch in kept]
+    return items, causes + clashes
+
+
+def _obstacle(shapes: set[Shape], versions: Sequence[Sequence[Item]], items: list[Item]) -> str:
+    """Return why a list cannot have the merged items, or empty text if it can."""
+    _, ours, theirs = versions
+    is_one_ptx_flag = all([form for _, form in side] == [Form.PTX] for side in (ours, theirs))
+    if ours == theirs:
+        return ""
+    if Shape.FIXED in shapes and is_disputed(versions):
+        return "the items of this list are used by their places"
+    if len(items) > 1 and (Shape.ONE_VALUE in shapes or is_one_ptx_flag):
+        return "two SMs for a place that holds one"
+    if ours and theirs and not items and shapes != {Shape.EXTRA}:
+        return "the two sides together remove every SM"
+    return ""
+
+
+def _rewritten(file: BuildFile, found: BuildList, items: list[Item]) -> list[Splice]:
+    """Return the splices that give a list these items. An empty one may have no way to get them."""
+    if list(found.items) == items:
+        return []
+    if found.tokens:
+        return list(rewrite(file.reader, found, items))
+    reader = file.reader
+    return (
+        reader.fill(found.start, [arch for arch, _ in items]) if isinstance(reader, Readme) else []
+    )

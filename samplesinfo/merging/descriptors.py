@@ -1,0 +1,136 @@
+"""Merge three versions of a descriptor.
+
+Each field's merged value is written into all three, through the lossless editor. They then differ
+only in their markup, which is merged next. Where the sides conflict, all this is done once for
+each side as the winner, and the lines in which the results differ get the markers.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from samplesinfo.document.editor import Editor
+from samplesinfo.document.parse import parse
+from samplesinfo.errors import SamplesInfoError, ValidationError, check_edited_size, wrong_type
+from samplesinfo.layout.descriptor import Descriptor
+from samplesinfo.layout.nested import PLACES
+from samplesinfo.merging.fields import FieldMerge
+from samplesinfo.merging.lists import Conflict, Side, is_disputed, pick
+from samplesinfo.merging.markers import Markers, marked
+from samplesinfo.merging.markup import MarkupMerge, Version
+from samplesinfo.text import LINE_BREAK
+
+
+class Merged(NamedTuple):
+    """The result of a merge.
+
+    Attributes:
+        data: The merged file, with git's markers around each conflict.
+        conflicts: What is left for a person to settle. It is empty after a clean merge.
+    """
+
+    data: bytes
+    conflicts: list[Conflict]
+
+
+def merge(base: bytes | None, ours: bytes, theirs: bytes) -> Merged:
+    """Merge what two sides have done to a descriptor. `base` is None if each has added the file.
+
+    Raises ParseError or ValidationError if both sides have changed it, and any version is not XML
+    or leaves a value in doubt.
+    """
+    contents = [base, ours, theirs]
+    for data in (b"" if base is None else base, ours, theirs):
+        if not isinstance(data, bytes):
+            raise wrong_type(data, "merge takes the bytes of three files")
+    if not is_disputed(contents):
+        return Merged(pick(contents) or b"", [])
+    return merge_descriptor(contents, Markers.of_size())
+
+
+def merge_descriptor(contents: Sequence[bytes | None], markers: Markers) -> Merged:
+    versions = _with_same_line_ends([None if data is None else _read(data) for data in contents])
+    encoding = pick([version.document.encoding if version else "" for version in versions])
+    try:
+        text, conflicts = _merged_text(versions, Side.OURS, encoding)
+        if conflicts:
+            theirs, more = _merged_text(versions, Side.THEIRS, encoding)
+            base = _merged_text(versions, Side.BASE, encoding)[0] if markers.base else text
+            text, conflicts = marked([base, text, theirs], markers), conflicts + more
+    except SamplesInfoError as error:
+        text = marked(_texts(versions), markers)
+        conflicts = [Conflict("entry", f"the result would be invalid: {error.message}")]
+    data = check_edited_size(text.encode(encoding, "xmlcharrefreplace"))
+    return Merged(data, sorted(set(conflicts)))
+
+
+def _texts(versions: Sequence[Version | None]) -> list[str]:
+    return [version.document.text if version else "" for version in versions]
+
+
+def _with_same_line_ends(versions: list[Version | None]) -> list[Version | None]:
+    """Return the versions with the line ends that a side, or git's autocrlf, has changed to."""
+    texts = _texts(versions)
+    ends = [set(LINE_BREAK.findall(text)) for text in texts]
+    if ends[0] == ends[1] == ends[2] or is_disputed(ends) or any(len(each) > 1 for each in ends):
+        return versions
+    newline = "".join(pick(ends)) or "\n"
+    return [
+        version and _read(LINE_BREAK.sub(newline, text).encode(version.document.encoding))
+        for version, text in zip(versions, texts, strict=True)
+    ]
+
+
+def _read(data: bytes) -> Version:
+    descriptor = Descriptor(parse(data))
+    descriptor.all_values()  # It raises for a value that is in doubt.
+    return Version(descriptor)
+
+
+def _merged_text(
+    versions: Sequence[Version | None], winner: Side, encoding: str
+) -> tuple[str, list[Conflict]]:
+    """Return the text that the winner would have, and the conflicts that it has won."""
+    values = [version.descriptor.all_values() if version else {} for version in versions]
+    changed = [f for f in PLACES if not values[0].get(f) == values[1].get(f) == values[2].get(f)]
+    fields = {field: FieldMerge(field, versions, winner) for field in changed}
+    alike = [v and _with_values(v, side, fields) for side, v in zip(Side, versions, strict=True)]
+    markup = MarkupMerge(alike, winner)
+
+    if winner is not Side.BASE:  # That one is only shown.
+        expected = values[Side.OURS] | {field: each.values for field, each in fields.items()}
+        result = _read(markup.text.encode(encoding, "xmlcharrefreplace"))
+        found = result.descriptor.all_values()
+        for field in PLACES:
+            if found.get(field, []) != expected.get(field, []):
+                raise ValidationError(f"{field}: the file's layout cannot hold the merged value")
+        _check_comments(versions, result, markup.conflicts)
+    return markup.text, [c for each in fields.values() for c in each.conflicts] + markup.conflicts
+
+
+def _with_values(version: Version, side: Side, fields: dict[str, FieldMerge]) -> Version:
+    descriptor = version.descriptor
+    changes = {
+        field: merged.values
+        for field, merged in fields.items()
+        if field in descriptor.layout.places and descriptor.values(field) != merged.values
+    }
+    if not changes:
+        return version
+    # A removed item's comments stay for now, and go later if the side that removed it lacks them.
+    editor = Editor(descriptor.document, keeps=lambda remark: True)
+    descriptor.write(editor, changes, {field: fields[field].renames(side) for field in changes})
+    return Version(Descriptor(parse(descriptor.result(editor))))
+
+
+def _check_comments(
+    versions: Sequence[Version | None], result: Version, conflicts: list[Conflict]
+) -> None:
+    base, ours, theirs, kept = (
+        Counter(remark[0] for remark in version.document.remarks() if remark[0].startswith("<!"))
+        if version
+        else Counter()
+        for version in (*versions, result)
+    )
+    if not conflicts and not set((ours | theirs) - base) <= set(kept):
+        raise ValidationError("it would lose a comment")
