@@ -11,6 +11,7 @@ import sys
 from tempfile import TemporaryDirectory
 
 import pytest
+import yaml
 from pre_commit.clientlib import load_config
 
 import samplesinfo as si
@@ -82,7 +83,20 @@ def run_xml(text, _names):
     assert si.lint_bytes(text.encode(), NAME)[1] == []
 
 
+def run_workflow(steps):
+    """Run the steps of a GitHub Actions job that call the command."""
+    summary = os.path.abspath(".summary")
+    for step in steps:
+        if step.get("run", "").startswith("samplesinfo"):
+            run_sh(f"GITHUB_STEP_SUMMARY={shlex.quote(summary)}; {step['run']}", {})
+    with open(summary) as file:
+        assert file.read().strip()
+
+
 def run_yaml(text, _names):
+    if jobs := yaml.safe_load(text).get("jobs"):
+        run_workflow([step for job in jobs.values() for step in job["steps"]])
+        return
     [repository] = load_config(os.fspath(put("config.yaml", text)))["repos"]
     for hook in repository["hooks"]:
         assert f"id: {hook['id']}\n" in (ROOT / ".pre-commit-hooks.yaml").read_text()
