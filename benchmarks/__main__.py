@@ -11,11 +11,11 @@ import tempfile
 from pathlib import Path
 
 import samplesinfo
-from benchmarks import commands, trees
+from benchmarks import branches, commands, trees
 from benchmarks.report import print_header
 
 _ROOT = Path(__file__).parent.parent
-_JOBS = ["library", *commands.jobs(Path(), []), "build-files", "growth"]
+_JOBS = ["library", *commands.jobs(Path(), []), "build-files", *branches.JOBS, "growth"]
 
 
 def main() -> None:
@@ -64,6 +64,9 @@ def _time_tree(scratch: Path, size: int, arguments: argparse.Namespace) -> None:
         commands.time_commands(pristine, tree, scratch, only, rounds)
         if arguments.tree and "build-files" in only:
             commands.time_build_files(pristine, tree, rounds)
+        if set(only) & set(branches.JOBS):
+            trees.restore(pristine, tree)
+            branches.time_branches(pristine, only, rounds)
     for folder in (pristine, tree):
         shutil.rmtree(folder)
 

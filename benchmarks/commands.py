@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from benchmarks.report import Timing, print_job
 from samplesinfo import find
 from samplesinfo.schema.compiled import SCHEMAS
 
-_PEERS = Path(__file__).parent / "peers"
+PEERS = Path(__file__).parent / "peers"
 _GNU_TIME = shutil.which("time")
 _MOST_FOR_XMLSCHEMA = 1000  # It would take many minutes on the large tree.
 
@@ -36,7 +36,7 @@ def ours(line: str) -> list[str]:
 
 
 def hook(name: str) -> list[str]:
-    return ["pre-commit", "run", "--all-files", "--config", str(_PEERS / "hooks.yaml"), name]
+    return ["pre-commit", "run", "--all-files", "--config", str(PEERS / "hooks.yaml"), name]
 
 
 def stage() -> None:
@@ -49,12 +49,12 @@ def remove_output() -> None:
 
 def jobs(models: Path, files: list[str]) -> dict[str, Job]:
     def xsdata(job: str) -> dict[str, list[str]]:
-        return {"xsdata": [sys.executable, str(_PEERS / "with_xsdata.py"), job, str(models), "."]}
+        return {"xsdata": [sys.executable, str(PEERS / "with_xsdata.py"), job, str(models), "."]}
 
     xsd = SCHEMAS["nested"].xsd_path
     after_last = ["-a", "/entry/sm-arch[last()]", "-t", "elem", "-n", "sm-arch", "-v", "sm100"]
     floors = {
-        "lxml": [sys.executable, str(_PEERS / "with_lxml.py"), "."],
+        "lxml": [sys.executable, str(PEERS / "with_lxml.py"), "."],
         "xmlstarlet": ["xmlstarlet", "-q", "ed", "-L", "-P", *after_last, *files],
     }
     checkers = {
@@ -125,7 +125,7 @@ def time_commands(pristine: Path, tree: Path, models: Path, only: list[str], rou
                 if job.edits:
                     trees.restore(pristine, tree)
         job.clean_up()
-        print_job(name, len(files), {tool: _summary(timings) for tool, timings in runs.items()})
+        print_job(name, len(files), {tool: summary(timings) for tool, timings in runs.items()})
 
 
 def time_build_files(pristine: Path, tree: Path, rounds: int) -> None:
@@ -136,10 +136,10 @@ def time_build_files(pristine: Path, tree: Path, rounds: int) -> None:
     for _ in range(rounds):
         for flag, timings in runs.items():
             trees.restore(pristine, tree)
-            timing, summary = run(["samplesinfo", "bump-arch", "--add", "sm100", *flag.split()])
-            changed[flag] = int(re.search(r"(\d+) files? changed", summary)[1])
+            timing, said = run(["samplesinfo", "bump-arch", "--add", "sm100", *flag.split()])
+            changed[flag] = int(re.search(r"(\d+) files? changed", said)[1])
             timings.append(timing._replace(seconds=timing.seconds / max(changed[flag], 1)))
-    each = {f"{flag} ({changed[flag]} changed)": _summary(runs[flag]) for flag in runs}
+    each = {f"{flag} ({changed[flag]} changed)": summary(runs[flag]) for flag in runs}
     print_job("bump-arch, each changed file", changed["--build-files"], each)
 
 
@@ -157,6 +157,6 @@ def run(command: list[str]) -> tuple[Timing, str]:
     return Timing(seconds, int(errors.split()[-1]) / 1024 if launcher else None), errors
 
 
-def _summary(timings: list[Timing]) -> Timing:
+def summary(timings: Sequence[Timing]) -> Timing:
     seconds, megabytes = zip(*timings, strict=True)
     return Timing(statistics.median(seconds), max(megabytes) if _GNU_TIME else None)
