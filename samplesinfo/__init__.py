@@ -55,6 +55,8 @@ __all__ = [
     "xml_schema",
 ]
 
+# Type checkers see ordinary imports. At run time each name is imported on first use, so that a
+# command loads only what it needs. A public name must be in all three lists.
 if TYPE_CHECKING:
     from samplesinfo.arch.sm import Policy, SmArch
     from samplesinfo.bump import bump_arch
@@ -88,7 +90,6 @@ if TYPE_CHECKING:
     from samplesinfo.schema.compiled import xml_schema
     from samplesinfo.translator.xsd import dtd2xsd
 else:
-    # Each name is imported on first use, so that a command loads only what it needs.
     _NAMES_BY_MODULE = {
         "arch.sm": ["Policy", "SmArch"],
         "bump": ["bump_arch"],

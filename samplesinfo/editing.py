@@ -30,6 +30,7 @@ from samplesinfo.patterns import (
 )
 from samplesinfo.query import Test, check_where, items_of
 from samplesinfo.reflect import Field
+from samplesinfo.text import unique
 from samplesinfo.values import count_refused, field_codecs
 
 _ChangeBytes = Callable[[str, bytes], tuple[bytes, Outcome]]
@@ -166,6 +167,7 @@ class _EntryEdit:
         self._leftovers: list[Notice] = []
 
     def apply(self) -> tuple[bytes, Outcome]:
+        """Edit the entry, and return its bytes and the outcome."""
         had_archs = bool(self._entry.sm_archs)
         for field, patterns in self._assignments.new_values.items():
             self._set(field, patterns if field.many else patterns[-1:])
@@ -210,7 +212,7 @@ class _EntryEdit:
 
     def _set(self, field: Field, patterns: list[Pattern]) -> None:
         items = [pattern.new_item() for pattern in patterns]
-        self._assign(field, list(dict.fromkeys(items)) if field.name == SM_ARCHS else items)
+        self._assign(field, unique(items) if field.name == SM_ARCHS else items)
 
     def _remove(self, pattern: Pattern) -> None:
         gone, items = self._matching_indexes(pattern), self._items(pattern.field)
@@ -231,6 +233,7 @@ class _EntryEdit:
         )
 
     def _replace(self, old: Pattern, new: Pattern) -> None:
+        """Change each item that matches `old`, and warn if that makes a duplicate."""
         field, items = old.field, self._items(old.field)
         uses = Counter(map(repr, items))
         for index in sorted(self._matching_indexes(old)):

@@ -18,6 +18,8 @@ _NONE: Any = None
 
 
 class _Record:
+    """The base of the model's dataclasses."""
+
     __slots__ = ()
 
     def __getstate__(self) -> object:

@@ -1,7 +1,6 @@
 """Parse field names and values as they are typed on a command line, and match items to them."""
 
 import json
-import re
 from abc import ABC, abstractmethod
 from dataclasses import is_dataclass, replace
 from typing import Any
@@ -233,7 +232,7 @@ def is_json_object(field: Field, text: str) -> bool:
 
 
 def has_wildcard(text: str) -> bool:
-    return bool(re.search(r"[*?\[]", text))
+    return any(character in text for character in "*?[")
 
 
 def _json_parts(field: Field, text: str) -> dict[str, Any]:

@@ -59,6 +59,7 @@ def leaf_fields(cls: Any) -> dict[str, Field]:
 
 
 def _describe(field: "dataclasses.Field[Any]", hint: Any) -> Field:
+    """Return a field's description from an annotation such as `list[str]` or `bool | None`."""
     many = get_origin(hint) is list
     item = get_args(hint)[0] if many else hint
     options = get_args(item) if get_origin(item) in (Union, UnionType) else (item,)
@@ -138,6 +139,7 @@ def _joined(path: str, name: str) -> str:
 
 
 def _item_from_plain(field: Field, value: object, path: str) -> Any:
+    """Return one value, or one item of a list, as the field's type."""
     if isinstance(value, str):
         value = plain_text(value)
     if (value is None and field.optional) or value in field.words:

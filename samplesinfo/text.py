@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import TypeAlias, TypeVar
 
 _Answer = TypeVar("_Answer")
+_Item = TypeVar("_Item")
 
 Splice: TypeAlias = tuple[int, int, str]
 """The start and end of a range, and the text to put there."""
@@ -90,6 +91,11 @@ class Ranges:
 def plain_text(value: object) -> str:
     """Return `str(value)`, except that a member of a `(str, Enum)` gives its text, not its name."""
     return str.__str__(value) if isinstance(value, str) else str(value)
+
+
+def unique(items: Iterable[_Item]) -> list[_Item]:
+    """Return the items in their order, without repeats."""
+    return list(dict.fromkeys(items))
 
 
 def split_names(lists: str | Iterable[str]) -> tuple[str, ...]:

@@ -330,3 +330,27 @@ def test_dump_does_not_append_to_the_open_file_that_was_loaded():
         file.truncate()
         si.dump(entry, file)
     assert si.load(path).title == "New"
+
+
+def _temporary_path_of_next_write(path, monkeypatch):
+    sources, rename = [], os.replace
+    monkeypatch.setattr(os, "replace", lambda *paths: (sources.append(paths[0]), rename(*paths)))
+    si.dump(si.loads(NEW), path)
+    return sources[0]
+
+
+@needs_posix
+def test_no_subfolder_is_shared_with_strangers_in_a_sticky_folder(monkeypatch):
+    path = put("shared/other.xml", OLD)
+    path.parent.chmod(0o1777)
+    assert os.path.dirname(_temporary_path_of_next_write(path, monkeypatch)) == "shared"
+
+
+@needs_posix
+def test_a_link_in_the_place_of_the_subfolder_is_not_followed(monkeypatch):
+    subfolder = os.path.dirname(_temporary_path_of_next_write("other.xml", monkeypatch))
+    os.mkdir("elsewhere")
+    os.symlink("elsewhere", subfolder)
+    with pytest.raises(OSError, match="is in the way"):
+        si.dump(si.loads(OLD), "other.xml")
+    assert snapshot() == {"other.xml": NEW}

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from samplesinfo.errors import ValidationError, quoted, wrong_type
 from samplesinfo.schemafiles import pattern_of
-from samplesinfo.text import cache_short_texts, plain_text
+from samplesinfo.text import cache_short_texts, plain_text, unique
 
 # The schema alone says what an SM is. Its pattern is for the clean spelling, such as sm90a.
 _CLEAN = re.compile(pattern_of("SmArch"))
@@ -127,7 +127,7 @@ def parse_archs(spellings: str | Iterable[str]) -> tuple[SmArch, ...]:
         raise wrong_type(spellings, "give SMs as text, such as 'sm90', or a list of texts")
     lists = [spellings] if isinstance(spellings, str) else spellings
     words = (word for text in lists for word in plain_text(text).strip(", ").split(","))
-    return tuple(dict.fromkeys(map(SmArch, words)))
+    return tuple(unique(map(SmArch, words)))
 
 
 def insertion_index(archs: Iterable[SmArch], new: SmArch) -> int:

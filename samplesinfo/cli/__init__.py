@@ -64,6 +64,7 @@ def program() -> int:
 
 
 def _run(words: list[str], console: Console) -> int:
+    """Parse the command line, run its command, and return the exit status."""
     if not words or words[0] not in _COMMANDS:
         _exit_with_overview(words)
     name, *words = words

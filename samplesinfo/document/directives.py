@@ -40,6 +40,8 @@ def _verb_of(comment: re.Match[str]) -> Verb | None:
 
 
 class Directive(NamedTuple):
+    """One `samplesinfo:` comment, taken apart."""
+
     comment: re.Match[str]
     verb: Verb | None
     """None if the word is not one of ours."""

@@ -27,6 +27,8 @@ from samplesinfo.text import Splice, apply_splices, skip_back
 
 
 class NewElement(NamedTuple):
+    """An element to be written. With `cdata`, its text goes in a CDATA section."""
+
     tag: str
     text: str = ""
     attributes: Sequence[tuple[str, str]] = ()
@@ -224,6 +226,7 @@ class Editor:
         return style.newline + self._render_lines(nodes, inner) + style.indent
 
     def _render(self, node: Node, style: _Style) -> str:
+        """Return the source for a node, without the indent and line ending around it."""
         newline = style.newline or self.document.newline_near(0)
         if isinstance(node, str):
             # On a shared line, its leading comment would seem to trail the element before it.

@@ -30,6 +30,7 @@ _UNDEFINED_ENTITY = re.compile(
     """,
     FLAGS,
 )
+_CONFLICT_MARKER = re.compile(r"^<{7}(?:\s|$)", re.MULTILINE)
 _SAVE_AS_UTF8 = 'save the file as UTF-8 and declare encoding="UTF-8"'
 _REMEDIES = {
     pyexpat.errors.XML_ERROR_INVALID_TOKEN: (
@@ -88,6 +89,8 @@ class _EncodingAliasError(Exception):
 
 
 class _Parser:
+    """One run of expat over a document. `codec` overrides the encoding that it declares."""
+
     def __init__(self, data: bytes, path: str | None, codec: str | None = None) -> None:
         self.data = data
         self.path = path
@@ -182,7 +185,7 @@ class _Parser:
         text = self._decode()
         if not text.strip("\ufeff \t\r\n"):
             return ParseError("the file is empty; restore it or delete it", self.path, 1)
-        if marker := re.search(r"^<{7}(?:\s|$)", text, re.MULTILINE):
+        if marker := _CONFLICT_MARKER.search(text):
             message = "a merge conflict marker is in the file; resolve the conflict"
             return ParseError(message, self.path, *LineIndex(text).position(marker.start()))
         cause = pyexpat.ErrorString(error.code)

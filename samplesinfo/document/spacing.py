@@ -22,11 +22,15 @@ _ONE_LINE_COMMENTS = re.compile(r"(?: [ \t]*+ <!-- (?: [^-\r\n] | -(?!-) )*+ -->
 
 
 class LineEnd(NamedTuple):
+    """The offset at which the next line starts, and the line ending before it."""
+
     next_line: int
     newline: str
 
 
 class Removal(NamedTuple):
+    """A stretch of the text to be removed."""
+
     start: int
     end: int
     kept: tuple[str, ...] = ()

@@ -6,7 +6,7 @@ WHITESPACE = " \t\r\n"
 CDATA_OPEN, CDATA_CLOSE = "<![CDATA[", "]]>"
 ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 
-# Parts for patterns that are compiled with these flags.
+# Parts of regexes. A regex that uses them must be compiled with FLAGS.
 FLAGS = re.VERBOSE | re.DOTALL
 COMMENT = r"<!--.*?-->"
 INSTRUCTION = r"<\?.*?\?>"
@@ -19,15 +19,15 @@ DECLARATION = rf"""
     (?: [^"'>\[]++ | {QUOTED} )*+    # up to its end, or to the declarations inside it
 """
 
+_FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NOT_PLAIN_ASCII = re.compile(r"[^\n\t -~]")
 _TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"})
 _QUOTE_ESCAPES = {'"': "&quot;", "'": "&apos;"}
 
 
 def forbidden_in(text: str) -> str | None:
     """Return the first character that XML cannot hold even as a reference, or None."""
-    if text.isprintable():
-        return None
-    match = re.search("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", text)
+    match = _FORBIDDEN.search(text)
     return match[0] if match else None
 
 
@@ -41,12 +41,9 @@ def escape_value(value: str, encoding: str, newline: str) -> str:
 
     White space at its ends is written as references, or it would be read back as padding.
     """
-    rest = value.lstrip(WHITESPACE)
-    core = rest.rstrip(WHITESPACE)
-    escaped = escape_text(core, encoding, newline)
-    if core == value:
-        return escaped
-    return _references(value[: len(value) - len(rest)]) + escaped + _references(rest[len(core) :])
+    core = value.strip(WHITESPACE)
+    leading, _, trailing = value.partition(core) if core else (value, "", "")
+    return _references(leading) + escape_text(core, encoding, newline) + _references(trailing)
 
 
 def escape_cdata(value: str, encoding: str, newline: str) -> str:
@@ -59,8 +56,9 @@ def escape_cdata(value: str, encoding: str, newline: str) -> str:
         spelled = _encodable(match[0].replace("\r", "&#13;"), encoding)
         return spelled if spelled == match[0] else CDATA_CLOSE + spelled + CDATA_OPEN
 
+    # A "]]>" in the value is split over two sections.
     value = value.replace(CDATA_CLOSE, f"]]{CDATA_CLOSE}{CDATA_OPEN}>")
-    return re.sub(r"[^\n\t -~]", outside_cdata_if_needed, value).replace("\n", newline)
+    return _NOT_PLAIN_ASCII.sub(outside_cdata_if_needed, value).replace("\n", newline)
 
 
 def escape_attribute(value: str, encoding: str, quote: str) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from samplesinfo.text import differences
 
 _CONTEXT = 3
+_NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
 
 
 class _Difference(NamedTuple):
@@ -68,7 +69,7 @@ def _marked(mark: bytes, lines: list[bytes]) -> list[bytes]:
 
 def _quote(name: bytes) -> bytes:
     """Return a file's name as git writes it in a patch."""
-    escaped = re.sub(rb'[^ -~]|["\\]', lambda match: b"\\%03o" % match[0][0], name)
+    escaped = _NEEDS_ESCAPE.sub(lambda match: b"\\%03o" % match[0][0], name)
     if escaped != name:
         return b'"%s"' % escaped
     return name + b"\t" if b" " in name else name

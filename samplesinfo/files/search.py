@@ -63,6 +63,15 @@ class _Folder(NamedTuple):
         return any(settings.excludes(real) for settings in self.excluding)
 
 
+class _Pending(NamedTuple):
+    """A folder that a search has yet to look into."""
+
+    path: str
+    real: str
+    parent: _Folder
+    is_build_output: bool = False
+
+
 class Tree:
     """The files that a set of paths stands for, each once and in a stable order.
 
@@ -207,7 +216,7 @@ class Tree:
 
     def _search(self, top: str, real_top: str) -> Iterator[Target | SamplesInfoError]:
         """Yield the targets in and below a folder, depth first."""
-        waiting = [(top, real_top, self._folder(os.path.dirname(real_top)), False)]
+        waiting = [_Pending(top, real_top, self._folder(os.path.dirname(real_top)))]
         while waiting:
             path, real, parent, is_build_output = waiting.pop()
             try:
@@ -227,7 +236,9 @@ class Tree:
                 yield file_error(error, path)
             else:
                 yield from targets
-                waiting += [(*names, folder, is_build_output) for names in reversed(subfolders)]
+                waiting += [
+                    _Pending(*paths, folder, is_build_output) for paths in reversed(subfolders)
+                ]
 
     def _subfolders(
         self, path: str, folder: _Folder, top: str, names: list[str]
@@ -284,6 +295,7 @@ class Tree:
         return "ignored by git"
 
     def _ignored_in(self, repository: str) -> set[str]:
+        """Return the paths that git ignores in a repository. It is asked only once for each."""
         if repository not in self._ignored:
             is_inside = git.is_within(self._common_folder, repository)
             try:
@@ -358,6 +370,8 @@ def _as_text(path: StrPath) -> str:
 
 
 class _Listing(NamedTuple):
+    """The names in a folder, by kind."""
+
     files: list[str]
     """Everything that is not a folder, including all links."""
     folders: list[str]

@@ -16,6 +16,8 @@ from samplesinfo.text import split_names
 
 
 class Settings(NamedTuple):
+    """The values in one settings file, which is at `path`, with defaults for the rest."""
+
     path: str | None = None
     archs: tuple[SmArch, ...] = ()
     toolkit: str | None = None

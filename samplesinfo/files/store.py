@@ -171,16 +171,16 @@ def _temporary_file(path: str, data: bytes) -> Iterator[str]:
 def _temporary_path(path: str) -> Iterator[str]:
     """Yield a unique path for a temporary file, in the folder that all writers of `path` use.
 
-    Each writer lists that folder. For a name such as `Makefile` it is the file's own. Files with
-    other names can fill a folder by the thousand, and listing it for each would take quadratic
-    time, so each of those gets a subfolder while it is written.
+    Each writer lists that folder. A file such as `Makefile` uses the folder that it is in. Files
+    with other names can fill a folder by the thousand, and listing it for each would take
+    quadratic time, so each of those gets a subfolder while it is written.
     """
     folder, name = os.path.split(path)
     # A hash stands for the name, which could make the temporary one too long.
     prefix = f".samplesinfo-{zlib.crc32(os.fsencode(name.lower())):08x}"
     unique_name = f"{prefix}-{os.urandom(6).hex()}"
     try:
-        if name.lower() in _ONE_PER_FOLDER:
+        if name.lower() in _ONE_PER_FOLDER or _is_sticky(folder):
             yield os.path.join(folder, unique_name)
         else:
             with _shared_subfolder(folder, prefix) as subfolder:
@@ -193,6 +193,11 @@ def _temporary_path(path: str) -> Iterator[str]:
         raise
 
 
+def _is_sticky(folder: str) -> bool:
+    """Return whether the folder is like /tmp, where a stranger could own a shared subfolder."""
+    return bool(os.stat(folder or os.curdir).st_mode & stat.S_ISVTX)
+
+
 @contextmanager
 def _shared_subfolder(folder: str, name: str) -> Iterator[str]:
     """Yield a subfolder that other writers may be using too. The last one to leave removes it."""
@@ -201,6 +206,8 @@ def _shared_subfolder(folder: str, name: str) -> Iterator[str]:
         os.mkdir(subfolder)
         with suppress(OSError):  # Whoever may write in the folder must be able to write here.
             os.chmod(subfolder, stat.S_IMODE(os.stat(folder or os.curdir).st_mode) | stat.S_IRWXU)
+    if os.path.islink(subfolder):
+        raise OSError(errno.EEXIST, f"the link {name} is in the way of writing it; remove that")
     try:
         yield subfolder
     except FileNotFoundError as error:  # Another writer found it empty, and removed it.

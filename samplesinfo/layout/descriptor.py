@@ -16,6 +16,7 @@ from samplesinfo.layout.list_edits import Item, Renames, Value, insert_in_order
 from samplesinfo.layout.nested import EXCLUDE, INCLUDE, LOWEST, SM_ARCHS
 from samplesinfo.layout.place import Place
 from samplesinfo.schema.faults import rivals
+from samplesinfo.text import unique
 
 Changes = Mapping[str, Sequence[Value]]
 """New values by field. New elements come out in this order, so it must be the schema's."""
@@ -38,7 +39,7 @@ class Descriptor:
     def fields(self) -> list[str]:
         """Return the fields that the document may have elements for."""
         by_tag = self.layout.fields_under
-        return list({field: None for tag in self._children for field in by_tag.get(tag, ())})
+        return unique(field for tag in self._children for field in by_tag.get(tag, ()))
 
     def locate(self, field: str) -> tuple[Place, list[Element]]:
         """Return the field's place and elements. Raises ValidationError if they are ambiguous."""

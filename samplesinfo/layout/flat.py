@@ -72,6 +72,7 @@ class CommaList(Place):
         return words_by_element
 
     def _rewrite_words(self, editor: Editor, element: Element, new: list[Value]) -> None:
+        """Record the edits that give one element these words, touching only those that differ."""
         content = Content(editor.document, element)
         words = list(_WORD.finditer(content.value))
         separator = self._separator_of(words)
@@ -200,6 +201,8 @@ class FalseMarker(Place):
 
 
 class FlatLayout(Layout):
+    """A layout whose children come in any order."""
+
     name = "flat"
     keeps_sorted_sm_list = False
     is_named_after_folder = False
@@ -235,6 +238,7 @@ _OWN_PLACES: dict[str, tuple[str, type[Place]]] = {
 
 @cache
 def flat_layout() -> Layout:
+    """Return the flat layout: its own places, and those that it shares with the nested one."""
     declared = SCHEMAS["flat"].outline.children
     places = [
         kind(field, declared[tag], PLACES[field].parts, many=PLACES[field].many)

@@ -17,6 +17,7 @@ from samplesinfo.layout.place import Place
 from samplesinfo.linter.rule import named_rules, rule
 from samplesinfo.linter.subject import Subject
 from samplesinfo.schema.validation import Misspelling, misspellings, schema_faults
+from samplesinfo.text import unique
 
 _MAY_REPEAT = (
     "cflags",
@@ -216,7 +217,7 @@ def duplicate(subject: Subject) -> Iterator[Fault]:
 
 def _repeats(subject: Subject, place: Place, items: list[Item]) -> Iterator[Fault]:
     """Yield a fault for each item that equals an earlier one."""
-    without_repeats = {place.field: list(dict(items))}
+    without_repeats = {place.field: unique(value for value, _ in items)}
     rewrite_list = partial(subject.descriptor.write, subject.editor, without_repeats)
     first: dict[Hashable, int] = {}
     for index, (value, element) in enumerate(items):

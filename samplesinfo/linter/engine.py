@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from samplesinfo.errors import Fault, ValidationError
-from samplesinfo.linter.rule import RULES, Rule
+from samplesinfo.errors import ValidationError
+from samplesinfo.linter.rule import RULES, RuleFault
 from samplesinfo.linter.subject import BuildSubject, Subject
+from samplesinfo.text import unique
 
 AnySubject: TypeAlias = Subject | BuildSubject
+"""The file that the rules check: a descriptor or a build file."""
 
 # One fix can uncover another, as when a respelled item turns out to be a repeat.
 _PASSES_PER_RULE = 3
@@ -53,7 +55,7 @@ def lint_file(
     `read` turns bytes into the subject that the rules check.
     """
     subject = read(data)
-    faults = _faults(subject)
+    faults = _find_faults(subject)
     fixed = ignored = 0
     if fix:
         for _ in range(_PASSES_PER_RULE * len(RULES)):
@@ -61,29 +63,29 @@ def lint_file(
             edited = _edited(subject) if count else None
             if edited is None or edited == data:
                 break
-            data, fixed, subject = edited, fixed + count, read(edited)
-            faults = _faults(subject)
+            data = edited
+            fixed += count
+            subject = read(data)
+            faults = _find_faults(subject)
 
     if add_ignore and faults:
         subject = read(data)  # Forget the edits of any fix that was abandoned.
-        if ignored := subject.add_ignores(_faults(subject)):
+        if ignored := subject.add_ignores(_find_faults(subject)):
             data = subject.edited()
             subject = read(data)
-            faults = _faults(subject)
+            faults = _find_faults(subject)
 
-    findings = [
-        Finding(
-            path, *subject.lines.position(fault.offset), rule.id, fault.message, bool(fault.fix)
-        )
-        for rule, fault in sorted(faults, key=_offset_and_rule)
-    ]
+    findings = []
+    for rule, fault in sorted(faults, key=lambda each: (each.fault.offset, each.rule.id)):
+        line, column = subject.lines.position(fault.offset)
+        findings.append(Finding(path, line, column, rule.id, fault.message, bool(fault.fix)))
     return data, Report(findings, fixed, ignored)
 
 
-def _faults(subject: AnySubject) -> list[tuple[Rule, Fault]]:
+def _find_faults(subject: AnySubject) -> list[RuleFault]:
     """Return the faults that the selected rules find, without the silenced ones."""
     return [
-        (rule, fault)
+        RuleFault(rule, fault)
         for rule in RULES.values()
         if rule.id in subject.options.rules and subject.is_checked_by(rule)
         for fault in subject.faults_by(rule)
@@ -91,12 +93,7 @@ def _faults(subject: AnySubject) -> list[tuple[Rule, Fault]]:
     ]
 
 
-def _offset_and_rule(found: tuple[Rule, Fault]) -> tuple[int, str]:
-    rule, fault = found
-    return fault.offset, rule.id
-
-
-def _record_fixes(faults: list[tuple[Rule, Fault]]) -> int:
+def _record_fixes(faults: list[RuleFault]) -> int:
     """Record the fixes of the first rule that has any, and return how many faults they repair.
 
     Rules take turns because two rules' edits to the same item would collide.
@@ -104,7 +101,7 @@ def _record_fixes(faults: list[tuple[Rule, Fault]]) -> int:
     first_rule = next((rule for rule, fault in faults if fault.fix), None)
     fixes = [fault.fix for rule, fault in faults if fault.fix and rule is first_rule]
     try:
-        for fix in dict.fromkeys(fixes):
+        for fix in unique(fixes):  # Faults may share a fix.
             fix()
     except ValidationError:
         return 0

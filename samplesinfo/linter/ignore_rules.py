@@ -25,7 +25,10 @@ def unused_ignore(subject: Subject | BuildSubject) -> Iterator[Fault]:
 
 
 def _in_build_file(subject: BuildSubject) -> Iterator[Fault]:
-    """One that names no rule is for `bump-arch` too, so there is no telling whether it is used."""
+    """Yield the unused comments that name `build-drift`.
+
+    A comment that names no rule is also for `bump-arch`, so it may be in use without a finding.
+    """
     directives = [each for each in subject.file.ignores.all if each.is_only_for_lint]
     if not directives or subject.sample is None:
         return
@@ -44,6 +47,7 @@ def _has_any(offsets: list[int], start: int, end: int) -> bool:
 
 
 def _in_descriptor(subject: Subject) -> Iterator[Fault]:
+    """Yield a fault for each directive that names a rule with no finding under it."""
     directives = [each for each in subject.directives.all if not misunderstanding(each)]
     in_whole_file = [each for each in directives if each.verb is Verb.IGNORE_FILE]
     if not directives or any(unused_ignore.id in each.rules for each in in_whole_file):

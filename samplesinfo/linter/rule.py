@@ -12,6 +12,8 @@ Check = Callable[[Any], Iterable[Fault]]
 
 
 class Rule(NamedTuple):
+    """A registered check, and the kinds of file that it is for."""
+
     id: str
     check: Check
     for_descriptors: bool
@@ -19,6 +21,13 @@ class Rule(NamedTuple):
     for_build_files: bool
     at_any_element: bool
     """Whether children can have faults of their own, which `--add-ignore` must not silence too."""
+
+
+class RuleFault(NamedTuple):
+    """A fault, and the rule that found it."""
+
+    rule: Rule
+    fault: Fault
 
 
 class Options(NamedTuple):

@@ -108,6 +108,7 @@ class Linter:
     def _lint_descriptor(
         self, path: str | None, settings: Settings, data: bytes
     ) -> tuple[bytes, Report]:
+        """Return a descriptor's bytes after any edits, and its report."""
         options = self._options(settings)
         try:
             return self._lint_file(data, path or "-", lambda data: Subject(data, path, options))
@@ -120,7 +121,7 @@ class Linter:
             return data, Report([] if rule.id in options.ignored else [finding])
 
     def _lint_build_file(self, target: Target, kind: FileKind, data: bytes) -> tuple[bytes, Report]:
-        # To compile their patterns would add a fifth to a run with the default rules.
+        # The readers of build files are slow to import, and the default rules need none.
         from samplesinfo.buildfiles.buildfile import BuildFile
 
         def read(data: bytes) -> BuildSubject:
@@ -130,9 +131,11 @@ class Linter:
         return self._lint_file(data, target.path, read)
 
     def _takes_build_files(self, settings: Settings) -> bool:
+        """Return whether any selected rule is one that is only for build files."""
         return not self._options(settings).rules <= default_rules()
 
     def _options_under(self, settings: Settings) -> Options:
+        """Return the options for files with these settings. `select` overrides their rules."""
         selected = default_rules()
         if settings.select is not None:
             selected = named_rules(settings.select, settings.path)

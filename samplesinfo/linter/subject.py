@@ -1,4 +1,4 @@
-"""A file as the rules see it: what can be read of it, and the edits that fixes record."""
+"""The subjects that rules check: what can be read of a file, and the edits that fixes record."""
 
 import os
 from collections.abc import Callable
@@ -17,9 +17,9 @@ from samplesinfo.files.search import Target
 from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.layout.list_edits import Item
 from samplesinfo.layout.nested import SM_ARCHS
-from samplesinfo.linter.rule import Options, Rule
+from samplesinfo.linter.rule import Options, Rule, RuleFault
 from samplesinfo.sample import Sample, Samples
-from samplesinfo.text import LineIndex, Splice
+from samplesinfo.text import LineIndex, Splice, unique
 
 if TYPE_CHECKING:
     from samplesinfo.buildfiles.buildfile import BuildFile
@@ -71,18 +71,18 @@ class Subject(_Checked):
         """Return whether a comment silences the rule here. A faulty comment cannot be silenced."""
         return offset not in self._directive_offsets and self.directives.silences(rule.id, offset)
 
-    def add_ignores(self, faults: list[tuple[Rule, Fault]]) -> int:
+    def add_ignores(self, faults: list[RuleFault]) -> int:
         """Record a comment for each fault that one can silence, and return how many those are."""
-        faults = [(rule, f) for rule, f in faults if f.offset not in self._directive_offsets]
-        comments: dict[tuple[Element, Verb], dict[str, None]] = {}
+        faults = [each for each in faults if each.fault.offset not in self._directive_offsets]
+        comments: dict[tuple[Element, Verb], list[str]] = {}
         for rule, fault in faults:
             element = self.directives.element_at(fault.offset)
             verb = Verb.IGNORE_SELF if rule.at_any_element and len(element) else Verb.IGNORE
-            comments.setdefault((element, verb), {})[rule.id] = None
+            comments.setdefault((element, verb), []).append(rule.id)
         for (element, verb), rules in comments.items():
             # Once bump-arch fills an empty list, the comment is unused, but must not fail the hook.
             extra = ["unused-ignore"] if "arch-empty" in rules else []
-            self.directives.add(self.editor, element, verb, [*rules, *extra])
+            self.directives.add(self.editor, element, verb, unique([*rules, *extra]))
         return len(faults)
 
     @cached_property
@@ -128,6 +128,8 @@ class Subject(_Checked):
 
 
 class BuildSubject(_Checked):
+    """A build file that is being linted. Fixes record their edits in `splices`."""
+
     def __init__(
         self, file: "BuildFile", target: Target, samples: Samples, options: Options
     ) -> None:
@@ -144,7 +146,7 @@ class BuildSubject(_Checked):
 
     @cached_property
     def sample(self) -> Sample | None:
-        """A README speaks only for the descriptor beside it."""
+        """The sample that the file builds. For a README, only one in the same folder counts."""
         is_readme = self.file.kind is FileKind.README
         find = self._samples.in_folder if is_readme else self._samples.nearest
         with suppress(SamplesInfoError):  # The descriptor gets a finding of its own.
@@ -165,7 +167,7 @@ class BuildSubject(_Checked):
     def is_silenced(self, rule: Rule, offset: int) -> bool:
         return offset not in self._directive_offsets and offset in self.file.ignores.from_lint
 
-    def add_ignores(self, faults: list[tuple[Rule, Fault]]) -> int:
+    def add_ignores(self, faults: list[RuleFault]) -> int:
         """Record a comment for each fault that one can silence, and return how many those are."""
         if self.file.kind is FileKind.SCRIPT or self.file.is_generated:
             return 0

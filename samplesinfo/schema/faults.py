@@ -41,6 +41,7 @@ class TidyCopy:
         self.root = self._copy(document.root, schema.outline)
 
     def _copy(self, original: Element, declaration: Declaration | None) -> Element:
+        """Return a tidy copy of an element. An undeclared one is copied without its content."""
         copy = Element(original.tag, original.attrib)
         self.originals[copy] = original
         if declaration is None:
@@ -111,6 +112,7 @@ class Explanation:
         return not refusal
 
     def _check_children(self, parent: Element, declaration: Declaration) -> None:
+        """Report unknown, repeated and missing children, and the faults inside the others."""
         seen, kept = set(), []
         for child in parent:
             inner = declaration.children.get(child.tag)

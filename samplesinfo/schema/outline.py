@@ -36,6 +36,8 @@ def read_outline(path: str) -> Declaration:
 
 
 class _Reader:
+    """Makes declarations from the nodes of one XSD."""
+
     def __init__(self, path: str) -> None:
         self._path = path
         schema = read_xsd(path)
@@ -85,6 +87,7 @@ class _Reader:
             declaration.required_attributes.append(name)
 
     def _read_group(self, declaration: Declaration, group: Element) -> None:
+        """Give the declaration a child for each member of an xs:sequence or xs:choice."""
         is_any_order = group.tag == f"{XS}choice" and _repeats(group) and not _is_required(group)
         is_in_order = group.tag == f"{XS}sequence" and not group.attrib
         if len(group) > 1 and not (is_any_order or is_in_order):

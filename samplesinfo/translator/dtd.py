@@ -51,6 +51,8 @@ _WRAPPER = (
 
 
 class Element(NamedTuple):
+    """An element's declaration, with the comment before it and its place."""
+
     name: str
     content: Particle
     comment: str
@@ -59,6 +61,8 @@ class Element(NamedTuple):
 
 
 class Attribute(NamedTuple):
+    """An attribute's declaration, with the comment before it."""
+
     name: str
     type: str
     """The type as the DTD spells it: `CDATA`, `(a|b)`, `NOTATION(png)`."""
@@ -80,6 +84,8 @@ class Attribute(NamedTuple):
 
 @dataclass
 class Dtd:
+    """The declarations of a DTD and its modules."""
+
     elements: dict[str, Element] = field(default_factory=dict)
     attributes: dict[str, dict[str, Attribute]] = field(default_factory=dict)
     """Attributes by their element's name, and then by their own name."""

@@ -9,6 +9,7 @@ from lxml import etree
 
 from samplesinfo.errors import MAX_BYTES, ValidationError, quoted, wrong_type
 from samplesinfo.schemafiles import XS
+from samplesinfo.text import unique
 from samplesinfo.translator.dtd import Attribute, Dtd, Element, read_dtd
 from samplesinfo.translator.models import (
     Kind,
@@ -60,6 +61,7 @@ def dtd2xsd(
 
 
 def translate(path: str, types: str | None, namespace: str | None) -> Translation:
+    """Return the XSD for a DTD, as `dtd2xsd` does, together with its caveats."""
     beside = os.path.splitext(path)[0] + ".types.xsd"
     if types is None and os.path.exists(beside):
         types = beside
@@ -123,6 +125,8 @@ def _add(parent: _Node, tag: str, /, **attributes: str) -> _Node:
 
 
 class _Translator:
+    """Builds the tree of the XSD for one DTD."""
+
     def __init__(self, path: str, dtd: Dtd, types: TypesFile) -> None:
         self.caveats: list[str] = []
         self._prefixed_attributes: set[str] = set()
@@ -130,11 +134,12 @@ class _Translator:
         self._dtd = dtd
         self._types = types
         self._namespaces = self._declared_namespaces()
-        self._undeclared: dict[str, None] = {}
+        self._undeclared: list[str] = []
         self._uses_entities = False
         self._text_size = 0
 
     def schema(self, namespace: str | None) -> _Node:
+        """Return the xs:schema element, and fill in `caveats`."""
         prefixes: dict[Any, str] = {"xs": XS.strip("{}"), **self._types.prefixes}
         attributes = {}
         if target := self._target_namespace(namespace):
@@ -147,7 +152,7 @@ class _Translator:
             self._add_element(schema, element)
         # A model may name an undeclared element, but no valid document holds one. So it gets a
         # type with no values. libxml2 would read an abstract element as an optional one.
-        for name in self._undeclared:
+        for name in unique(self._undeclared):
             _add_enumeration(_add(_add(schema, "element", name=name), "simpleType"), [])
         if self._uses_entities:
             self._add_entity_types(schema)
@@ -251,7 +256,7 @@ class _Translator:
         elif content.kind is Kind.MIXED:
             owner.set("mixed", "true")
             choice = _add(owner, "choice", **_OCCURS[Occurs.ZERO_OR_MORE])
-            for name in dict.fromkeys(content.names()):
+            for name in unique(content.names()):
                 self._add_reference(choice, name, Occurs.ONCE)
         elif content.kind is not Kind.EMPTY:
             self._add_particle(owner, with_optional_choices(content))
@@ -268,7 +273,7 @@ class _Translator:
 
     def _add_reference(self, parent: _Node, name: str, occurs: Occurs) -> None:
         if name not in self._dtd.elements:
-            self._undeclared[name] = None
+            self._undeclared.append(name)
         _add(parent, "element", ref=name, **_OCCURS[occurs])
 
     def _add_attributes(self, element: _Node, owner: _Node, attributes: list[Attribute]) -> None:
@@ -328,7 +333,7 @@ class _Translator:
 def _add_enumeration(simple_type: _Node, words: list[str]) -> None:
     """Restrict a simple type to these words. With none, no value is valid."""
     restriction = _add(simple_type, "restriction", base="xs:NMTOKEN")
-    for word in dict.fromkeys(words):
+    for word in unique(words):
         _add(restriction, "enumeration", value=word)
     if not words:
         _add(restriction, "maxLength", value="0")  # No name is that short.
