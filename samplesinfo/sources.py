@@ -16,7 +16,7 @@ _TOKEN = re.compile(
     | R" (?P<delimiter> \w{0,16} ) \( .*? (?: \) (?P=delimiter) " | \Z )  # a raw string
     | " (?: [^"\\\n]++ | \\. )*+ "? | ' (?: [^'\\\n] | \\. ){1,4} '       # other literals
     | \# [ \t]*+ (?: (?P<if> if ) | (?P<endif> endif ) | define (?: [^\n\\]++ | \\\r?\n? )*+ )
-    | (?P<open> \{ ) | (?P<close> \} )
+    | (?P<open> [{(] ) | (?P<close> [})] )
     | (?<! [\w:] ) (?P<main> main ) \s*+ \( [^;{}\#]{0,500}+ (?= \{ )
     """,
     re.VERBOSE | re.DOTALL,
@@ -26,6 +26,11 @@ _TOKEN = re.compile(
 def portable(path: str) -> str:
     """Return a path of a descriptor in its shortest form, with forward slashes."""
     return posixpath.normpath(path.replace("\\", "/"))
+
+
+def is_absolute(path: str) -> bool:
+    """Tell whether a path is absolute on POSIX or on Windows."""
+    return path.startswith(("/", "\\")) or path[1:3] in (":/", ":\\")
 
 
 def relative_path(path: str, start: str) -> str:
@@ -88,14 +93,14 @@ def _text_of(folder: str, source: str) -> bytes:
 
 
 def _defines_main(text: bytes) -> bool:
-    """Tell whether `main()` is defined outside of any `#if`, class and namespace."""
-    conditionals = braces = 0
+    """Tell whether `main()` is defined outside of any `#if`, class, namespace or macro call."""
+    conditionals = brackets = 0
     for token in _TOKEN.finditer(text):
         match token.lastgroup:
             case "if" | "endif":
                 conditionals += 1 if token["if"] else -1
             case "open" | "close" if conditionals == 0:
-                braces = max(braces + (1 if token["open"] else -1), 0)
-            case "main" if conditionals == braces == 0:
+                brackets = max(brackets + (1 if token["open"] else -1), 0)
+            case "main" if conditionals == brackets == 0:
                 return True
     return False

@@ -75,6 +75,7 @@ def test_libraries_may_link_each_other():
         ("#define OPEN {\nint main(int n /* count */) // start\n{}", True),
         ("// int main() {}\n/* int main() {} */", False),
         ('auto a = "int main() {}", b = R"x(\nint main() {}\n)x";', False),
+        ("auto shader = STRINGIFY(uniform float a; void main() {});", False),
         ("#ifdef SELF_TEST\nint main() {}\n#endif", False),
         ("int main(int, char **);\nint domain() {}", False),
         ("struct App { int main() {} };\nint Other::main() {}", False),

@@ -96,7 +96,9 @@ class Flag(NamedTuple):
 
     @property
     def items(self) -> list[str]:
-        """The parts of the value, which nvcc splits at each comma with no backslash before it."""
+        """The parts of the value, which nvcc splits at each comma that is not quoted or escaped."""
+        if len(self.value) > 2 and self.value[0] == self.value[-1] == '"':
+            return [self.value[1:-1]]
         return [part.replace("\\,", ",") for part in re.split(r"(?<!\\),", self.value) if part]
 
     def __str__(self) -> str:
