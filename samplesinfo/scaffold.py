@@ -1,22 +1,33 @@
 """`new`: start a descriptor for a folder."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from samplesinfo.arch.change import Change
 from samplesinfo.arch.nvcc import choose_toolkit
 from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rival_of
 from samplesinfo.arch.toolkit import NEWEST, Toolkit
 from samplesinfo.codec import decode, dumps
-from samplesinfo.errors import SamplesInfoError
+from samplesinfo.errors import Notice, SamplesInfoError
 from samplesinfo.files import store
-from samplesinfo.files.names import DESCRIPTOR, is_descriptor
+from samplesinfo.files.names import DESCRIPTOR, FileKind, is_descriptor
 from samplesinfo.files.search import StrPath, Tree
-from samplesinfo.model import Entry, SearchPath, SupportedSmArchitectures
-from samplesinfo.sample import archs_built_in, descriptor_in
+from samplesinfo.make.settings import read_settings
+from samplesinfo.model import (
+    Entry,
+    Env,
+    Library,
+    SearchPath,
+    SupportedEnvs,
+    SupportedSmArchitectures,
+)
+from samplesinfo.sample import archs_built_in, build_files_in, descriptor_in, makefile_in
 from samplesinfo.sources import main_file, sources_in
+
+_Item = TypeVar("_Item")
 
 _BUILD_SETTINGS = (
     "additional_preprocessor",
@@ -38,12 +49,15 @@ def new(
     toolkit: str | None = None,
     title: str | None = None,
     like: StrPath | None = None,
+    on_warning: Callable[[Notice], object] | None = None,
 ) -> Path:
     """Write a descriptor in NVIDIA's style, creating the folder if need be, and return its path.
 
     The SMs are the first there are of: `archs`, those of the build files in the folder, those of
     the settings, those of `like`, and all that the toolkit has. `like` is a sample's folder or
     descriptor, whose build settings and platforms are copied, with its policy if that suits.
+    A Makefile in the folder adds its paths, libraries, flags and choice of sources. It is read,
+    never run, and `on_warning` gets each thing in it that is not understood.
 
     Raises FileExistsError if the folder has a descriptor already, another OSError if it cannot
     be written, and SamplesInfoError for a bad SM, toolkit or `like`.
@@ -63,6 +77,7 @@ def new(
         type="exe",
     )
     sibling = _copy_settings(os.fspath(like), entry, place) if like else None
+    doubts = _learn_from_makefile(entry, place, sources)
     settings = Tree([]).settings_in(place)
     version = toolkit or settings.toolkit
     named = parse_archs(archs)
@@ -78,7 +93,44 @@ def new(
     data = dumps(entry)
     os.makedirs(place or os.curdir, exist_ok=True)
     store.create(os.path.join(place, DESCRIPTOR), data)
+    if on_warning:
+        for doubt in doubts:
+            on_warning(doubt)
     return Path(place, DESCRIPTOR)
+
+
+def _learn_from_makefile(entry: Entry, folder: str, sources: list[str]) -> list[Notice]:
+    """Add to the entry what the folder's Makefile knows, and return what was not understood."""
+    path = makefile_in(folder)
+    if path is None:
+        return []
+    make = read_settings(path)
+    if make.runs_nothing and any(kind is FileKind.VCXPROJ for _, kind in build_files_in(folder)):
+        entry.supported_envs = SupportedEnvs(env=[Env(platform="windows")])
+        return [Notice("it builds nothing, so the sample is marked as for Windows only", path)]
+
+    _extend(entry.includepaths, (SearchPath(path=each) for each in make.include_paths))
+    _extend(entry.librarypaths, (SearchPath(path=each) for each in make.library_paths))
+    _extend(entry.libraries, (Library(name=each) for each in make.libraries))
+    _extend(entry.additional_preprocessor, make.definitions)
+    _extend(entry.cflags, make.flags)
+    _extend(entry.required_dependencies, ["MPI"] if make.uses_mpi else [])
+    entry.type = make.type or entry.type
+    if make.is_separable:
+        entry.devicecompilation = "separate"
+    if make.ptx:
+        entry.ptx = make.ptx.removesuffix(".cu")
+    if make.sources:
+        entry.primary_file = main_file(folder, make.sources)
+        compiled = {*make.sources, make.ptx}
+        entry.sources.ignore = [source for source in sources if source not in compiled]
+        found = set(sources).difference([make.ptx])
+        entry.sources.extracompilation = [each for each in make.sources if each not in found]
+    return make.doubts
+
+
+def _extend(items: list[_Item], more: Iterable[_Item]) -> None:
+    items += [item for item in more if item not in items]
 
 
 def _archs(

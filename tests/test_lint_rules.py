@@ -218,7 +218,7 @@ def test_one_bad_sm_hides_no_other_finding_and_blocks_fixes_to_the_list():
         (f"<primary_file>{'*/../' * 100}a</primary_file>", None),
         ("<files><file>src/*.h</file></files>", "add the file"),
         ("<sources><ignore>gone.cu</ignore></sources>", None),
-        ("<includepaths><path>gone</path></includepaths>", None),
+        ("<includepaths><path>gone</path></includepaths>", "add the folder"),
         ("<primary_file>Main.cu</primary_file>", "another folder, so write 'src/Main.cu'"),
         ("<whitepaper>..\\..\\doc\\a.pdf</whitepaper>", "another folder, so write '../doc/a.pdf'"),
         ("<files><file>SRC\\main.cu</file></files>", "letter case differs, so write 'src/Main.cu'"),

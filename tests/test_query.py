@@ -370,6 +370,7 @@ def test_new_takes_several_folders_their_build_files_and_a_siblings_settings(cli
     paths = "<includepaths><path>./</path><path>..\\Common</path></includepaths>"
     sample("old", "<cflags><flag>-O3</flag></cflags>", paths, *sms(50), "<title>Old</title>")
     put("a/Makefile", "ifeq ($(TARGET_ARCH),aarch64)\nSMS ?= 87\nelse\nSMS ?= 80 90\nendif\n")
+    put("Common/helper.h", "")
     status, _, err = cli("new old a deep/b --like old")
     a, b = si.load(f"a/{NAME}"), si.load(f"deep/b/{NAME}")
     assert (status, err.count("Created the folder")) == (2, 1)

@@ -17,6 +17,7 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--toolkit", metavar="VERSION", help="keep to the SMs of this CUDA release")
     parser.add_argument("--title", help="the display title (default: the folder's name)")
     parser.add_argument("--like", metavar="SAMPLE", help="copy its build settings and platforms")
+    parser.add_argument("-v", "--verbose", action="store_true", help="list every warning")
 
 
 def run(arguments: Namespace, console: Console) -> Exit:
@@ -47,6 +48,7 @@ def _start(folder: str, arguments: Namespace, console: Console) -> None:
         toolkit=arguments.toolkit,
         title=arguments.title,
         like=arguments.like,
+        on_warning=console.warning,
     )
     if not existed:
         console.note(printable(f"Created the folder {folder}."))

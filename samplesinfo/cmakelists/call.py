@@ -14,7 +14,7 @@ from samplesinfo.cmakelists.syntax import KEYWORDS, Arguments, call_text, commen
 from samplesinfo.codec import layout_of_entry
 from samplesinfo.errors import quoted
 from samplesinfo.model import Entry, SearchPath
-from samplesinfo.sources import relative_path
+from samplesinfo.sources import is_absolute, relative_path
 
 _OTHER_VARIABLE = re.compile(
     r"\$\( (?! (?:CUDA_PATH|TARGET_OS|TARGET_ARCH) \) ) \w+ \)", re.VERBOSE
@@ -160,7 +160,7 @@ class Call:
                 self.warnings.append(f"{field}: {quoted(item.path)} has an unknown variable")
                 continue
             # Any other path may be there on another machine, and the file must be the same on all.
-            is_in_the_tree = not (item.os or item.arch or "$" in path or _is_absolute(path))
+            is_in_the_tree = not (item.os or item.arch or "$" in path or is_absolute(path))
             if field == "includepaths" and is_in_the_tree and not is_there:
                 self.warnings.append(f"{field}: {quoted(item.path)} is not there; correct it")
             paths.append(_limited(path.rstrip("/") or "/", item.os, item.arch))
@@ -174,10 +174,6 @@ class Call:
             self.warnings.append("postbuildevent: its commands are not run; run them by hand")
         if entry.qatests and self.is_library:
             self.warnings.append("qatests: a library cannot be run")
-
-
-def _is_absolute(path: str) -> bool:
-    return path.startswith("/") or path[1:2] == ":"
 
 
 def _values(texts: Iterable[str]) -> list[str]:

@@ -58,7 +58,7 @@ class SourcePlan:
             return None
         stem = portable(self._entry.ptx).removesuffix(".cu")
         source = next(filter(self._exists, [f"{stem}.cu", f"src/{stem}.cu"]), f"{stem}.cu")
-        if source in self.own:
+        if source in self.own and source not in map(portable, self._entry.sources.extracompilation):
             self.own.remove(source)
         if value(source) == source == argument(source):
             return source

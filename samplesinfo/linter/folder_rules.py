@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import partial
+from typing import NamedTuple
 from unicodedata import normalize
 from xml.etree.ElementTree import Element
 
@@ -14,6 +15,7 @@ from samplesinfo.files import git
 from samplesinfo.linter.lookalikes import Lookalikes
 from samplesinfo.linter.rule import rule
 from samplesinfo.linter.subject import BuildSubject, Subject
+from samplesinfo.sources import is_absolute
 
 _FILE_FIELDS = (
     "primary_file",
@@ -37,9 +39,11 @@ _MOST_SHOWN = 3
 
 @rule()
 def missing_file(subject: Subject) -> Iterator[Fault]:
-    """`primary_file`, `files`, `sources` (but not `ignore`) or `whitepaper` names a file that is
-    not there, or only in another letter case. Where exactly one file can be meant, the fix names
-    that. Backslashes and wildcards are understood. A URL or a path with a variable is left alone.
+    """`primary_file`, `files`, `sources` (but not `ignore`), `ptx` or `whitepaper` names a file
+    that is not there, or only in another letter case; or `includepaths` names such a folder. Where
+    exactly one can be meant, the fix names that. Backslashes and wildcards are understood. A URL or
+    a path with a variable is left alone, and so is an include path that is absolute, or is limited
+    to one system or CPU.
 
     Example:
         <primary_file>src\\main.cu</primary_file>
@@ -47,13 +51,34 @@ def missing_file(subject: Subject) -> Iterator[Fault]:
     if subject.folder is None:
         return
     lookalikes = Lookalikes(subject.folder)
+    for named in _named_paths(subject):
+        name = os.fsdecode(named.text.replace("\\", "/").encode())  # Also in an ASCII locale.
+        name += named.ending
+        if _CANNOT_BE_CHECKED.search(name) or lookalikes.exists(name):
+            continue
+        if named.element.tag == "ptx" and lookalikes.exists(f"src/{name}"):
+            continue
+        if not _matches_a_file(subject.folder, name):
+            yield _missing(subject, named, name, lookalikes)
+
+
+class _NamedPath(NamedTuple):
+    element: Element
+    text: str
+    ending: str = ""
+    """What the file's name has beyond the text."""
+    is_folder: bool = False
+
+
+def _named_paths(subject: Subject) -> Iterator[_NamedPath]:
     for field in _FILE_FIELDS:
-        for value, element in subject.items(field):
-            name = os.fsdecode(str(value).replace("\\", "/").encode())  # Also in an ASCII locale.
-            if _CANNOT_BE_CHECKED.search(name) or lookalikes.exists(name):
-                continue
-            if not _matches_a_file(subject.folder, name):
-                yield _missing(subject, element, str(value), name, lookalikes)
+        yield from (_NamedPath(element, str(value)) for value, element in subject.items(field))
+    for value, element in subject.items("ptx"):
+        yield _NamedPath(element, str(value), "" if str(value).endswith(".cu") else ".cu")
+    for value, element in subject.items("includepaths"):
+        path, *limits = [value] if isinstance(value, str) else value
+        if path and not any(limits) and not is_absolute(path):
+            yield _NamedPath(element, path, is_folder=True)
 
 
 def _matches_a_file(folder: str, pattern: str) -> bool:
@@ -66,21 +91,27 @@ def _matches_a_file(folder: str, pattern: str) -> bool:
         return False
 
 
-def _missing(subject: Subject, element: Element, text: str, name: str, files: Lookalikes) -> Fault:
+def _missing(subject: Subject, named: _NamedPath, name: str, files: Lookalikes) -> Fault:
     cause = "only the letter case differs"
-    found = files.in_any_case(name)
+    found = files.in_any_case(name.rstrip("/"))
     if not found:
-        cause, found = "it is in another folder", files.in_other_folders(name)
+        cause, found = "it is in another folder", files.in_other_folders(name.rstrip("/"))
+    if named.is_folder:
+        found = [path for path in found if os.path.isdir(os.path.join(subject.folder or "", path))]
     others = [os.fsencode(path).decode(errors="surrogateescape") for path in found]
+    others = [path.removesuffix(named.ending) for path in others]
 
-    choices = " or ".join(map(quoted, others[:_MOST_SHOWN]))
-    advice = f"{cause}, so write {choices}" if others else "add the file or correct its name"
+    advice = "add the file or correct its name"
+    if others:
+        advice = f"{cause}, so write {' or '.join(map(quoted, others[:_MOST_SHOWN]))}"
+    elif named.is_folder:
+        advice = "add the folder, or correct or remove the path"
     fix = None
     if len(others) == 1 and files.has_seen_all and not forbidden_in(others[0]):
-        meant = others[0].replace("/", "\\") if "\\" in text else others[0]
-        fix = partial(subject.editor.set_text, element, meant)
-    message = f"<{element.tag}> names '{text[:200]}', which is not there; {advice}"
-    return subject.fault(element, message, fix)
+        meant = others[0].replace("/", "\\") if "\\" in named.text else others[0]
+        fix = partial(subject.editor.set_text, named.element, meant)
+    message = f"<{named.element.tag}> names '{named.text[:200]}', which is not there; {advice}"
+    return subject.fault(named.element, message, fix)
 
 
 @rule()
@@ -106,8 +137,8 @@ def _same_letters(name: str, folder: str) -> bool:
     return normalize("NFC", name) == normalize("NFC", os.fsencode(folder).decode(errors="replace"))
 
 
-@rule(for_descriptors=False, for_build_files=True)
-def build_drift(subject: BuildSubject) -> Iterator[Fault]:
+@rule(is_default=False, for_build_files=True)
+def build_drift(subject: Subject | BuildSubject) -> Iterator[Fault]:
     """A build file that is out of step with its descriptor or toolkit. Off by default.
 
     | Finding | Fix |
@@ -117,6 +148,7 @@ def build_drift(subject: BuildSubject) -> Iterator[Fault]:
     | The README's list differs from the descriptor's | Makes it equal, unless that is empty |
     | `HIGHEST_SM` picks the wrong SM, or needs a shell | Corrects it |
     | A list has both sm120 and sm120f, or an SM that the set `toolkit` cannot compile | None |
+    | The Makefile has an include path that the descriptor lacks | Adds it, if the folder is there |
     | A file from `samplesinfo cmake` has other SMs than its descriptors | None |
 
     Settings:
@@ -131,5 +163,6 @@ def build_drift(subject: BuildSubject) -> Iterator[Fault]:
     """
     # To compile the build files' patterns would add a fifth to a run with the default rules.
     from samplesinfo.linter.drift import drift
+    from samplesinfo.linter.include_paths import lacking_include_paths
 
-    return drift(subject)
+    return lacking_include_paths(subject) if isinstance(subject, Subject) else drift(subject)

@@ -11,6 +11,8 @@ from samplesinfo.linter.folder_rules import build_drift, folder_name, missing_fi
 from samplesinfo.linter.rule import RULES, rule
 from samplesinfo.linter.subject import BuildSubject, Subject
 
+_NEED_THE_FOLDER = ("all", build_drift.id, folder_name.id, missing_file.id)
+
 
 @rule(for_build_files=True)
 def unused_ignore(subject: Subject | BuildSubject) -> Iterator[Fault]:
@@ -56,11 +58,11 @@ def _in_descriptor(subject: Subject) -> Iterator[Fault]:
     @cache
     def offsets(name: str) -> list[int]:
         rules = RULES.values() if name == "all" else [RULES[name]]
-        others = (each for each in rules if each is not unused_ignore and each.for_descriptors)
+        others = (each for each in rules if each is not unused_ignore)
         return sorted(fault.offset for each in others for fault in subject.faults_by(each))
 
     def is_used(directive: Directive, name: str) -> bool:
-        if subject.folder is None and name in ("all", missing_file.id, folder_name.id):
+        if subject.folder is None and name in _NEED_THE_FOLDER:
             return True  # These rules need the folder, so the comment may well be in use.
         return any(_has_any(offsets(name), start, end) for start, end in directive.covers)
 

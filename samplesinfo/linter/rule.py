@@ -16,8 +16,8 @@ class Rule(NamedTuple):
 
     id: str
     check: Check
-    for_descriptors: bool
-    """Build files are read only on request, so a rule for those alone is off by default."""
+    is_default: bool
+    """Build files are read only on request, so a rule that needs them is off by default."""
     for_build_files: bool
     at_any_element: bool
     """Whether children can have faults of their own, which `--add-ignore` must not silence too."""
@@ -43,20 +43,20 @@ RULES: dict[str, Rule] = {}
 
 
 def rule(
-    *, for_descriptors: bool = True, for_build_files: bool = False, at_any_element: bool = False
+    *, is_default: bool = True, for_build_files: bool = False, at_any_element: bool = False
 ) -> Callable[[Check], Rule]:
     """Register a function as a rule. Its name gives the rule's id, and its docstring the manual."""
 
     def register(check: Check) -> Rule:
         rule_id = check.__name__.replace("_", "-")
-        RULES[rule_id] = Rule(rule_id, check, for_descriptors, for_build_files, at_any_element)
+        RULES[rule_id] = Rule(rule_id, check, is_default, for_build_files, at_any_element)
         return RULES[rule_id]
 
     return register
 
 
 def default_rules() -> frozenset[str]:
-    return frozenset(each.id for each in RULES.values() if each.for_descriptors)
+    return frozenset(each.id for each in RULES.values() if each.is_default)
 
 
 def named_rules(names: Iterable[str], path: str | None = None) -> frozenset[str]:

@@ -65,7 +65,7 @@ class Subject(_Checked):
         return Fault(self.document.start(at), message, fix)
 
     def is_checked_by(self, rule: Rule) -> bool:
-        return rule.for_descriptors
+        return True
 
     def is_silenced(self, rule: Rule, offset: int) -> bool:
         """Return whether a comment silences the rule here. A faulty comment cannot be silenced."""

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from samplesinfo.arch.sm import CODE
-from samplesinfo.buildfiles.readers.base import Conditionals, Kind, Reader, Role, Statement, Word
+from samplesinfo.buildfiles.readers.base import (
+    Branch,
+    Conditionals,
+    Kind,
+    Reader,
+    Role,
+    Statement,
+    Word,
+)
 from samplesinfo.buildfiles.readers.make_words import hide_calls, words_in
 from samplesinfo.document.source import must_match
 from samplesinfo.files.names import FileKind
@@ -191,6 +199,15 @@ class Makefile(Reader):
         if statement.kind in head:
             return source[_end_of(head[statement.kind], hide_calls(source), 0) :]
         return source
+
+    def operator(self, assignment: Statement) -> str:
+        """Return how a statement assigns, such as `:=` or `?=`."""
+        source = hide_calls(self.text[assignment.start : assignment.end])
+        return must_match(_ASSIGNMENT, source, 0)["operator"]
+
+    def branch_at(self, offset: int) -> Branch:
+        """Return the branch of the statement that starts at `offset`, without reading it."""
+        return self._conditionals.branch_at(offset)
 
     def comments(self) -> Iterator[tuple[int, int]]:
         position = 0
