@@ -1,5 +1,6 @@
 """`samplesinfo resolve`, after real merges."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -224,6 +225,7 @@ BUILD_FILES = {
         "SMS ?= 70 80 100",
         "SMS ?= 80 100 120",
     ),
+    "CR alone": ("Makefile", *(f"SMS ?= {sms}\r" for sms in ("80", "80 90", "80 86", "80 86 90"))),
     "a list for each host": (
         "Makefile",
         hosts("72", "80"),
@@ -294,9 +296,7 @@ BUILD_FILES = {
 @pytest.mark.parametrize("case", BUILD_FILES)
 def test_a_build_files_lists_are_merged(cli, case, autocrlf):
     name, *texts = BUILD_FILES[case]
-    *versions, result = [
-        t.replace("\r", "").replace("\n", "\r\n") if autocrlf else t for t in texts
-    ]
+    *versions, result = [re.sub("\r?\n", "\r\n", t) if autocrlf else t for t in texts]
     stop({name: versions}, core_autocrlf=str(autocrlf))
     assert (cli("resolve").status, read(name).decode(), unmerged()) == (0, result, [])
 

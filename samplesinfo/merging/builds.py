@@ -58,7 +58,7 @@ class BuildMerge:
 
     def __init__(self, kind: FileKind, base: str, text: str, hunks: Sequence[Hunk]) -> None:
         self.conflicts: list[Conflict] = []
-        self.warnings: list[str] = []
+        self.warnings: set[str] = set()
         self._kind = kind
         self._splices: list[list[Splice]] = [[], [], []]
         self._offsets: list[list[int]] = [[], [], []]
@@ -75,13 +75,19 @@ class BuildMerge:
             )
         for lists in self._paired(_lists):
             self._merge_list([place and place.value for place in lists])
-        for subject, find in _SETTINGS:
+        # Settings are slow to find, and the lists are all that differs after most bumps.
+        for subject, find in (
+            _SETTINGS if self._edited(Side.OURS) != self._edited(Side.THEIRS) else ()
+        ):
             for places in self._paired(find):
                 self._merge_setting(subject, places)
         self.text = self._merged_text(text, hunks) if hunks and any(self._offsets) else text
 
     def _read(self, text: str) -> BuildFile:
         return BuildFile(text.encode(errors="surrogateescape"), self._kind)
+
+    def _edited(self, side: Side, more: Iterable[Splice] = ()) -> str:
+        return apply_splices(self._files[side].text, [*self._splices[side], *more])
 
     def _paired(
         self, find: Callable[[BuildFile], list[_Place[_Value]]]
@@ -127,24 +133,21 @@ class BuildMerge:
                 return
             if subject is not Subject.HIGHEST_SM:  # That one only follows its list.
                 cause = f"one side has raised {subject.value} to {lower}, and the other to {value}"
-                self.warnings.append(f"{cause}, which is kept")
+                self.warnings.add(f"{cause}, which is kept")
         for side, place in zip(Side, places, strict=True):
             if place:
                 self._splices[side].append((place.start, place.end, value))
                 self._offsets[side].append(place.start)
 
     def _merged_text(self, text: str, hunks: Sequence[Hunk]) -> str:
-        others = self._other_conflicts(text, hunks)
-        versions = _, ours, theirs = [
-            apply_splices(file.text, splices + more)
-            for file, splices, more in zip(self._files, self._splices, others, strict=True)
-        ]
+        versions = list(map(self._edited, Side, self._other_conflicts(text, hunks)))
         markers = hunks[0].markers
-        if ours == theirs or self.conflicts:
+        if versions[Side.OURS] == versions[Side.THEIRS]:
+            merged = versions[Side.OURS]
+        elif self.conflicts:
             merged = marked(versions, markers)
         else:
-            own = apply_splices(self._files[Side.OURS].text, self._splices[Side.OURS])
-            merged = marked(versions, markers, pickable=_list_lines(self._read(own)))
+            merged = marked(versions, markers, _list_lines(self._read(self._edited(Side.OURS))))
 
         left = find_hunks(merged, len(markers.theirs))
         for result in {side_of(merged, left, side) for side in SIDES}:

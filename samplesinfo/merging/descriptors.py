@@ -50,18 +50,29 @@ def merge(base: bytes | None, ours: bytes, theirs: bytes) -> Merged:
 
 def merge_descriptor(contents: Sequence[bytes | None], markers: Markers) -> Merged:
     versions = _with_same_line_ends([None if data is None else _read(data) for data in contents])
-    encoding = pick([version.document.encoding if version else "" for version in versions])
+    changed = _changed_fields(versions)
     try:
-        text, conflicts = _merged_text(versions, Side.OURS, encoding)
+        text, conflicts = _merged_text(versions, Side.OURS, changed)
         if conflicts:
-            theirs, more = _merged_text(versions, Side.THEIRS, encoding)
-            base = _merged_text(versions, Side.BASE, encoding)[0] if markers.base else text
+            theirs, more = _merged_text(versions, Side.THEIRS, changed)
+            base = _merged_text(versions, Side.BASE, changed)[0] if markers.base else text
             text, conflicts = marked([base, text, theirs], markers), conflicts + more
     except SamplesInfoError as error:
         text = marked(_texts(versions), markers)
         conflicts = [Conflict("entry", f"the result would be invalid: {error.message}")]
-    data = check_edited_size(text.encode(encoding, "xmlcharrefreplace"))
-    return Merged(data, sorted(set(conflicts)))
+    return Merged(_encoded(text, versions), sorted(set(conflicts)))
+
+
+def _encoded(text: str, versions: Sequence[Version | None]) -> bytes:
+    encoding = pick([version.document.encoding if version else "" for version in versions])
+    return check_edited_size(text.encode(encoding, "xmlcharrefreplace"))
+
+
+def _changed_fields(versions: Sequence[Version | None]) -> list[str]:
+    base, ours, theirs = (version.values if version else {} for version in versions)
+    return [
+        field for field in PLACES if not base.get(field) == ours.get(field) == theirs.get(field)
+    ]
 
 
 def _texts(versions: Sequence[Version | None]) -> list[str]:
@@ -82,28 +93,20 @@ def _with_same_line_ends(versions: list[Version | None]) -> list[Version | None]
 
 
 def _read(data: bytes) -> Version:
-    descriptor = Descriptor(parse(data))
-    descriptor.all_values()  # It raises for a value that is in doubt.
-    return Version(descriptor)
+    return Version(Descriptor(parse(data)))
 
 
 def _merged_text(
-    versions: Sequence[Version | None], winner: Side, encoding: str
+    versions: Sequence[Version | None], winner: Side, changed: list[str]
 ) -> tuple[str, list[Conflict]]:
     """Return the text that the winner would have, and the conflicts that it has won."""
-    values = [version.descriptor.all_values() if version else {} for version in versions]
-    changed = [f for f in PLACES if not values[0].get(f) == values[1].get(f) == values[2].get(f)]
     fields = {field: FieldMerge(field, versions, winner) for field in changed}
     alike = [v and _with_values(v, side, fields) for side, v in zip(Side, versions, strict=True)]
     markup = MarkupMerge(alike, winner)
 
     if winner is not Side.BASE:  # That one is only shown.
-        expected = values[Side.OURS] | {field: each.values for field, each in fields.items()}
-        result = _read(markup.text.encode(encoding, "xmlcharrefreplace"))
-        found = result.descriptor.all_values()
-        for field in PLACES:
-            if found.get(field, []) != expected.get(field, []):
-                raise ValidationError(f"{field}: the file's layout cannot hold the merged value")
+        result = _read(_encoded(markup.text, versions))
+        _check_values(versions[Side.OURS], fields, result)
         _check_comments(versions, result, markup.conflicts)
     return markup.text, [c for each in fields.values() for c in each.conflicts] + markup.conflicts
 
@@ -113,14 +116,21 @@ def _with_values(version: Version, side: Side, fields: dict[str, FieldMerge]) ->
     changes = {
         field: merged.values
         for field, merged in fields.items()
-        if field in descriptor.layout.places and descriptor.values(field) != merged.values
+        if field in descriptor.layout.places and version.values.get(field, []) != merged.values
     }
     if not changes:
         return version
     # A removed item's comments stay for now, and go later if the side that removed it lacks them.
     editor = Editor(descriptor.document, keeps=lambda remark: True)
     descriptor.write(editor, changes, {field: fields[field].renames(side) for field in changes})
-    return Version(Descriptor(parse(descriptor.result(editor))))
+    return _read(descriptor.result(editor))
+
+
+def _check_values(ours: Version | None, fields: dict[str, FieldMerge], result: Version) -> None:
+    expected = (ours.values if ours else {}) | {name: each.values for name, each in fields.items()}
+    for field in PLACES:
+        if result.values.get(field, []) != expected.get(field, []):
+            raise ValidationError(f"{field}: the file's layout cannot hold the merged value")
 
 
 def _check_comments(

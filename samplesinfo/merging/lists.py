@@ -108,8 +108,9 @@ def _placed(base: Sequence[_Key], side: Sequence[_Key]) -> set[_Key]:
 
 def in_sm_order(base: Collection[SmArch], merged: Sequence[SmArch]) -> list[SmArch]:
     """Return the SMs with each new one in its place, and the others in the order that they have."""
-    ordered = [arch for arch in merged if arch in base]
-    for arch in sorted(set(merged).difference(base)):
+    new = set(merged).difference(base)
+    ordered = [arch for arch in merged if arch not in new]
+    for arch in sorted(new):
         ordered.insert(insertion_index(ordered, arch), arch)
     return ordered
 

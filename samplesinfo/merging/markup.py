@@ -12,6 +12,7 @@ from xml.etree.ElementTree import Element
 from samplesinfo.document.content import between_children, own_text
 from samplesinfo.document.syntax import FLAGS, OPAQUE
 from samplesinfo.layout.descriptor import Descriptor
+from samplesinfo.layout.list_edits import Value
 from samplesinfo.merging.lists import (
     REMOVED_AND_EDITED,
     Conflict,
@@ -41,6 +42,11 @@ class Version:
     def __init__(self, descriptor: Descriptor) -> None:
         self.descriptor = descriptor
         self.document = descriptor.document
+
+    @cached_property
+    def values(self) -> dict[str, list[Value]]:
+        """Those of each field that has any. It is an error if one is in doubt."""
+        return self.descriptor.all_values()
 
     def unknown(self, element: Element) -> list[tuple[str, str, str]]:
         """Return the tag, name and text of each part in an element that no field accounts for."""
@@ -132,10 +138,10 @@ def _pieces(
     for (start, end), child in zip(gaps, [*children, None], strict=True):
         before = pieces[-1]
         label = ("end", "") if child is None else (f"<{child.tag}>", version.label(child))
+        owner = " ".join(label)  # Equal comments are told apart by the element below them.
         for token in _TOKEN.finditer(text, start, end):
             start, source = token.end(), token["text"]
-            # Equal comments are told apart by the element that they are above.
-            own = (kind[0], "") if (kind := _DECLARATION.match(source)) else (source, str(label))
+            own = (kind[0], "") if (kind := _DECLARATION.match(source)) else (source, owner)
             is_on_its_line = pieces[-1] is before and not LINE_BREAK.search(token["space"])
             if is_on_its_line and source.startswith("<!--"):
                 before.trailing.append(_Piece((source, ""), token["space"], source, []))

@@ -53,9 +53,10 @@ class Resolution:
         blobs = (blob for name in ours for blob in (*ours[name], left.get(name)) if blob)
         contents = history.Contents(self._repository, blobs)
         sizes = history.marker_sizes(self._repository, ours)
+        is_around_us = git.is_within(os.path.realpath(os.curdir), self._repository)
 
         def resolve(name: str) -> Outcome:
-            path = os.path.relpath(self._real(name))
+            path = os.path.relpath(self._real(name)) if is_around_us else self._real(name)
             try:
                 if obstacle := self._obstacle(name, path):
                     return _left(path, Notice(obstacle, path))
@@ -126,7 +127,7 @@ class _Conflicted:
             cause = "unmerged, but it has no markers; if it is as you want it, run 'git add'"
             return data, _left(self._path, Notice(cause, self._path))
 
-        base, warnings = self._stages[Side.BASE], []
+        base, warnings = self._stages[Side.BASE], set[str]()
         markers = hunks[0].markers if hunks else Markers.of_size(self._size)
         if kind:
             merged = BuildMerge(kind, _text(base), text, hunks)
@@ -140,19 +141,20 @@ class _Conflicted:
 
         notices = [Notice(f"{conflict}; {_BY_HAND}", self._path) for conflict in conflicts]
         outcome = _left(self._path, *(notices or self._markers_left(_text(new))))
-        return new, outcome._replace(warnings=tuple(Notice(w, self._path) for w in warnings))
+        return new, outcome._replace(
+            warnings=tuple(Notice(w, self._path) for w in sorted(warnings))
+        )
 
     def _hunks(self, text: str) -> list[Hunk]:
         """Return the conflicts, less the line break that git gives a last line that has none."""
         hunks = find_hunks(text, self._size)
         if hunks and hunks[-1].end == len(text):
+            last, added = hunks[-1], "\r\n" if text.endswith("\r\n") else "\n"
             ours, theirs = (
-                hunks[-1].text_of(side)
-                if _text(self._stages[side]).endswith("\n")
-                else hunks[-1].text_of(side).removesuffix("\n").removesuffix("\r")
-                for side in SIDES
+                last.text_of(side).removesuffix("" if _text(stage).endswith("\n") else added)
+                for side, stage in zip(SIDES, self._stages[1:], strict=True)
             )
-            hunks[-1] = hunks[-1]._replace(ours=ours, theirs=theirs)
+            hunks[-1] = last._replace(ours=ours, theirs=theirs)
         return hunks
 
     def _stages_if_untouched(self, data: bytes) -> list[bytes | None] | None:
