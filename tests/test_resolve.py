@@ -131,6 +131,19 @@ def test_gits_own_line_merge_does_not_mislead_it(cli):
     assert (cli("resolve").status, read().count(b"<title>")) == (0, 1)
 
 
+@pytest.mark.parametrize("is_touched", [False, True])
+def test_an_item_that_is_moved_into_a_conflict_is_not_lost(cli, is_touched):
+    lists = ([50, 60, 61, 70, 75, 80], [50, 60, 61, 70, 75, 80, 89], [60, 61, 70, 75, 80, 86, 50])
+    lines = [cmake("".join(f"\n  {arch}" for arch in archs) + "\n") for archs in lists]
+    stop({DESCRIPTOR: [xml(*sms(*archs)) for archs in lists], "CMakeLists.txt": lines})
+    git("checkout", "--merge", DESCRIPTOR)
+    put(DESCRIPTOR, read() + b"<!-- mine -->\n" * is_touched)
+    run = cli("resolve")
+    assert unmerged() == ["CMakeLists.txt", DESCRIPTOR][: 1 + is_touched]
+    assert "has moved something" in run.err
+    assert (read().count(b"sm50"), read("CMakeLists.txt").count(b"50")) == (1, 1)
+
+
 def test_utf16_is_merged_though_git_takes_it_for_binary(cli):
     stop(
         {

@@ -33,7 +33,7 @@ from samplesinfo.merging.lists import (
     pick,
     without_rivals,
 )
-from samplesinfo.merging.markers import Hunk, find_hunks, marked, side_of
+from samplesinfo.merging.markers import Hunk, check_nothing_straddles, find_hunks, marked, side_of
 from samplesinfo.text import Splice, apply_splices
 
 _Value = TypeVar("_Value")
@@ -54,9 +54,12 @@ class _Place(NamedTuple, Generic[_Value]):
 
 
 class BuildMerge:
-    """The merged `text` of a file that has these `hunks`, and its `conflicts` and `warnings`."""
+    """The merged `text` of a file that has these `hunks`, and its `conflicts` and `warnings`.
 
-    def __init__(self, kind: FileKind, base: str, text: str, hunks: Sequence[Hunk]) -> None:
+    Of the three `stages`, only the base is merged. The two sides come from the markers.
+    """
+
+    def __init__(self, kind: FileKind, stages: list[str], text: str, hunks: Sequence[Hunk]) -> None:
         self.conflicts: list[Conflict] = []
         self.warnings: set[str] = set()
         self._kind = kind
@@ -65,7 +68,7 @@ class BuildMerge:
         """Where each version has a value that has been merged."""
         self._planned = Counter[tuple[Item, ...]]()
 
-        sides = [side_of(text, hunks, side) for side in SIDES]
+        base, sides = stages[Side.BASE], [side_of(text, hunks, side) for side in SIDES]
         if "\r" not in base and all("\r\n" in side for side in sides):  # As under autocrlf.
             base = base.replace("\n", "\r\n")
         self._files = list(map(self._read, [base, *sides]))
@@ -73,14 +76,18 @@ class BuildMerge:
             raise SamplesInfoError(
                 "it is generated; run 'samplesinfo cmake' again, and 'git add' it"
             )
-        for lists in self._paired(_lists):
-            self._merge_list([place and place.value for place in lists])
-        # Settings are slow to find, and the lists are all that differs after most bumps.
-        for subject, find in (
-            _SETTINGS if self._edited(Side.OURS) != self._edited(Side.THEIRS) else ()
+        lists = list(map(_lists, self._files))
+        if any(
+            "\n" in self._files[Side.BASE].text[start:end] for start, end, _ in lists[Side.BASE]
         ):
-            for places in self._paired(find):
-                self._merge_setting(subject, places)
+            real = [_inventory(_lists(self._read(stage))) for stage in stages]
+            check_nothing_straddles(real, [_inventory(lists[side]) for side in SIDES])
+        for places in self._paired(lists):
+            self._merge_list([place and place.value for place in places])
+        if self._edited(Side.OURS) != self._edited(Side.THEIRS):  # Settings are slow to find.
+            for subject, find in _SETTINGS:
+                for values in self._paired(list(map(find, self._files))):
+                    self._merge_setting(subject, values)
         self.text = self._merged_text(text, hunks) if hunks and any(self._offsets) else text
 
     def _read(self, text: str) -> BuildFile:
@@ -90,10 +97,9 @@ class BuildMerge:
         return apply_splices(self._files[side].text, [*self._splices[side], *more])
 
     def _paired(
-        self, find: Callable[[BuildFile], list[_Place[_Value]]]
+        self, versions: list[list[_Place[_Value]]]
     ) -> Iterator[list[_Place[_Value] | None]]:
         """Yield the three versions of each place that both sides have. The base may lack it."""
-        versions = list(map(find, self._files))
         labels = [list(each) for each in map(_labels, self._files, versions)]
         by_key = [
             dict(zip(identify(labels[Side.BASE], own, by_place=True), places, strict=True))
@@ -203,6 +209,10 @@ def _lists(file: BuildFile) -> list[_Place[BuildList]]:
         else _Place(found.start, found.start, found)
         for found in sorted([*lists.ours, *lists.guarded], key=lambda found: found.start)
     ]
+
+
+def _inventory(lists: list[_Place[BuildList]]) -> Counter[Item]:
+    return Counter(item for place in lists for item in place.value.items)
 
 
 def _list_lines(file: BuildFile) -> set[str]:

@@ -63,6 +63,14 @@ def merge_descriptor(contents: Sequence[bytes | None], markers: Markers) -> Merg
     return Merged(_encoded(text, versions), sorted(set(conflicts)))
 
 
+def inventory(data: bytes) -> Counter[object]:
+    """Return how often a descriptor has each value, comment and piece of unknown content."""
+    version = _read(data)
+    values = ((field, value) for field, values in version.values.items() for value in values)
+    remarks = (remark[0] for remark in version.document.remarks())
+    return Counter([*values, *remarks, *version.unknown(version.document.root)])
+
+
 def _encoded(text: str, versions: Sequence[Version | None]) -> bytes:
     encoding = pick([version.document.encoding if version else "" for version in versions])
     return check_edited_size(text.encode(encoding, "xmlcharrefreplace"))

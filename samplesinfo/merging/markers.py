@@ -1,13 +1,16 @@
 """Read the conflict markers that git has left in a text, and write them around what differs."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from io import StringIO
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from samplesinfo.errors import ParseError
+from samplesinfo.errors import ParseError, SamplesInfoError
 from samplesinfo.merging.lists import Side, is_disputed, pick
 from samplesinfo.text import apply_splices, differences
+
+_Thing = TypeVar("_Thing")
 
 _MARKER = re.compile(
     r"""
@@ -75,6 +78,22 @@ def find_hunks(text: str, size: int) -> list[Hunk]:
 def side_of(text: str, hunks: Sequence[Hunk], side: Side) -> str:
     """Return the text with one side taken in every conflict."""
     return apply_splices(text, ((hunk.start, hunk.end, hunk.text_of(side)) for hunk in hunks))
+
+
+def check_nothing_straddles(
+    stages: Sequence[Counter[_Thing]], sides: Sequence[Counter[_Thing]]
+) -> None:
+    """Raise SamplesInfoError if the sides of the markers disagree where the real versions agree.
+
+    If one side has moved an item, git may merge one half of the move and put the other half in a
+    conflict. The other side then seems to have removed the item, or to have it twice.
+    """
+    ours, theirs = sides
+    for thing in (ours - theirs) + (theirs - ours):
+        if thing in stages[0] and len({counts[thing] for counts in stages}) == 1:
+            raise SamplesInfoError(
+                "a side has moved something into or out of the conflict; merge it by hand"
+            )
 
 
 def marked(

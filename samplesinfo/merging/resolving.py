@@ -3,17 +3,32 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from samplesinfo.errors import Notice, SamplesInfoError, check_size, file_error
+from samplesinfo.errors import (
+    Notice,
+    ParseError,
+    SamplesInfoError,
+    ValidationError,
+    check_size,
+    file_error,
+)
 from samplesinfo.files import git, history
 from samplesinfo.files.history import Blob
 from samplesinfo.files.jobs import Mode, overlapping_waits
 from samplesinfo.files.names import FileKind, build_kind, is_descriptor
 from samplesinfo.files.search import Tree
 from samplesinfo.merging.builds import BuildMerge
-from samplesinfo.merging.descriptors import merge_descriptor
-from samplesinfo.merging.lists import SIDES, Side
-from samplesinfo.merging.markers import Hunk, Markers, find_hunks, marker_lines, side_of
+from samplesinfo.merging.descriptors import Merged, inventory, merge_descriptor
+from samplesinfo.merging.lists import SIDES
+from samplesinfo.merging.markers import (
+    Hunk,
+    Markers,
+    check_nothing_straddles,
+    find_hunks,
+    marker_lines,
+    side_of,
+)
 from samplesinfo.outcome import Outcome, Status, as_outcome, edit_file
 from samplesinfo.text import LineIndex, utf16_codec
 
@@ -120,22 +135,17 @@ class _Conflicted:
         text = data.decode(*codec)
         hunks = self._hunks(text)
         kind = build_kind(os.path.basename(self._path))
-        untouched = None if kind else self._stages_if_untouched(data)
-        is_hand_work = not hunks and not untouched
+        is_hand_work = not hunks and (kind or not self._stages_if_untouched(text, hunks))
         if is_hand_work and not marker_lines(_text(self._as_left), self._size):
             # git may have taken the file for binary, and left ours in it.
             cause = "unmerged, but it has no markers; if it is as you want it, run 'git add'"
             return data, _left(self._path, Notice(cause, self._path))
 
-        base, warnings = self._stages[Side.BASE], set[str]()
-        markers = hunks[0].markers if hunks else Markers.of_size(self._size)
         if kind:
-            merged = BuildMerge(kind, _text(base), text, hunks)
+            merged = BuildMerge(kind, list(map(_text, self._stages)), text, hunks)
             new, conflicts, warnings = merged.text.encode(*codec), merged.conflicts, merged.warnings
         else:
-            # What the user has fixed by hand is outside the markers, and so on both sides.
-            sides = [side_of(text, hunks, side).encode(*codec) for side in SIDES]
-            new, conflicts = merge_descriptor(untouched or [base, *sides], markers)
+            (new, conflicts), warnings = self._merge_descriptor(text, hunks, codec), set()
         if is_hand_work:
             new = data  # The merge has only checked the user's work.
 
@@ -144,6 +154,18 @@ class _Conflicted:
         return new, outcome._replace(
             warnings=tuple(Notice(w, self._path) for w in sorted(warnings))
         )
+
+    def _merge_descriptor(self, text: str, hunks: list[Hunk], codec: tuple[str, str]) -> Merged:
+        markers = hunks[0].markers if hunks else Markers.of_size(self._size)
+        if stages := self._stages_if_untouched(text, hunks):
+            return merge_descriptor(stages, markers)
+        # What the user has fixed by hand is outside the markers, and so on both sides.
+        base, *real_sides = self._stages
+        sides = [side_of(text, hunks, side).encode(*codec) for side in SIDES]
+        with suppress(ParseError, ValidationError):  # The user may have repaired a side.
+            real = [inventory(data or b"") for data in real_sides]
+            check_nothing_straddles(real, list(map(inventory, sides)))
+        return merge_descriptor([base, *sides], markers)
 
     def _hunks(self, text: str) -> list[Hunk]:
         """Return the conflicts, less the line break that git gives a last line that has none."""
@@ -157,15 +179,19 @@ class _Conflicted:
             hunks[-1] = last._replace(ours=ours, theirs=theirs)
         return hunks
 
-    def _stages_if_untouched(self, data: bytes) -> list[bytes | None] | None:
-        """Return the three stages, if the file is still as git has left it.
+    def _stages_if_untouched(self, text: str, hunks: list[Hunk]) -> list[bytes | None] | None:
+        """Return the three stages, if the file has the two sides that git has left in it.
 
         They are better than what the markers tell, which has git's own line merge in it.
         """
-        if data == self._as_left:
-            return self._stages
-        if self._as_left and data == _with_crlf(self._as_left):
-            return [stage and _with_crlf(stage) for stage in self._stages]
+        blobs = [*self._stages, self._as_left]
+        for *stages, as_left in (blobs, [blob and _with_crlf(blob) for blob in blobs]):
+            left = _text(as_left)
+            own = self._hunks(left) if hunks else []
+            if left and all(
+                side_of(left, own, side) == side_of(text, hunks, side) for side in SIDES
+            ):
+                return stages
         return None
 
     def _markers_left(self, text: str) -> list[Notice]:
