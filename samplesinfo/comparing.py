@@ -80,7 +80,8 @@ class Sample(NamedTuple):
 
 class _Loaded(NamedTuple):
     folder: str
-    file: Stored
+    path: str
+    data: bytes
     entry: Entry | None
     """None if the file cannot be read."""
 
@@ -117,10 +118,9 @@ class Comparison:
         return sorted(self._groups.values(), key=lambda g: (fields.index(g[0].field), -len(g[1])))
 
     def _compare(self, old: _Loaded | None, new: _Loaded | None) -> None:
-        newest = new or old
-        assert newest
-        assert newest.entry
-        sample = Sample(newest.entry.name, newest.folder)
+        sample = next(
+            Sample(each.entry.name, each.folder) for each in (new, old) if each and each.entry
+        )
         self.compared += 1
         if not (old and old.entry and new and new.entry):
             (self.added if new else self.removed).append(sample)
@@ -128,17 +128,22 @@ class Comparison:
         if old.folder != new.folder:
             self.moved[sample] = old.folder
         if old.entry != new.entry:
-            for change in diff(old.entry, new.entry):
-                _, samples = self._groups.setdefault(repr(change), (change, []))
-                samples += [] if sample in samples[-1:] else [sample]
-        elif not self._sides.are_same_bytes(old.file, new.file):
+            for key, change in {repr(each): each for each in diff(old.entry, new.entry)}.items():
+                self._groups.setdefault(key, (change, []))[1].append(sample)
+        elif old.data != new.data and not self._is_gits_doing(old, new):
             self.same_values.append(sample)
+
+    def _is_gits_doing(self, old: _Loaded, new: _Loaded) -> bool:
+        """Return whether two files differ only in line ends that git itself converts."""
+        is_alike = old.data.replace(b"\r\n", b"\n") == new.data.replace(b"\r\n", b"\n")
+        return is_alike and any(map(self._sides.has_converted_line_ends, (old.path, new.path)))
 
     def _pairs(self) -> Iterator[tuple[_Loaded | None, _Loaded | None]]:
         """Yield each sample's two versions. One that has moved is known by its name or folder."""
         old, new = self._sides.old, self._sides.new
         for folder in (folder for folder in new if folder in old):
-            yield self._load(folder, old[folder]), self._load(folder, new[folder])
+            before = self._load(folder, old[folder])
+            yield before, self._load(folder, new[folder], like=before)
         gone = {f: self._load(f, file) for f, file in old.items() if f not in new}
         come = {f: self._load(f, file) for f, file in new.items() if f not in old}
         for key in (lambda each: (_name(each), _last_folder(each)), _name, _last_folder):
@@ -146,12 +151,15 @@ class Comparison:
         yield from ((each, None) for each in gone.values())
         yield from ((None, each) for each in come.values())
 
-    def _load(self, folder: str, file: Stored) -> _Loaded:
+    def _load(self, folder: str, file: Stored, like: _Loaded | None = None) -> _Loaded:
+        """Load a sample. Most have not changed, and so share the entry of the one they are like."""
         try:
-            return _Loaded(folder, file, decode(file.read(), file.path))
+            data = file.read()
+            same = like.entry if like and like.data == data else None
+            return _Loaded(folder, file.path, data, same or decode(data, file.path))
         except (OSError, SamplesInfoError) as error:
             self._on_error(file_error(error, file.path))
-            return _Loaded(folder, file, None)
+            return _Loaded(folder, file.path, b"", None)
 
 
 def _take_pairs(
@@ -167,7 +175,7 @@ def _take_pairs(
 
 
 def _name(sample: _Loaded) -> str:
-    return sample.entry.name if sample.entry else sample.file.path
+    return sample.entry.name if sample.entry else sample.path
 
 
 def _last_folder(sample: _Loaded) -> str:

@@ -166,8 +166,9 @@ def test_line_ends_that_git_converts_are_no_difference(diff, how, status):
 
 
 @needs_git
-def test_a_removed_folder_is_still_in_the_revision(diff):
-    sample("a"), sample("b")
+def test_a_sample_is_removed_if_it_is_gone_but_not_if_a_sparse_checkout_leaves_it_out(diff):
+    sample("a"), sample("b"), sample("c")
     commit()
+    git("sparse-checkout", "set", "a", "b")
     shutil.rmtree(Path("b"))
     assert rows(diff()) == [["(sample)", "removed", "b"]]

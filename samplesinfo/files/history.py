@@ -77,6 +77,13 @@ def with_converted_line_ends(repository: str) -> set[str]:
     return converted
 
 
+def not_checked_out(repository: str) -> set[str]:
+    """Return the files that a sparse checkout leaves out."""
+    rows = os.fsdecode(git.run(repository, "ls-files", "-t", "-z")).split("\0")
+    skipped = (row.removeprefix("S ") for row in rows if row.startswith("S "))
+    return {path for path in skipped if not os.path.lexists(os.path.join(repository, path))}
+
+
 def marker_sizes(repository: str, paths: Iterable[str]) -> dict[str, int]:
     """Return the length of the conflict markers that git writes in each file."""
     asking = ["check-attr", "-z", "--stdin", "conflict-marker-size"]

@@ -3,11 +3,12 @@
 import os
 import posixpath
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple, TypeAlias
 
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.files import git, history, store
+from samplesinfo.files.history import Blob
 from samplesinfo.files.names import is_descriptor
 from samplesinfo.files.search import PACKAGE_FOLDERS, LeftOut, Tree
 
@@ -41,7 +42,6 @@ class Sides:
     ) -> None:
         self._on_error = on_error
         self._on_left_out = on_left_out
-        self._converted: set[str] | None = None
         paths = [os.path.realpath(name) for name in (old, new) if os.path.lexists(name)]
         self._has_one_revision = len(paths) == 1
 
@@ -54,17 +54,16 @@ class Sides:
             for name in (old, new)
         )
 
-    def are_same_bytes(self, old: Stored, new: Stored) -> bool:
-        """Return whether two files are equal, but for line ends that git itself converts."""
-        first, second = old.read(), new.read()
-        if first == second or not (self._has_one_revision and self._repository):
-            return first == second
-        if first.replace(b"\r\n", b"\n") != second.replace(b"\r\n", b"\n"):
-            return False
-        if self._converted is None:
-            self._converted = history.with_converted_line_ends(self._repository)
-        on_disk = old.path if os.path.lexists(old.path) else new.path
-        return _from(self._repository, os.path.realpath(on_disk)) in self._converted
+    def has_converted_line_ends(self, path: str) -> bool:
+        """Return whether it is a file whose line ends git changes, and the other side is in git."""
+        return os.path.realpath(path) in self._converted
+
+    @cached_property
+    def _converted(self) -> set[str]:
+        if not (self._has_one_revision and self._repository):
+            return set()
+        names = history.with_converted_line_ends(self._repository)
+        return {os.path.join(self._repository, *name.split("/")) for name in names}
 
     def _on_disk(self, top: str) -> Snapshot:
         found = {}
@@ -88,23 +87,35 @@ class Sides:
         start = os.path.realpath(os.curdir) if inside.startswith(("./", "../")) else repository
         top = _from(repository, os.path.join(start, inside) if colon else self._place)
 
-        chosen = {path: files[path] for path in files if _is_taken(path, top)}
+        # What a sparse checkout leaves out has not been removed.
+        absent = history.not_checked_out(repository) if self._has_one_revision and not colon else ()
+        chosen = {
+            path: files[path] for path in files if _is_taken(path, top) and path not in absent
+        }
         if colon and not chosen:
             raise SamplesInfoError("the revision has no descriptor there; check the path", name)
+        chosen = _through_links(repository, chosen, files)
         tree, contents = Tree([repository]), history.Contents(repository, chosen.values())
-        for path, link in chosen.items():
-            if link.mode == _LINK:
-                leads_to = os.fsdecode(contents.read(link))
-                target = posixpath.normpath(posixpath.join(posixpath.dirname(path), leads_to))
-                # As on disk, a file is taken by a link only if no other way leads to it.
-                chosen[path] = link if target in chosen else files.get(target, link)
-        if any(chosen[path] != files[path] for path in chosen):
-            contents = history.Contents(repository, chosen.values())
         return {
             _folder_of(_from(top, path)): Stored(f"{revision}:{path}", partial(contents.read, blob))
             for path, blob in chosen.items()
-            if blob.is_regular and tree.target(os.path.join(repository, *path.split("/")))
+            if tree.target(os.path.join(repository, *path.split("/")))
         }
+
+
+def _through_links(
+    repository: str, chosen: dict[str, Blob], files: dict[str, Blob]
+) -> dict[str, Blob]:
+    """Return the regular files. As on disk, a link counts if no other way leads to its file."""
+    links = {path: blob for path, blob in chosen.items() if blob.mode == _LINK}
+    followed = dict(chosen)
+    if links:
+        contents = history.Contents(repository, links.values())
+        for path, link in links.items():
+            leads_to = posixpath.join(posixpath.dirname(path), os.fsdecode(contents.read(link)))
+            if (target := posixpath.normpath(leads_to)) not in chosen:
+                followed[path] = files.get(target, link)
+    return {path: blob for path, blob in followed.items() if blob.is_regular}
 
 
 def _is_taken(path: str, top: str) -> bool:
