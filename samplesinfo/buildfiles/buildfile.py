@@ -23,6 +23,7 @@ _READERS = {
     FileKind.README: ("readme", "Readme"),
     FileKind.SCRIPT: ("script", "Script"),
 }
+_NUMBER = re.compile(r"[0-9][\w.]*")
 ABOUT_CUDA = re.compile(
     r"(?i: cuda | nvcc | gencode | \.cu\b | (?: \bsm | compute ) _[0-9] ) | \bSMS\b", re.VERBOSE
 )
@@ -94,17 +95,17 @@ class BuildFile:
             edited = BuildFile(data, self.kind)
         except ParseError:
             edited = BuildFile(b"", FileKind.SCRIPT)
+        new = edited.reader
         touched = {old.index_at(at) for start, end, _ in splices for at in (start - 1, end - 1)}
-        if len(edited.reader.starts) != len(old.starts) or any(
-            _outline(old.statement(index)) != _outline(edited.reader.statement(index))
-            for index in touched
-        ):
+        is_same = len(new.starts) == len(old.starts)
+        if not is_same or any(_outline(old, index) != _outline(new, index) for index in touched):
             raise ValidationError("left alone, as the edit would change what the file means")
         return edited
 
 
-def _outline(statement: Statement) -> list[object]:
-    """Return what no edit may change in a statement. All that we edit has a digit, or is a call."""
-    words = (word for word in statement.words if not word.is_in_call and not word.is_reference)
-    fixed = [(word.text, word.role) for word in words if not re.search("[0-9]", word.text)]
-    return [statement.kind, statement.name, len(statement.branch), fixed]
+def _outline(reader: Reader, index: int) -> list[object]:
+    """Return what no edit may change in a statement: all but its items, calls and numbers."""
+    kind, name, _, _, words, branch, _ = reader.statement(index)
+    outside_calls = (word for word in words if not word.is_in_call and not word.is_reference)
+    fixed = [word for word in outside_calls if not reader.item_in(word)]
+    return [kind, name, len(branch), [(_NUMBER.sub("0", word.text), word.role) for word in fixed]]

@@ -1,7 +1,6 @@
 """Apply a change to one build file, and say what is left to do by hand."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -75,21 +74,28 @@ class Bump:
     def finish(self) -> Bumped:
         """Edit the file until a second run would change nothing."""
         bump, made = self, []
-        for _ in range(_MOST_PASSES):
-            try:
+        try:
+            for _ in range(_MOST_PASSES):
                 edits = list(bump._edits())
                 if not edits:
                     break
-                bump = bump._after(edits)
-            except ValidationError as error:
-                start = self._plans[0][0].start if self._plans else 0
-                return Bumped(
-                    self._file, [], [Fault(start, f"{error.message}; edit it by hand")], []
-                )
-            made += edits
-        return Bumped(
-            bump._file, made, bump._leftovers(), list(bump._too_new_for_cmake(self._lists))
-        )
+                made += edits
+                edited = bump._file.edited([edit.splice for edit in edits])
+                if self._is_plain_addition:
+                    return Bumped(edited, made, [], [])
+                bump = Bump(edited, self._change, self._policy)
+        except ValidationError as error:
+            start = self._plans[0][0].start if self._plans else 0
+            return Bumped(self._file, [], [Fault(start, f"{error.message}; edit it by hand")], [])
+        warnings = list(bump._too_new_for_cmake(self._lists))
+        return Bumped(bump._file, made, bump._leftovers(), warnings)
+
+    @property
+    def _is_plain_addition(self) -> bool:
+        """Whether one pass is known to do everything, and to leave nothing to say."""
+        add, remove, toolkit = self._change
+        may_be_too_new = self._file.kind is FileKind.CMAKE and any(arch.suffix for arch in add)
+        return not (remove or toolkit or may_be_too_new or self._leftovers())
 
     def _edits(self) -> Iterator[Edit]:
         toolkit = self._change.toolkit
@@ -110,14 +116,6 @@ class Bump:
         for splice in follow_lists(self._file, wholes, gained):
             yield Edit(Subject.HIGHEST_SM, splice)
         yield from (edit for edit in self._for_toolkit if isinstance(edit, Edit))
-
-    def _after(self, edits: list[Edit]) -> "Bump":
-        """Return the same change to the edited file, whose lists must read as they were planned."""
-        after = Bump(self._file.edited([edit.splice for edit in edits]), self._change, self._policy)
-        planned = Counter(item for _, plan in self._plans for item in plan.items)
-        if planned != Counter(item for found, _ in after._plans for item in found.items):
-            raise ValidationError("left alone, as its lists would not read as they should")
-        return after
 
     def _leftovers(self) -> list[Fault]:
         faults = [each for each in self._for_toolkit if isinstance(each, Fault)]

@@ -1,28 +1,23 @@
 """The lists of SMs that a file's statements make, each with what surrounds it."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 from samplesinfo.arch.sm import CODE, SmArch
 from samplesinfo.arch.toolkit import KNOWN, Host
+from samplesinfo.buildfiles.branches import Whereabouts, cover, enclosing, host_of
 from samplesinfo.buildfiles.buildfile import BuildFile
-from samplesinfo.buildfiles.hosts import host_of
-from samplesinfo.buildfiles.readers.base import Branch, Form, Kind, Role, Statement, Word
+from samplesinfo.buildfiles.readers.base import Branch, Form, Item, Kind, Role, Statement, Word
 from samplesinfo.buildfiles.variables import Mention, Use, mentions_behind, uses_of
 from samplesinfo.files.names import FileKind
 from samplesinfo.text import Ranges
 
-_Thing = TypeVar("_Thing", bound=Hashable)
-
 _PTX_FLAG = re.compile(rf"arch=compute_(?P<sm>{CODE}) ,code=compute_(?P=sm) (?![\w,])", re.VERBOSE)
 _MACHINE_CODE_FLAG = re.compile(rf"code=sm_(?P<sm>{CODE})\b")
 _TAKE_A_LIST = (Role.LOOPED, Role.PROBED, Role.PRINTED, Role.REMOVED)
-
-Item: TypeAlias = tuple[SmArch, Form]
 
 
 class Token(NamedTuple):
@@ -77,7 +72,7 @@ class BuildList(NamedTuple):
 
 
 class _Part(NamedTuple):
-    """One statement that sets the variable with the SMs, or appends to it."""
+    """What is given to the variable with the SMs, by a statement and any that are joined to it."""
 
     statement: Statement
     appends: bool
@@ -85,49 +80,37 @@ class _Part(NamedTuple):
     other_words: list[Word]
 
 
-class _Whereabouts(Generic[_Thing]):
-    """Things that are in branches. It tells which of them can apply along with another branch."""
-
-    def __init__(self) -> None:
-        self._in: dict[Branch, set[_Thing]] = defaultdict(set)
-        self._total: Counter[_Thing] = Counter()
-        self._under: dict[tuple[int, bool], Counter[_Thing]] = defaultdict(Counter)
-
-    def add(self, branch: Branch, things: Sequence[_Thing]) -> None:
-        self._in[branch].update(things)
-        for counter in (self._total, *(self._under[condition] for condition in branch)):
-            counter.update(things)
-
-    def surely_with(self, branch: Branch) -> frozenset[_Thing]:
-        return frozenset(thing for outer in _enclosing(branch) for thing in self._in.get(outer, ()))
-
-    def possibly_with(self, branch: Branch) -> frozenset[_Thing]:
-        opposites = [self._under[offset, not is_true] for offset, is_true in branch]
-        return frozenset(
-            thing
-            for thing, total in self._total.items()
-            if total > sum(opposite[thing] for opposite in opposites)
-        )
-
-
 class Lists:
     """The lists of one file."""
 
     def __init__(self, file: BuildFile) -> None:
-        self.file = file
-        self.guarded: list[BuildList] = []
-        """Those under a test of the toolkit's version, which are never edited."""
-        self._appended: _Whereabouts[SmArch] = _Whereabouts()
-        self._set: _Whereabouts[SmArch] = _Whereabouts()
-        self._in_flags = frozenset(
-            SmArch(match["sm"]) for *_, match in self._flags(_MACHINE_CODE_FLAG)
-        )
-        reader = file.reader
-        parts = [self._part(each) for each in reader.assignments_to(reader.list_variable)]
-        self._note_neighbours(parts)
-        lists = list(self._lists_of(self._groups(parts)))
+        self._file = file
+        self._reader = reader = file.reader
+        self._parts = list(map(self._part, reader.assignments_to(reader.list_variable)))
+        self._appended = Whereabouts(self._appended_sms())
+        in_flags = self._flags(_MACHINE_CODE_FLAG)
+        self._in_flags = frozenset(SmArch(match["sm"]) for _, _, match in in_flags)
+
+        joined = self._joined_parts()
+        lists = list(map(self._list_of, joined))
+        if any(part.appends for part in joined):
+            lists = _with_extras_marked(lists, joined)
         self.ours = sorted([*lists, *self._ptx_flags(lists)], key=lambda found: found.start)
-        """All the others, apart from those that a comment silences."""
+        """The lists that are neither silenced by a comment nor under a version test."""
+
+    @cached_property
+    def guarded(self) -> list[BuildList]:
+        """The lists under a test of the toolkit's version, which are never edited."""
+        file = self._file
+        return [
+            BuildList(
+                statement.start,
+                tokens,
+                Context(self._host_of(statement, tokens), Shape.EXTRA if appends else Shape.WHOLE),
+            )
+            for statement, appends, tokens, _ in self._parts
+            if file.is_left_alone(statement) and not file.is_silenced(statement.start)
+        ]
 
     @property
     def tokens(self) -> list[Token]:
@@ -136,213 +119,194 @@ class Lists:
     def strays(self) -> list[Mention]:
         """Return the SMs that are named outside our lists, and under no version test."""
         listed = Ranges((token.start, token.end) for token in self.tokens)
-        outside = (each for each in self.file.mentions if each.start not in listed)
-        return [each for each in outside if not self.file.is_left_alone(each.statement, each.word)]
+        outside = (each for each in self._file.mentions if each.start not in listed)
+        return [each for each in outside if not self._file.is_left_alone(each.statement, each.word)]
 
     def built_archs(self) -> list[SmArch]:
         """Return the SMs that get machine code with any toolkit, in any form, with repeats."""
-        unedited = (found.neighbours for found in self.ours if found.context.shape is Shape.FIXED)
+        unread = (
+            found.neighbours
+            for found in self.ours
+            if found.context.shape is Shape.FIXED and not found.tokens
+        )
         listed = (arch for found in self.ours for arch in found.archs)
-        return [*listed, *sorted(self._in_flags.union(*unedited))]
-
-    def _flags(self, pattern: re.Pattern[str]) -> Iterator[tuple[Statement, Word, re.Match[str]]]:
-        found = self.file.reader.find(pattern) if self.file.kind is FileKind.MAKEFILE else ()
-        return (each for each in found if each[1].role.is_passed_on)
+        return [*listed, *sorted(self._in_flags.union(*unread))]
 
     def _part(self, statement: Statement) -> _Part:
-        reader = self.file.reader
-        values = [word for word in statement.words if word.variable == statement.name]
         tokens, others = [], []
         for word in statement.words:
-            is_plain = word.role is Role.ITEM and not word.is_in_call and not word.is_reference
-            if item := is_plain and reader.item.fullmatch(word.text):
+            if item := self._reader.item_in(word):
                 is_inside_quotes = word.is_quoted and not word.text.startswith('"')
-                form = {"code": Form.CODE, "ptx": Form.PTX}.get(_form_of(item), Form.BOTH)
-                tokens.append(
-                    Token(word.start, word.end, SmArch(item["sm"]), form, is_inside_quotes)
-                )
+                tokens.append(Token(word.start, word.end, *item, is_inside_quotes))
             else:
                 others.append(word)
-        is_unclear = any(
-            word.is_quoted and re.search("[0-9]", word.text)
-            for word in others
-            if not word.is_reference
-        )
-        if is_unclear:
+        in_quotes = (word.text for word in others if word.is_quoted and not word.is_reference)
+        if any(
+            re.search("[0-9]", text) for text in in_quotes
+        ):  # There is no telling its items apart.
             tokens, others = [], list(statement.words)
-        has_itself = any(
-            word.is_reference and word.text == statement.name and word.role is Role.ITEM
-            for word in values
-        )
+        has_itself = any(word.text == statement.name and word.role is Role.ITEM for word in others)
         return _Part(statement, statement.kind is Kind.APPEND or has_itself, tokens, others)
 
-    def _note_neighbours(self, parts: list[_Part]) -> None:
-        file = self.file
-        for statement, appends, tokens, _ in parts:
-            archs = _machine_code(tokens)
-            if not file.is_left_alone(statement):
-                (self._appended if appends else self._set).add(statement.branch, archs)
-            elif not file.is_silenced(statement.start):
-                self._appended.add((), archs)
-                context = Context(
-                    host_of(file.reader, statement, archs), Shape.EXTRA if appends else Shape.WHOLE
-                )
-                self.guarded.append(BuildList(statement.start, tokens, context))
-            elif appends:
-                self._appended.add((), archs)
-        words = [(part.statement, word) for part in parts for word in part.other_words]
-        for _, arch, statement, word in mentions_behind(file.reader, words):
+    def _appended_sms(self) -> Iterator[tuple[Branch, SmArch]]:
+        """Return each SM that may join a list from outside. What is left alone counts anywhere."""
+        file = self._file
+        for statement, appends, tokens, _ in self._parts:
+            is_left_alone = file.is_left_alone(statement)
+            if appends or (is_left_alone and not file.is_silenced(statement.start)):
+                branch = () if is_left_alone else statement.branch
+                yield from ((branch, arch) for arch in _machine_code(tokens))
+        words = [(part.statement, word) for part in self._parts for word in part.other_words]
+        for _, arch, statement, word in mentions_behind(self._reader, words) if words else ():
             # What is in a call may be one of its choices, as if it were in a branch of its own.
             branch = (
                 (*statement.branch, (word.start, True)) if word.is_in_call else statement.branch
             )
-            self._appended.add(() if file.is_left_alone(statement, word) else branch, [arch])
+            yield () if file.is_left_alone(statement, word) else branch, arch
 
-    def _groups(self, parts: list[_Part]) -> list[list[_Part]]:
-        """Group each statement that starts a list with those that append to it in its branch."""
-        groups: list[list[_Part]] = []
-        open_groups: dict[Branch, list[_Part]] = {}
-        for part in parts:
-            branch = part.statement.branch
-            if not part.appends:
-                for outer in _enclosing(branch):
-                    open_groups.pop(outer, None)
-            if self.file.is_left_alone(part.statement):
-                continue
-            if branch not in open_groups:
-                groups.append(open_groups.setdefault(branch, []))
-            open_groups[branch].append(part)
-        return groups
-
-    def _lists_of(self, groups: list[list[_Part]]) -> Iterator[BuildList]:
-        """Return a list for each group. Of those that are built together, only one is whole."""
-        lists = [(self._list_of(group), group[0]) for group in groups]
-        has_a_list: set[Branch] = set()
-        last_whole_append: dict[Branch, int] = {}
-        extras: set[int] = set()
-        hosts: _Whereabouts[Host] = _Whereabouts()
-        # Those that set the variable come first, and then those that append, from the outside in.
-        for found, first in sorted(
-            lists, key=lambda each: (each[1].appends, len(each[1].statement.branch))
-        ):
-            branch = first.statement.branch
-            if first.appends and not has_a_list.isdisjoint(_enclosing(branch)):
-                extras.add(found.start)
-            elif found.tokens or (found.context.shape is Shape.FIXED and not first.appends):
-                _cover(has_a_list, branch)
-                hosts.add(branch, [found.context.host])
-                if first.appends:
-                    last_whole_append[branch] = found.start
-        for found, first in lists:
-            branch = first.statement.branch
-            appends_later = (
-                last_whole_append.get(outer, -1) > found.start for outer in _enclosing(branch)
-            )
-            if found.start in extras or any(appends_later):
-                # An extra takes only the SMs that the whole list cannot.
-                is_for_tegra = found.context.host in (Host.ARM, Host.TEGRA) and hosts.possibly_with(
-                    branch
-                ) == {Host.X86}
-                shape = (
-                    Shape.FIXED
-                    if found.tokens and found.context.shape is Shape.FIXED
-                    else Shape.EXTRA
-                )
-                context = found.context._replace(
-                    host=Host.TEGRA if is_for_tegra else Host.NONE, shape=shape
-                )
-                yield found._replace(context=context)
-            else:
-                yield found
-
-    def _list_of(self, group: list[_Part]) -> BuildList:
-        first, branch = group[0], group[0].statement.branch
-        tokens = [token for part in group for token in part.tokens]
-        own = _machine_code(tokens)
-        always = self._appended.surely_with(branch).difference(own)
-        possibly = self._appended.possibly_with(branch)
-        if first.appends:
-            possibly |= self._set.possibly_with(branch)
-        sometimes = possibly.difference(always, own)
-
-        shape = self._shape_of(tokens)
-        if shape is None:
-            tokens, shape = [], Shape.WHOLE
-        elif not tokens and (always or sometimes) and any(part.other_words for part in group):
-            shape = Shape.FIXED
-        host = host_of(self.file.reader, first.statement, own or [token.arch for token in tokens])
-        return BuildList(
-            first.statement.start, tokens, Context(host, shape, always, sometimes, self._in_flags)
+    @cached_property
+    def _assigned(self) -> Whereabouts[SmArch]:
+        starters = (part for part in self._parts if not part.appends)
+        return Whereabouts(
+            (part.statement.branch, arch)
+            for part in starters
+            for arch in _machine_code(part.tokens)
         )
 
-    def _shape_of(self, tokens: list[Token]) -> Shape | None:
-        """Return what the variable's uses allow, or None if these numbers are no SMs."""
-        if not tokens or self.file.kind not in (FileKind.MAKEFILE, FileKind.CMAKE):
-            return Shape.WHOLE
+    def _joined_parts(self) -> list[_Part]:
+        """Return our parts, with what is appended in the same branch joined to the one before."""
+        joined: list[_Part] = []
+        latest: dict[Branch, _Part] = {}
+        for part in self._parts:
+            branch = part.statement.branch
+            for outer in () if part.appends else enclosing(branch):
+                latest.pop(outer, None)
+            if self._file.is_left_alone(part.statement):
+                continue
+            if branch not in latest:
+                latest[branch] = _Part(part.statement, part.appends, [], [])
+                joined.append(latest[branch])
+            latest[branch].tokens.extend(part.tokens)
+            latest[branch].other_words.extend(part.other_words)
+        return joined
+
+    def _list_of(self, part: _Part) -> BuildList:
+        statement, appends, tokens, other_words = part
+        own = _machine_code(tokens)
+        always = self._appended.surely_with(statement.branch).difference(own)
+        sometimes = self._appended.possibly_with(statement.branch)
+        if appends:
+            sometimes |= self._assigned.possibly_with(statement.branch)
+        sometimes = sometimes.difference(always, own)
+
+        if not tokens:
+            shape = Shape.FIXED if other_words and (always or sometimes) else Shape.WHOLE
+        elif self._are_counts(tokens):
+            tokens, shape = [], Shape.WHOLE
+        else:
+            shape = self._shape_for_uses(tokens)
+        host = self._host_of(statement, tokens)
+        context = Context(host, shape, frozenset(always), frozenset(sometimes), self._in_flags)
+        return BuildList(statement.start, tokens, context)
+
+    def _host_of(self, statement: Statement, tokens: list[Token]) -> Host:
+        return host_of(
+            self._reader, statement, _machine_code(tokens) or [each.arch for each in tokens]
+        )
+
+    def _are_counts(self, tokens: list[Token]) -> bool:
+        """Return whether a Makefile's `SMS` counts multiprocessors, and names no architectures."""
+        if self._reader.kind is not FileKind.MAKEFILE or any(use.is_as_an_sm for use in self._uses):
+            return False
         is_known = any(token.arch in KNOWN for token in tokens)
-        may_be_a_count = not is_known or any(use.is_as_a_count for use in self._uses)
-        if (
-            may_be_a_count
-            and self.file.kind is FileKind.MAKEFILE
-            and not any(use.is_as_an_sm for use in self._uses)
-        ):
-            return None
+        return not is_known or any(use.is_as_a_count for use in self._uses)
+
+    def _shape_for_uses(self, tokens: list[Token]) -> Shape:
         if any(use.role is Role.INDEXED for use in self._uses):
             return Shape.FIXED
         as_one = [use.start for use in self._uses if use.role not in _TAKE_A_LIST]
-        if len(tokens) > 1:  # It is a list already, unless it is used before it gets its second SM.
+        if len(tokens) > 1:  # It is a list already, unless it is used before it has its second SM.
             as_one = [start for start in as_one if tokens[0].start < start < tokens[1].start]
         return Shape.ONE_VALUE if as_one else Shape.WHOLE
 
     @cached_property
     def _uses(self) -> list[Use]:
-        return list(uses_of(self.file.reader, self.file.reader.list_variable))
+        has_uses = self._reader.kind in (FileKind.MAKEFILE, FileKind.CMAKE)
+        return list(uses_of(self._reader, self._reader.list_variable)) if has_uses else []
+
+    def _flags(self, pattern: re.Pattern[str]) -> list[tuple[Statement, Word, re.Match[str]]]:
+        found = self._reader.find(pattern) if self._reader.kind is FileKind.MAKEFILE else ()
+        return [
+            (statement, word, match) for statement, word, match in found if word.role.is_passed_on
+        ]
 
     def _ptx_flags(self, lists: list[BuildList]) -> Iterator[BuildList]:
         """Return each of a Makefile's flags for PTX alone, as a list of one.
 
         Only the lowest is a floor. For PTX above another SM, there is no telling where to go.
         """
-        reader = self.file.reader
-        flags = []
-        with_ptx: dict[Host, _Whereabouts[SmArch]] = defaultdict(_Whereabouts)
-        for statement, word, match in self._flags(_PTX_FLAG):
-            token = Token(*match.span(), SmArch(match["sm"]), Form.PTX)
-            host = host_of(reader, statement, [token.arch])
-            if not self.file.is_left_alone(statement, word):
-                flags.append((token, host, statement.branch))
-                with_ptx[host].add(statement.branch, [token.arch])
-            elif not self.file.is_silenced(word.start):
-                self.guarded.append(BuildList(token.start, [token], Context(host)))
+        flags = [
+            (statement, Token(*match.span(), SmArch(match["sm"]), Form.PTX))
+            for statement, word, match in self._flags(_PTX_FLAG)
+            if not self._file.is_left_alone(statement, word)
+        ]
+        if not flags:
+            return
         listed = {(found.context.host, arch) for found in lists for arch in found.archs}
-        for token, host, branch in flags:
-            beside = with_ptx[host].possibly_with(branch)
+        with_ptx = Whereabouts(
+            (statement.branch, (self._host_of(statement, [token]), token.arch))
+            for statement, token in flags
+        )
+        for statement, token in flags:
+            host = self._host_of(statement, [token])
+            beside = {arch for its, arch in with_ptx.possibly_with(statement.branch) if its is host}
             lowest = min(
                 beside.union(self._in_flags, (arch for its, arch in listed if its is host))
             )
             shape = Shape.WHOLE if token.arch == lowest else Shape.FIXED
-            yield BuildList(
-                token.start, [token], Context(host, shape, sometimes=beside - {token.arch})
+            context = Context(host, shape, sometimes=frozenset(beside - {token.arch}))
+            yield BuildList(token.start, [token], context)
+
+
+def _with_extras_marked(lists: list[BuildList], parts: list[_Part]) -> list[BuildList]:
+    """Of the lists that are built together, keep one whole and make the others extras.
+
+    The whole one is assigned, if every way to the others leads past an assignment. Otherwise it is
+    the outermost of those that are appended.
+    """
+    pairs = [
+        (found, part.appends, part.statement.branch)
+        for found, part in zip(lists, parts, strict=True)
+    ]
+    has_a_list: set[Branch] = set()
+    wholes: dict[int, tuple[Branch, Host]] = {}
+    appended_at: dict[Branch, int] = {}
+    for found, appends, branch in sorted(pairs, key=lambda pair: (pair[1], len(pair[2]))):
+        is_a_list = found.tokens or (found.context.shape is Shape.FIXED and not appends)
+        if is_a_list and (not appends or has_a_list.isdisjoint(enclosing(branch))):
+            cover(has_a_list, branch)
+            wholes[found.start] = branch, found.context.host
+            if appends:
+                appended_at[branch] = found.start
+
+    hosts = Whereabouts(wholes.values())
+    marked = []
+    for found, appends, branch in pairs:
+        is_followed = any(appended_at.get(outer, -1) > found.start for outer in enclosing(branch))
+        if is_followed or (appends and found.start not in wholes):
+            # An extra takes only the SMs that the whole list cannot.
+            host, shape = found.context.host, found.context.shape
+            is_for_tegra = host in (Host.ARM, Host.TEGRA) and hosts.possibly_with(branch) == {
+                Host.X86
+            }
+            shape = Shape.FIXED if shape is Shape.FIXED and found.tokens else Shape.EXTRA
+            context = found.context._replace(
+                host=Host.TEGRA if is_for_tegra else Host.NONE, shape=shape
             )
-
-
-def _form_of(item: re.Match[str]) -> str:
-    return next((name for name in ("code", "ptx") if item.groupdict().get(name)), "")
+            found = found._replace(context=context)
+        marked.append(found)
+    return marked
 
 
 def _machine_code(tokens: Iterable[Token]) -> list[SmArch]:
     return [token.arch for token in tokens if token.form is not Form.PTX]
-
-
-def _enclosing(branch: Branch) -> list[Branch]:
-    """Return a branch and each that it is in."""
-    return [branch[:depth] for depth in range(len(branch) + 1)]
-
-
-def _cover(covered: set[Branch], branch: Branch) -> None:
-    """Add a branch to a set, and with it the branch around it once both its sides are there."""
-    covered.add(branch)
-    if branch:
-        *outer, (offset, is_true) = branch
-        if (*outer, (offset, not is_true)) in covered:
-            _cover(covered, tuple(outer))

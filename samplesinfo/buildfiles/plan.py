@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from samplesinfo.arch.change import Change, Clash, Result
 from samplesinfo.arch.sm import Policy, SmArch, highest_plain, insertion_index
-from samplesinfo.buildfiles.lists import Context, Item, Shape
-from samplesinfo.buildfiles.readers.base import Form
+from samplesinfo.buildfiles.lists import Context, Shape
+from samplesinfo.buildfiles.readers.base import Form, Item
 
 
 class Plan(NamedTuple):

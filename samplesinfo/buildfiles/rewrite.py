@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from samplesinfo.arch.sm import SmArch
 from samplesinfo.arch.toolkit import other_name
-from samplesinfo.buildfiles.lists import BuildList, Item, Token
-from samplesinfo.buildfiles.readers.base import Kind, Reader, Role, Statement
+from samplesinfo.buildfiles.lists import BuildList, Token
+from samplesinfo.buildfiles.readers.base import Item, Kind, Reader, Role, Statement
 from samplesinfo.errors import ValidationError
 from samplesinfo.files.names import FileKind
 from samplesinfo.text import LINE_BREAK, Splice, differences, skip_back

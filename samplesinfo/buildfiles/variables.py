@@ -8,6 +8,7 @@ from typing import NamedTuple
 from samplesinfo.arch.sm import CODE, VERSION, SmArch
 from samplesinfo.arch.toolkit import KNOWN
 from samplesinfo.buildfiles.readers.base import Reader, Role, Statement, Word
+from samplesinfo.files.names import FileKind
 
 _HOLDS_SMS = re.compile(
     r"""
@@ -81,7 +82,9 @@ def mentions_in(reader: Reader) -> list[Mention]:
         if word.role is not Role.REMOVED
     ]
     after_prefixes = [match["name"] for _, _, match in reader.find(_AFTER_A_PREFIX)]
-    flowing = _words_flowing_into(reader, [*filter(_holds_sms, reader.names), *after_prefixes])
+    is_markup = reader.kind in (FileKind.VCXPROJ, FileKind.README)
+    by_name = () if is_markup else filter(_holds_sms, reader.names)
+    flowing = _words_flowing_into(reader, [*by_name, *after_prefixes])
     bare = [mention for each in flowing for mention in _sms_in(reader, *each, _BARE_SM)]
     return sorted([*named, *bare], key=lambda mention: mention.start)
 
@@ -102,7 +105,10 @@ def uses_of(reader: Reader, variable: str) -> Iterator[Use]:
     while waiting:
         name, statements = waiting.pop()
         for statement in statements:
-            is_a_list = all(_could_be_an_item(reader, word) for word in statement.words)
+            values = (word for word in statement.words if word.role is Role.ITEM)
+            is_a_list = all(
+                word.is_reference or reader.item.fullmatch(word.text) for word in values
+            )
             for before, word in zip([Word(), *statement.words], statement.words, strict=False):
                 if not word.is_reference or word.text != name:
                     continue
@@ -112,10 +118,6 @@ def uses_of(reader: Reader, variable: str) -> Iterator[Use]:
                 elif word.variable not in seen:
                     seen.add(word.variable)
                     waiting.append((word.variable, reader.statements_naming(word.variable)))
-
-
-def _could_be_an_item(reader: Reader, word: Word) -> bool:
-    return word.role is not Role.ITEM or word.is_reference or bool(reader.item.fullmatch(word.text))
 
 
 def _holds_sms(name: str) -> bool:

@@ -66,7 +66,8 @@ class Document:
         return LineIndex(self.text)
 
     @cached_property
-    def _starts(self) -> dict[Element, int]:
+    def starts(self) -> dict[Element, int]:
+        """Where each element starts, in document order."""
         # Each match ends just after a start tag's "<", so the running total of their lengths,
         # less one, is where each element starts.
         offsets = accumulate(map(len, _UP_TO_START_TAG.findall(self.text)), initial=-1)
@@ -74,10 +75,10 @@ class Document:
         return dict(zip(self.root.iter(), offsets, strict=False))
 
     def start(self, element: Element) -> int:
-        return self._starts[element]
+        return self.starts[element]
 
     def span(self, element: Element) -> Span:
-        start = self._starts[element]
+        start = self.starts[element]
         content_start = must_match(_START_TAG, self.text, start).end()
         if self.text.endswith("/>", 0, content_start):
             return Span(start, content_start, content_start, content_start)
@@ -87,17 +88,17 @@ class Document:
 
     def attributes(self, element: Element) -> Iterator[re.Match[str]]:
         """Yield a match for each attribute and the space before it, with `name` and `quoted`."""
-        position = self._starts[element] + len(f"<{element.tag}")
+        position = self.starts[element] + len(f"<{element.tag}")
         for _ in element.attrib:
             match = must_match(_ATTRIBUTE, self.text, position)
             yield match
             position = match.end()
 
     def error_at(self, element: Element, message: str) -> ValidationError:
-        return ValidationError(message, self.path, *self.lines.position(self._starts[element]))
+        return ValidationError(message, self.path, *self.lines.position(self.starts[element]))
 
     def notice_at(self, element: Element, message: str) -> Notice:
-        return Notice(message, self.path, *self.lines.position(self._starts[element]))
+        return Notice(message, self.path, *self.lines.position(self.starts[element]))
 
     def newline_near(self, offset: int) -> str:
         """Return the ending of the line at `offset`, or that of the first line if it has none."""

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar, NamedTuple, TypeAlias
 
 from samplesinfo.arch.sm import CODE, SmArch
@@ -14,6 +14,7 @@ from samplesinfo.files.names import FileKind
 from samplesinfo.text import LINE_BREAK, LineIndex, utf16_codec
 
 _MOST_CONDITIONS = 256
+_LONGEST_ITEM = 2000  # A README's items have a URL each.
 
 
 class Role(Enum):
@@ -90,6 +91,9 @@ class Form(Enum):
     BOTH = "both"
 
 
+Item: TypeAlias = tuple[SmArch, Form]
+
+
 class Reader(ABC):
     """A file's statements. It finds where each starts at once, and reads one when it is asked for.
 
@@ -127,6 +131,13 @@ class Reader(ABC):
     @abstractmethod
     def comments(self) -> Iterable[tuple[int, int]]:
         """Return the span of each comment."""
+
+    def item_in(self, word: Word) -> Item | None:
+        """Return the SM and its form, if the word is a whole item of a list."""
+        is_plain = word.role is Role.ITEM and not word.is_in_call and not word.is_reference
+        return (
+            _as_item(self.item, word.text) if is_plain and len(word.text) < _LONGEST_ITEM else None
+        )
 
     def spell(self, model: str, arch: SmArch, form: Form) -> str:
         """Return an item for this SM, written as the item `model` is."""
@@ -201,6 +212,16 @@ class Reader(ABC):
             index = bisect_right(statement.words, last, key=lambda word: word.start) - 1
             if index >= 0 and last < statement.words[index].end:
                 yield statement, statement.words[index], match
+
+
+@lru_cache(maxsize=1024)
+def _as_item(pattern: re.Pattern[str], text: str) -> Item | None:
+    match = pattern.fullmatch(text)
+    if match is None:
+        return None
+    groups = match.groupdict()
+    form = Form.CODE if groups["code"] else Form.PTX if groups.get("ptx") else Form.BOTH
+    return SmArch(match["sm"]), form
 
 
 class Unread(Reader):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import accumulate
 
 from samplesinfo.arch.sm import CODE
@@ -16,8 +17,11 @@ from samplesinfo.buildfiles.readers.base import (
 )
 from samplesinfo.buildfiles.readers.make_words import hide_calls, words_in
 from samplesinfo.document.source import must_match
+from samplesinfo.errors import ParseError
 from samplesinfo.files.names import FileKind
 from samplesinfo.text import Ranges
+
+_LONGEST_CACHED = 300
 
 _REST_OF_LINE = r"(?: [^\r\n\\]++ | \\\r\n | \\[\s\S]? )*+"
 _IDLE_LINES = rf"(?: [ \t]*+ (?: \# {_REST_OF_LINE} )? (?: [\r\n] | \Z ) )*+"  # Blank, or comments.
@@ -31,11 +35,14 @@ _OPERATOR = r"(?: [?+!] | :{0,3} ) ="
 _DIRECTIVE = re.compile(
     rf"""
     [ \t]*+ {_MODIFIERS}
-    (?: [.!] [ \t]*+ )?  # in BSD's make, and in NMAKE
-    (?P<keyword> define | endef | (?: el(?:se)? )? if (?: n?eq | n?def )? | else | endif )
+    (?P<keyword> define | endef | if (?: n?eq | n?def )? | else | endif
+      | [.!] [ \t]*+ (?i: (?: el(?:se)? )? if (?:n?def)? | else | endif ) )  # BSD's make, and NMAKE
     (?![^\s(\#]) (?! [ \t]*+ (?: : | {_OPERATOR} ) )  # and is no target or variable of that name
     """,
-    re.VERBOSE | re.IGNORECASE,
+    re.VERBOSE,
+)
+_HAS_A_TEST = re.compile(
+    r"\$[({] (?: if | filter ) \s | ^ [ \t]*+ ifn?(?:eq|def) \b", re.VERBOSE | re.MULTILINE
 )
 # The patterns below are for a line whose calls are hidden.
 _UP_TO_COMMENT = re.compile(r"(?: [^\\\#]++ | \\.? )*+", re.VERBOSE)
@@ -108,89 +115,30 @@ class Makefile(Reader):
         raise self.error_at(start, "this define has no endef; add it")
 
     def _follow(self, start: int, directive: re.Match[str]) -> None:
-        keyword = directive["keyword"].lower()
-        if keyword.startswith("if"):
+        keyword = directive["keyword"].lstrip(".! \t").lower()
+        if keyword == "endif":
+            self._conditionals.leave(start)
+        elif keyword.startswith("if"):
             self._conditionals.enter(start)
         elif keyword.startswith("el"):
-            is_else_if = directive.string[directive.end() :].lstrip(" \t").startswith("if")
+            is_else_if = directive.string[directive.end() :].lstrip(" \t").lower().startswith("if")
             self._conditionals.switch(start, has_condition=is_else_if or keyword != "else")
-        elif keyword == "endif":
-            self._conditionals.leave(start)
 
     def read_statement(self, index: int) -> Statement:
         start = self.starts[index]
-        end = _end_of(_LINE, self.text, self._end_of_define.get(start, start))
-        whole = Statement(Kind.OTHER, "", start, end, (), self._conditionals.branch_at(start))
+        source = self.text[start : _end_of(_LINE, self.text, self._end_of_define.get(start, start))]
+        read = _read_line if len(source) > _LONGEST_CACHED else _read_short_line
         if start in self._end_of_define:
-            return self._define(whole)
-        if start in self._recipes:
-            return self._with_words(whole._replace(kind=Kind.RECIPE), start, end)
-
-        code = hide_calls(self.text[start:end])
-        code = code[: _end_of(_UP_TO_COMMENT, code, 0)]
-        whole = whole._replace(end=start + len(code))
-        if _DIRECTIVE.match(code):
-            return self._conditional(whole, code)
-        if assignment := _ASSIGNMENT.match(code):
-            name = self._source(start, assignment, "name")
-            kind = Kind.APPEND if assignment["operator"] == "+=" else Kind.ASSIGNMENT
-            role = Role.OTHER if assignment["operator"] == "!=" else Role.ITEM
-            whole = whole._replace(kind=kind, name=name)
-            return self._with_words(whole, start + assignment.end(), whole.end, role)
-        if rule := _RULE.match(code):
-            whole = whole._replace(kind=Kind.RULE, name=self._source(start, rule, "targets"))
-        return self._with_words(whole, start, whole.end)
-
-    def _with_words(
-        self, statement: Statement, start: int, end: int, role: Role = Role.OTHER
-    ) -> Statement:
-        variable = "" if statement.kind is Kind.RULE else statement.name
-        words = words_in(self.text, start, end, Word(role=role, variable=variable))
-        if statement.kind in (Kind.RECIPE, Kind.DEFINE):
-            comments = Ranges(self._shell_comments(start, end))
-            words = (word for word in words if word.start not in comments)
-        source = self.text[start:end]
-        has_test = re.search(
-            r"(?m) \$[({] (?: if | filter ) \s | ^ \s* ifn?(?:eq|def) \b", source, re.VERBOSE
-        )
-        return statement._replace(words=list(words), test=source if has_test else "")
-
-    def _define(self, whole: Statement) -> Statement:
-        after_keyword = _end_of(_DIRECTIVE, self.text, whole.start)
-        head = must_match(_DEFINE, self.text, after_keyword)
-        named = whole._replace(kind=Kind.DEFINE, name=head["name"])
-        return self._with_words(named, head.end(), self._end_of_define[whole.start])
-
-    def _conditional(self, whole: Statement, code: str) -> Statement:
-        start, whole = whole.start, whole._replace(kind=Kind.CONDITIONAL)
-        directive = must_match(_DIRECTIVE, code, 0)
-        directive = _DIRECTIVE.match(code, directive.end()) or directive  # The `if` after `else`.
-        keyword, rest = directive["keyword"].lower(), code[directive.end() :]
-        if keyword.endswith("def"):
-            name = self.text[start + directive.end() : whole.end].strip()
-            return whole._replace(test=f"{'not ' if 'ndef' in keyword else ''}defined {name}")
-        sides = _TWO_SIDES.match(code, directive.end())
-        if not keyword.endswith("eq") or sides is None:
-            test = self.text[whole.end - len(rest) : whole.end].strip()
-            return self._with_words(whole, whole.end - len(rest), whole.end)._replace(test=test)
-
-        left, right = self._source(start, sides, "left"), self._source(start, sides, "right")
-        may_be_sms = re.search(r"[0-9$]", left) and re.search(r"[0-9$]", right)
-        like = Word(role=Role.COMPARED if may_be_sms else Role.PROBED)
-        words = [
-            word
-            for side in ("left", "right")
-            for word in words_in(
-                self.text, start + sides.start(side), start + sides.end(side), like
-            )
-        ]
-        operator = "!=" if keyword.endswith("neq") else "=="
-        test = f"{left} {operator} {right}" if "$" in left else f"{right} {operator} {left}"
-        return whole._replace(words=words, test=test)
-
-    def _source(self, start: int, match: re.Match[str], group: str) -> str:
-        """Return what is written where a group matched, in a line whose calls were hidden."""
-        return self.text[start + match.start(group) : start + match.end(group)].strip()
+            read = _read_define
+        elif start in self._recipes:
+            read = _read_recipe
+        try:
+            kind, name, _, length, words, _, test = read(source)
+        except ParseError as error:
+            raise self.error_at(start, error.message) from None
+        words = [Word(start + word.start, *word[1:]) for word in words]
+        branch = self._conditionals.branch_at(start)
+        return Statement(kind, name, start, start + length, words, branch, test)
 
     def value(self, statement: Statement) -> str:
         """Return what an assignment assigns, a rule's prerequisites, or else the whole line."""
@@ -211,20 +159,78 @@ class Makefile(Reader):
 
     def comments(self) -> Iterator[tuple[int, int]]:
         position = 0
-        for statement in self.statements():
-            yield from (
-                each.span() for each in _COMMENT.finditer(self.text, position, statement.start)
-            )
-            if statement.kind in (Kind.RECIPE, Kind.DEFINE):
-                yield from self._shell_comments(statement.start, statement.end)
-            position = statement.end
-        yield from (each.span() for each in _COMMENT.finditer(self.text, position))
+        for kind, _, start, end, *_ in self.statements():
+            yield from map(re.Match.span, _COMMENT.finditer(self.text, position, start))
+            if kind in (Kind.RECIPE, Kind.DEFINE):
+                comments = _shell_comments(self.text[start:end])
+                yield from ((start + first, start + last) for first, last in comments)
+            position = end
+        yield from map(re.Match.span, _COMMENT.finditer(self.text, position))
 
-    def _shell_comments(self, start: int, end: int) -> Iterator[tuple[int, int]]:
-        """Return the comments in a recipe or a `define`. To make they are text, but not later."""
-        for match in _SHELL_COMMENT.finditer(hide_calls(self.text[start:end])):
-            if match["comment"]:
-                yield start + match.start(), start + match.end()
+
+def _read_line(source: str) -> Statement:
+    """Return the statement in a logical line that is no recipe. Its offsets are into that line."""
+    code = hide_calls(source)
+    code = code[: _end_of(_UP_TO_COMMENT, code, 0)]
+    source = source[: len(code)]
+    if directive := _DIRECTIVE.match(code):
+        directive = _DIRECTIVE.match(code, directive.end()) or directive  # The `if` after `else`.
+        return _read_conditional(source, directive)
+    if assignment := _ASSIGNMENT.match(code):
+        kind = Kind.APPEND if assignment["operator"] == "+=" else Kind.ASSIGNMENT
+        role = Role.OTHER if assignment["operator"] == "!=" else Role.ITEM
+        name = source[slice(*assignment.span("name"))]
+        return _statement(kind, name, source, assignment.end(), Word(role=role, variable=name))
+    if rule := _RULE.match(code):
+        return _statement(Kind.RULE, source[: rule.end("targets")].strip(), source, 0, Word())
+    return _statement(Kind.OTHER, "", source, 0, Word())
+
+
+_read_short_line = lru_cache(maxsize=1024)(_read_line)  # A tree's Makefiles share most lines.
+
+
+def _read_recipe(source: str) -> Statement:
+    return _statement(Kind.RECIPE, "", source, 0, Word())
+
+
+def _read_define(source: str) -> Statement:
+    head = must_match(_DEFINE, source, _end_of(_DIRECTIVE, source, 0))
+    return _statement(Kind.DEFINE, head["name"], source, head.end(), Word(variable=head["name"]))
+
+
+def _read_conditional(source: str, directive: re.Match[str]) -> Statement:
+    keyword, rest = directive["keyword"].lower(), source[directive.end() :].strip()
+    whole = Statement(Kind.CONDITIONAL, "", 0, len(source), ())
+    if keyword.endswith("def"):
+        return whole._replace(test=f"{'not ' if 'ndef' in keyword else ''}defined {rest}")
+    sides = _TWO_SIDES.match(directive.string, directive.end())
+    if not keyword.endswith("eq") or sides is None:
+        words = words_in(source, directive.end(), len(source), Word(role=Role.COMPARED))
+        return whole._replace(words=list(words), test=rest)
+
+    spans = [sides.span("left"), sides.span("right")]
+    left, right = (source[start:end].strip() for start, end in spans)
+    may_be_sms = re.search(r"[0-9$]", left) and re.search(r"[0-9$]", right)
+    like = Word(role=Role.COMPARED if may_be_sms else Role.PROBED)
+    operator = "!=" if keyword.endswith("neq") else "=="
+    return whole._replace(
+        words=[word for span in spans for word in words_in(source, *span, like)],
+        test=f"{left} {operator} {right}" if "$" in left else f"{right} {operator} {left}",
+    )
+
+
+def _statement(kind: Kind, name: str, source: str, start_of_words: int, like: Word) -> Statement:
+    comments = Ranges(_shell_comments(source) if kind in (Kind.RECIPE, Kind.DEFINE) else ())
+    words = words_in(source, start_of_words, len(source), like)
+    test = source if _HAS_A_TEST.search(source) else ""
+    return Statement(
+        kind, name, 0, len(source), [w for w in words if w.start not in comments], (), test
+    )
+
+
+def _shell_comments(source: str) -> Iterator[tuple[int, int]]:
+    """Return the comments in a recipe or a `define`. To make they are text, but not later on."""
+    return (each.span() for each in _SHELL_COMMENT.finditer(hide_calls(source)) if each["comment"])
 
 
 def _end_of(pattern: re.Pattern[str], text: str, position: int) -> int:

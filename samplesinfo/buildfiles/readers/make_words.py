@@ -74,8 +74,7 @@ def split_words(text: str) -> list[str]:
 def words_in(text: str, start: int, end: int, like: Word, depth: int = 0) -> Iterator[Word]:
     """Return the words of a stretch of text. `like` has what is known of them from outside."""
     if depth > MAX_DEPTH:
-        message = f"function calls nest over the limit of {MAX_DEPTH} deep; use variables"
-        raise ParseError(message, None, text.count("\n", 0, start) + 1)
+        raise ParseError(f"function calls nest over the limit of {MAX_DEPTH} deep; use variables")
     code = hide_calls(text[start:end])
     is_piped = like.is_in_call or bool(re.search(r"[|>`]", code))
     command, quote, earlier = like, "", ["", ""]

@@ -34,8 +34,8 @@ class MSBuildFile(Reader):
     def __init__(self, data: bytes) -> None:
         self._document = parse(data)
         super().__init__(data, self._document.encoding)
-        self._elements = list(self._document.root.iter())
-        self.starts = list(map(self._document.start, self._elements))
+        self._elements = list(self._document.starts)
+        self.starts = list(self._document.starts.values())
 
     def read_statement(self, index: int) -> Statement:
         element = self._elements[index]
