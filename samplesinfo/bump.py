@@ -130,7 +130,7 @@ def _change_descriptor(path: str, change: Change, data: bytes) -> tuple[bytes, O
         else:
             warnings.append(Notice(_NOW_THE_ONLY.format(", ".join(result.archs)), path))
     if result.archs != before:
-        descriptor.write_archs(editor, result.archs)
+        descriptor.write_archs(editor, before, result.archs)
         changes.append(Subject.SM_LISTS)
     if standard.needs_newer_standard(change.toolkit) and _raise_standard(descriptor, editor):
         changes.append(Subject.STANDARD)

@@ -3,7 +3,7 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 
 from samplesinfo.arch.toolkit import Toolkit
@@ -40,7 +40,6 @@ class BuildFile:
         """`samplesinfo cmake` wrote it. It picks its SMs when it is configured."""
         self.reader = self._read()
         self.text = self.reader.text
-        self.ignores = Ignores(self.reader)
 
     def _read(self) -> Reader:
         data = self.data
@@ -50,14 +49,16 @@ class BuildFile:
         if self.kind is FileKind.SCRIPT and (is_binary or len(data) > MAX_BYTES):
             return Unread(b"")  # It is an installer, and builds nothing.
         check_size(data, None)
-        module, name = _READERS[self.kind]
-        reader: type[Reader] = getattr(import_module(f"{__package__}.readers.{module}"), name)
         try:
-            return reader(data)
+            return _reader_for(self.kind)(data)
         except ParseError:
             if ABOUT_CUDA.search(data.replace(b"\0", b"").decode("latin-1")):
                 raise
             return Unread(b"")
+
+    @cached_property
+    def ignores(self) -> Ignores:
+        return Ignores(self.reader)
 
     @cached_property
     def version_tests(self) -> VersionTests:
@@ -101,6 +102,13 @@ class BuildFile:
         if not is_same or any(_outline(old, index) != _outline(new, index) for index in touched):
             raise ValidationError("left alone, as the edit would change what the file means")
         return edited
+
+
+@cache
+def _reader_for(kind: FileKind) -> type[Reader]:
+    module, name = _READERS[kind]
+    reader: type[Reader] = getattr(import_module(f"{__package__}.readers.{module}"), name)
+    return reader
 
 
 def _outline(reader: Reader, index: int) -> list[object]:

@@ -30,7 +30,8 @@ class Directive(NamedTuple):
 class Ignores:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self.all = list(self._find()) if "samplesinfo" in reader.text.lower() else []
+        may_have_any = b"samplesinfo" in reader.text.encode("ascii", "ignore").lower()
+        self.all = list(self._find()) if may_have_any else []
         self.from_lint = Ranges(each.covers for each in self.all)
         self.from_bumps = Ranges(each.covers for each in self.all if not each.is_only_for_lint)
 

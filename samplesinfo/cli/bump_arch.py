@@ -10,6 +10,7 @@ from samplesinfo.bump import bump_tree, plan_change, tree_to_bump
 from samplesinfo.cli import flags
 from samplesinfo.cli.console import Console, Exit, count, printable
 from samplesinfo.cli.outcomes import Tally
+from samplesinfo.files.jobs import Mode
 from samplesinfo.files.search import Tree
 from samplesinfo.outcome import Status
 from samplesinfo.sample import build_files_in
@@ -41,7 +42,8 @@ def run(arguments: Namespace, console: Console) -> Exit:
     tally = Tally(arguments, console, always=[Status.UNCHANGED, Status.RULED_OUT])
     subjects: Counter[str] = Counter()
     crosses_major = left_build_files = False
-    for outcome in console.track(bump_tree(tree, change, mode, may_use_threads=True), tree.count):
+    outcomes = bump_tree(tree, change, mode, may_use_threads=mode is Mode.WRITE)
+    for outcome in console.track(outcomes, tree.count):
         tally.add(outcome)
         if outcome.status is Status.CHANGED:
             subjects.update(outcome.changes)

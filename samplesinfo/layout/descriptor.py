@@ -165,13 +165,11 @@ class Descriptor:
                 container = NewElement(tag, children=nodes)
                 self.layout.insert(editor, self.document.root, tag, [container])
 
-    def write_archs(self, editor: Editor, archs: Sequence[SmArch]) -> None:
+    def write_archs(self, editor: Editor, old: Sequence[SmArch], new: Sequence[SmArch]) -> None:
         """Write the list of SMs. One that only gets its other name keeps its comments."""
-        old = self.archs()
-        gained = set(archs).difference(old)
-        lost = set(old).difference(archs)
+        gained, lost = set(new).difference(old), set(old).difference(new)
         renamed: dict[Value, Value] = {a: other_name(a) for a in lost if other_name(a) in gained}
-        self.write(editor, {SM_ARCHS: archs}, {SM_ARCHS: Renames(renamed)})
+        self.write(editor, {SM_ARCHS: new}, {SM_ARCHS: Renames(renamed)})
 
     def _write_field(
         self,

@@ -193,4 +193,4 @@ def _fix_to(subject: Subject, archs: list[SmArch]) -> Callable[[], None] | None:
     """Return a fix that writes this list, or None if it is no change or a bad SM is in the way."""
     if archs == subject.archs or subject.has_bad_sm:
         return None
-    return partial(subject.descriptor.write_archs, subject.editor, archs)
+    return partial(subject.descriptor.write_archs, subject.editor, subject.archs, archs)

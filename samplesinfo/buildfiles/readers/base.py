@@ -243,39 +243,39 @@ class Conditionals:
     def __init__(self, reader: Reader) -> None:
         self._error_at = reader.error_at
         self._outside: list[Branch] = []
-        self._offsets = [-1]
-        self._branches: list[Branch] = [()]
+        self._current: Branch = ()
+        self._from: dict[int, Branch] = {-1: ()}
 
     def enter(self, offset: int) -> None:
         if len(self._outside) == MAX_DEPTH:
             cause = f"conditionals nest over the limit of {MAX_DEPTH} deep"
             raise self._error_at(offset, f"{cause}; is an endif missing?")
-        self._outside.append(self._branches[-1])
-        self._go(offset, (*self._branches[-1], (offset, True)))
+        self._outside.append(self._current)
+        self._from[offset] = self._current = (*self._current, (offset, True))
 
     def switch(self, offset: int, *, has_condition: bool) -> None:
         if not self._outside:
             raise self._error_at(offset, "this else belongs to no conditional; remove it")
-        *earlier, (condition, _) = self._branches[-1]
+        *earlier, (condition, _) = self._current
         if len(earlier) >= _MOST_CONDITIONS:
             cause = f"this is under more conditions than the limit of {_MOST_CONDITIONS}"
             raise self._error_at(offset, f"{cause}; split the conditional")
-        otherwise = (*earlier, (condition, False))
-        self._go(offset, (*otherwise, (offset, True)) if has_condition else otherwise)
+        own = [(offset, True)] if has_condition else []
+        self._from[offset] = self._current = (*earlier, (condition, False), *own)
 
     def leave(self, offset: int) -> None:
         if not self._outside:
             raise self._error_at(offset, "this ends a block that never started; remove it")
-        self._go(offset, self._outside.pop())
+        self._from[offset] = self._current = self._outside.pop()
 
     def finish(self) -> None:
         if self._outside:
-            offset, _ = self._branches[-1][len(self._outside[-1])]
+            offset, _ = self._current[len(self._outside[-1])]
             raise self._error_at(offset, "the block that starts here has no end; add it")
 
     def branch_at(self, offset: int) -> Branch:
-        return self._branches[bisect_right(self._offsets, offset) - 1]
+        return self._from[self._offsets[bisect_right(self._offsets, offset) - 1]]
 
-    def _go(self, offset: int, branch: Branch) -> None:
-        self._offsets.append(offset)
-        self._branches.append(branch)
+    @cached_property
+    def _offsets(self) -> list[int]:
+        return list(self._from)

@@ -78,51 +78,46 @@ class Makefile(Reader):
         self._conditionals = Conditionals(self)
         self._recipes: set[int] = set()
         self._end_of_define: dict[int, int] = {}
-        self.starts = list(self._find_statements())
+        self.starts = self._find_statements()
         self._conditionals.finish()
 
-    def _find_statements(self) -> Iterator[int]:
+    def _find_statements(self) -> list[int]:
         first = _end_of(_OPENING, self.text, 0)
         texts = _LINE_AND_IDLE_LINES.findall(self.text, first)
         lines = zip(accumulate(map(len, texts), initial=first), texts, strict=False)
+        starts = []
         last_plain_line = ""
         is_in_rule: bool | None = False  # None until a tab makes it matter.
         for start, line in lines:
-            yield start
-            if line[0] == "\t":
-                if is_in_rule is None:
-                    is_in_rule = bool(_RULE.match(hide_calls(last_plain_line)))
-                if is_in_rule:
-                    self._recipes.add(start)
-                    continue
-            directive = _DIRECTIVE.match(line)
-            if directive is None:
-                last_plain_line, is_in_rule = line, None
-            elif directive["keyword"] == "define":
-                self._end_of_define[start] = self._skip_define(start, lines)
-                is_in_rule = False
-            else:
-                self._follow(start, directive)
+            starts.append(start)
+            if line[0] == "\t" and is_in_rule is None:
+                is_in_rule = bool(_RULE.match(hide_calls(last_plain_line)))
+            if line[0] == "\t" and is_in_rule:
+                self._recipes.add(start)
+                continue
+            match _keyword_of(line[:_LONGEST_CACHED]):
+                case "":
+                    last_plain_line, is_in_rule = line, None
+                case "if":
+                    self._conditionals.enter(start)
+                case "endif":
+                    self._conditionals.leave(start)
+                case "else" | "elif" as keyword:
+                    self._conditionals.switch(start, has_condition=keyword == "elif")
+                case "define":
+                    self._end_of_define[start] = self._skip_define(start, lines)
+                    is_in_rule = False
+        return starts
 
     def _skip_define(self, start: int, lines: Iterator[tuple[int, str]]) -> int:
         """Take the lines up to the `endef` that belongs to a `define`, and return its offset."""
         depth = 1
         for offset, line in lines:
-            directive = None if line[0] == "\t" else _DIRECTIVE.match(line)
-            depth += {"define": 1, "endef": -1}.get(directive["keyword"], 0) if directive else 0
+            keyword = "" if line[0] == "\t" else _keyword_of(line[:_LONGEST_CACHED])
+            depth += {"define": 1, "endef": -1}.get(keyword, 0)
             if not depth:
                 return offset
         raise self.error_at(start, "this define has no endef; add it")
-
-    def _follow(self, start: int, directive: re.Match[str]) -> None:
-        keyword = directive["keyword"].lstrip(".! \t").lower()
-        if keyword == "endif":
-            self._conditionals.leave(start)
-        elif keyword.startswith("if"):
-            self._conditionals.enter(start)
-        elif keyword.startswith("el"):
-            is_else_if = directive.string[directive.end() :].lstrip(" \t").lower().startswith("if")
-            self._conditionals.switch(start, has_condition=is_else_if or keyword != "else")
 
     def read_statement(self, index: int) -> Statement:
         start = self.starts[index]
@@ -168,6 +163,21 @@ class Makefile(Reader):
         yield from map(re.Match.span, _COMMENT.finditer(self.text, position))
 
 
+@lru_cache(maxsize=1024)  # A tree's Makefiles share most of their lines.
+def _keyword_of(line: str) -> str:
+    """Return what a line opens with, as `define`, `endef`, `if`, `elif`, `else`, `endif` or ""."""
+    directive = _DIRECTIVE.match(line)
+    if directive is None:
+        return ""
+    keyword = directive["keyword"].lstrip(".! \t").lower()
+    if keyword.startswith("el"):
+        has_condition = (
+            keyword != "else" or line[directive.end() :].lstrip(" \t").lower()[:2] == "if"
+        )
+        return "elif" if has_condition else "else"
+    return "if" if keyword.startswith("if") else keyword
+
+
 def _read_line(source: str) -> Statement:
     """Return the statement in a logical line that is no recipe. Its offsets are into that line."""
     code = hide_calls(source)
@@ -186,7 +196,7 @@ def _read_line(source: str) -> Statement:
     return _statement(Kind.OTHER, "", source, 0, Word())
 
 
-_read_short_line = lru_cache(maxsize=1024)(_read_line)  # A tree's Makefiles share most lines.
+_read_short_line = lru_cache(maxsize=1024)(_read_line)
 
 
 def _read_recipe(source: str) -> Statement:
