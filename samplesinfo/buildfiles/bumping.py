@@ -23,7 +23,7 @@ _NO_ROOM = {
         "this variable is used as one value, and so holds one SM; "
         "use --remove as well to replace it"
     ),
-    Shape.FIXED: "this list's items are used by their places; add it by hand",
+    Shape.FIXED: "this list is joined or taken apart in a way that could break; add it by hand",
 }
 _CMAKE_MINIMUM = re.compile(
     r"(?i) cmake_minimum_required \s*+ \( \s*+ VERSION \s++ \"? ([0-9]{1,3} (?:\.[0-9]{1,9}){1,2})",
@@ -64,8 +64,8 @@ class Bump:
 
     @property
     def needs_newer_toolkit(self) -> bool:
-        wholes = [plan for found, plan in self._plans if found.context.shape is not Shape.EXTRA]
-        return bool(wholes) and all(plan.needs_newer for plan in wholes)
+        verdicts = [plan.needs_newer for found, plan in self._plans if not found.is_extra]
+        return bool(verdicts) and all(verdicts)
 
     @property
     def is_ruled_out(self) -> bool:
@@ -105,9 +105,7 @@ class Bump:
                 for splice in rewrite(self._file.reader, found, plan.items):
                     yield Edit(Subject.SM_LISTS, splice, crosses)
 
-        wholes = [
-            plan.archs for found, plan in self._plans if found.context.shape is not Shape.EXTRA
-        ]
+        wholes = [plan.archs for found, plan in self._plans if not found.is_extra]
         gained = {
             arch for found, plan in self._plans for arch in set(plan.archs).difference(found.archs)
         }
@@ -129,7 +127,7 @@ class Bump:
             faults += _not_added(
                 found.start, plan.no_room_for, _NO_ROOM.get(found.context.shape, "")
             )
-            cause = "another line adds it under some condition; move it to this list by hand"
+            cause = "this list gets it under some condition already; make that always by hand"
             faults += _not_added(found.start, plan.only_sometimes, cause)
         return sorted(faults, key=lambda fault: self._file.reader.lines.line(fault.offset))
 
@@ -162,9 +160,7 @@ class Bump:
         guarded = self._lists.guarded
         # What is only appended need not gain an SM, if a list of ours does.
         takers = [
-            found
-            for found in guarded
-            if found.archs and not (found.context.shape is Shape.EXTRA and self._plans)
+            found for found in guarded if found.archs and not (found.is_extra and self._plans)
         ]
         if takers:
             present = {arch for found in guarded for arch in found.archs}
@@ -181,7 +177,9 @@ class Bump:
             if not found.tokens and found.context.shape is Shape.FIXED
         ]
         for found in unread:
-            yield from _not_added(found.start, self._lacking(set(found.neighbours), [found]), cause)
+            lacking = self._lacking(set(found.neighbours), [found])
+            unsure = [arch for arch in self._change.add if arch in found.context.sometimes]
+            yield from _not_added(found.start, lacking + unsure, cause)
         has_list = unread or self._plans or any(found.tokens for found in self._lists.guarded)
         if not has_list and self._file.kind is not FileKind.SCRIPT and self._file.mentions:
             highest = max(self._file.mentions, key=lambda mention: mention.arch)

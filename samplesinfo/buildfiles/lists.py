@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from samplesinfo.arch.sm import CODE, SmArch
@@ -11,7 +11,7 @@ from samplesinfo.arch.toolkit import KNOWN, Host
 from samplesinfo.buildfiles.branches import Whereabouts, cover, enclosing, host_of
 from samplesinfo.buildfiles.buildfile import BuildFile
 from samplesinfo.buildfiles.readers.base import Branch, Form, Item, Kind, Role, Statement, Word
-from samplesinfo.buildfiles.variables import Mention, Use, mentions_behind, uses_of
+from samplesinfo.buildfiles.variables import Mention, Use, sms_behind, sms_in, uses_of
 from samplesinfo.files.names import FileKind
 from samplesinfo.text import Ranges
 
@@ -67,6 +67,10 @@ class BuildList(NamedTuple):
         return tuple((token.arch, token.form) for token in self.tokens)
 
     @property
+    def is_extra(self) -> bool:
+        return self.context.shape is Shape.EXTRA or self.context.host is Host.NONE
+
+    @property
     def neighbours(self) -> frozenset[SmArch]:
         return self.context.always | self.context.sometimes
 
@@ -77,7 +81,14 @@ class _Part(NamedTuple):
     statement: Statement
     appends: bool
     tokens: list[Token]
-    other_words: list[Word]
+    others: list[tuple[Branch, SmArch]]
+    """The SMs that it gives in any other way, each with the branch in which it does."""
+
+    def sms(self) -> list[tuple[Branch, SmArch]]:
+        return [
+            *((self.statement.branch, arch) for arch in _machine_code(self.tokens)),
+            *self.others,
+        ]
 
 
 class Lists:
@@ -86,14 +97,15 @@ class Lists:
     def __init__(self, file: BuildFile) -> None:
         self._file = file
         self._reader = reader = file.reader
+        self._sms_behind = cache(self._find_sms_behind)
         self._parts = list(map(self._part, reader.assignments_to(reader.list_variable)))
-        self._appended = Whereabouts(self._appended_sms())
+        self._has_appends = any(part.appends for part in self._parts)
         in_flags = self._flags(_MACHINE_CODE_FLAG)
         self._in_flags = frozenset(SmArch(match["sm"]) for _, _, match in in_flags)
 
         joined = self._joined_parts()
-        lists = list(map(self._list_of, joined))
-        if any(part.appends for part in joined):
+        lists = list(self._lists_from_the_last(joined))[::-1]
+        if self._has_appends:
             lists = _with_extras_marked(lists, joined)
         self.ours = sorted([*lists, *self._ptx_flags(lists)], key=lambda found: found.start)
         """The lists that are neither silenced by a comment nor under a version test."""
@@ -146,32 +158,36 @@ class Lists:
         ):  # There is no telling its items apart.
             tokens, others = [], list(statement.words)
         has_itself = any(word.text == statement.name and word.role is Role.ITEM for word in others)
-        return _Part(statement, statement.kind is Kind.APPEND or has_itself, tokens, others)
+        appends = statement.kind is Kind.APPEND or has_itself
+        return _Part(statement, appends, tokens, list(self._other_sms(statement, others)))
 
-    def _appended_sms(self) -> Iterator[tuple[Branch, SmArch]]:
-        """Return each SM that may join a list from outside. What is left alone counts anywhere."""
-        file = self._file
-        for statement, appends, tokens, _ in self._parts:
-            is_left_alone = file.is_left_alone(statement)
-            if appends or (is_left_alone and not file.is_silenced(statement.start)):
-                branch = () if is_left_alone else statement.branch
-                yield from ((branch, arch) for arch in _machine_code(tokens))
-        words = [(part.statement, word) for part in self._parts for word in part.other_words]
-        for _, arch, statement, word in mentions_behind(self._reader, words) if words else ():
-            # What is in a call may be one of its choices, as if it were in a branch of its own.
-            branch = (
-                (*statement.branch, (word.start, True)) if word.is_in_call else statement.branch
+    def _other_sms(
+        self, statement: Statement, words: list[Word]
+    ) -> Iterator[tuple[Branch, SmArch]]:
+        """Return the SMs in a statement's calls, quotes and variables."""
+        for word in (word for word in words if word.role.is_passed_on):
+            if word.is_reference:
+                found = self._sms_behind(word.text)
+            else:
+                found = {(each.arch, True) for each in sms_in(self._reader, statement, word)}
+            for arch, is_sure in found:
+                if self._file.is_left_alone(statement, word) or (is_sure and not word.is_in_call):
+                    yield statement.branch, arch
+                else:  # It depends on something more, as if it were in a branch of its own.
+                    yield (*statement.branch, (word.start, True)), arch
+
+    def _find_sms_behind(self, variable: str) -> set[tuple[SmArch, bool]]:
+        """Return each SM that flows into a variable, and whether it always does or is guarded."""
+        mentions = sms_behind(self._reader, variable)
+        is_set_once = len({each.statement.start for each in mentions}) == 1
+        return {
+            (
+                arch,
+                self._file.is_left_alone(statement, word)
+                or (is_set_once and not (statement.branch or word.is_in_call)),
             )
-            yield () if file.is_left_alone(statement, word) else branch, arch
-
-    @cached_property
-    def _assigned(self) -> Whereabouts[SmArch]:
-        starters = (part for part in self._parts if not part.appends)
-        return Whereabouts(
-            (part.statement.branch, arch)
-            for part in starters
-            for arch in _machine_code(part.tokens)
-        )
+            for _, arch, statement, word in mentions
+        }
 
     def _joined_parts(self) -> list[_Part]:
         """Return our parts, with what is appended in the same branch joined to the one before."""
@@ -187,20 +203,38 @@ class Lists:
                 latest[branch] = _Part(part.statement, part.appends, [], [])
                 joined.append(latest[branch])
             latest[branch].tokens.extend(part.tokens)
-            latest[branch].other_words.extend(part.other_words)
+            latest[branch].others.extend(part.others)
         return joined
 
-    def _list_of(self, part: _Part) -> BuildList:
-        statement, appends, tokens, other_words = part
-        own = _machine_code(tokens)
-        always = self._appended.surely_with(statement.branch).difference(own)
-        sometimes = self._appended.possibly_with(statement.branch)
-        if appends:
-            sometimes |= self._assigned.possibly_with(statement.branch)
-        sometimes = sometimes.difference(always, own)
+    def _lists_from_the_last(self, parts: list[_Part]) -> Iterator[BuildList]:
+        """Return each part as a list. Only what is appended later can join one that is assigned."""
+        file = self._file
+        meant = [  # The author has said where these belong, so they count everywhere.
+            ((), arch)
+            for part in self._parts
+            if file.is_left_alone(part.statement)
+            and (part.appends or not file.is_silenced(part.statement.start))
+            for _, arch in part.sms()
+        ]
+        later: Whereabouts[SmArch] = Whereabouts(meant)
+        anywhere: Whereabouts[SmArch] = Whereabouts(meant)
+        if self._has_appends:
+            anywhere.update(each for part in parts for each in part.sms())
+        for part in reversed(parts):
+            branch, own = part.statement.branch, _machine_code(part.tokens)
+            always = later.surely_with(branch).union(
+                arch for its, arch in part.others if its == branch
+            )
+            possibly = (anywhere if part.appends else later).possibly_with(branch)
+            sometimes = {*possibly, *(arch for _, arch in part.others)} - always
+            yield self._list_of(part, always.difference(own), sometimes.difference(own))
+            if part.appends:
+                later.update(part.sms())
 
+    def _list_of(self, part: _Part, always: set[SmArch], sometimes: set[SmArch]) -> BuildList:
+        statement, _, tokens, others = part
         if not tokens:
-            shape = Shape.FIXED if other_words and (always or sometimes) else Shape.WHOLE
+            shape = Shape.FIXED if others else Shape.WHOLE
         elif self._are_counts(tokens):
             tokens, shape = [], Shape.WHOLE
         else:
@@ -222,7 +256,8 @@ class Lists:
         return not is_known or any(use.is_as_a_count for use in self._uses)
 
     def _shape_for_uses(self, tokens: list[Token]) -> Shape:
-        if any(use.role is Role.INDEXED for use in self._uses):
+        is_indexed = any(use.role is Role.INDEXED for use in self._uses)
+        if is_indexed and (len(tokens) > 1 or self._has_appends):
             return Shape.FIXED
         as_one = [use.start for use in self._uses if use.role not in _TAKE_A_LIST]
         if len(tokens) > 1:  # It is a list already, unless it is used before it has its second SM.
@@ -269,43 +304,47 @@ class Lists:
 
 
 def _with_extras_marked(lists: list[BuildList], parts: list[_Part]) -> list[BuildList]:
-    """Of the lists that are built together, keep one whole and make the others extras.
-
-    The whole one is assigned, if every way to the others leads past an assignment. Otherwise it is
-    the outermost of those that are appended.
-    """
-    pairs = [
-        (found, part.appends, part.statement.branch)
-        for found, part in zip(lists, parts, strict=True)
-    ]
-    has_a_list: set[Branch] = set()
-    wholes: dict[int, tuple[Branch, Host]] = {}
-    appended_at: dict[Branch, int] = {}
-    for found, appends, branch in sorted(pairs, key=lambda pair: (pair[1], len(pair[2]))):
-        is_a_list = found.tokens or (found.context.shape is Shape.FIXED and not appends)
-        if is_a_list and (not appends or has_a_list.isdisjoint(enclosing(branch))):
-            cover(has_a_list, branch)
-            wholes[found.start] = branch, found.context.host
-            if appends:
-                appended_at[branch] = found.start
-
-    hosts = Whereabouts(wholes.values())
+    """Of the lists that are built together, keep one whole and make the others extras."""
+    wholes = _whole_parts(parts)
+    hosts = Whereabouts(
+        (wholes[found.start], found.context.host) for found in lists if found.start in wholes
+    )
     marked = []
-    for found, appends, branch in pairs:
-        is_followed = any(appended_at.get(outer, -1) > found.start for outer in enclosing(branch))
-        if is_followed or (appends and found.start not in wholes):
-            # An extra takes only the SMs that the whole list cannot.
-            host, shape = found.context.host, found.context.shape
-            is_for_tegra = host in (Host.ARM, Host.TEGRA) and hosts.possibly_with(branch) == {
-                Host.X86
-            }
-            shape = Shape.FIXED if shape is Shape.FIXED and found.tokens else Shape.EXTRA
-            context = found.context._replace(
-                host=Host.TEGRA if is_for_tegra else Host.NONE, shape=shape
-            )
-            found = found._replace(context=context)
-        marked.append(found)
+    for found, (statement, appends, tokens, _) in zip(lists, parts, strict=True):
+        host, shape = found.context.host, found.context.shape
+        beside = hosts.possibly_with(statement.branch)
+        if found.start not in wholes:  # An extra takes only the SMs that the whole list cannot.
+            is_for_tegra = host in (Host.ARM, Host.TEGRA) and set(beside) == {Host.X86}
+            host = Host.TEGRA if is_for_tegra else Host.NONE
+            shape = shape if tokens and shape is Shape.FIXED else Shape.EXTRA
+        elif appends and beside.total() > 1:  # Either may be built alone, or both together.
+            shape = Shape.FIXED
+        marked.append(found._replace(context=found.context._replace(host=host, shape=shape)))
     return marked
+
+
+def _whole_parts(parts: list[_Part]) -> dict[int, Branch]:
+    """Return the start and the branch of each part that is a list in its own right.
+
+    Those are the assigned ones. Where not every way leads past one, the outermost that is appended
+    takes over, and what was assigned before it inside its branch is an extra.
+    """
+    has_a_list: set[Branch] = set()
+    wholes: dict[int, Branch] = {}
+    appended_at: dict[Branch, int] = {}
+    for part in sorted(parts, key=lambda part: (part.appends, len(part.statement.branch))):
+        start, branch = part.statement.start, part.statement.branch
+        if not part.appends and (part.tokens or part.others):
+            cover(has_a_list, branch)
+            wholes[start] = branch
+        elif part.tokens and has_a_list.isdisjoint(enclosing(branch)):
+            cover(has_a_list, branch)
+            wholes[start], appended_at[branch] = branch, start
+    return {
+        start: branch
+        for start, branch in wholes.items()
+        if all(appended_at.get(outer, start) <= start for outer in enclosing(branch))
+    }
 
 
 def _machine_code(tokens: Iterable[Token]) -> list[SmArch]:

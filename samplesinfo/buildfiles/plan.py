@@ -72,10 +72,8 @@ def _apply(
         is_too_old = change.toolkit is not None and change.toolkit.archs.isdisjoint(archs)
         successor = change.successor(lowest, policy, host) if is_too_old else None
         new = [successor] if successor else archs
-    doubled = neighbours.intersection(new)  # What takes a dropped SM's place may be there already.
-    new = [arch for arch in new if arch not in doubled]
-    if not new and not is_extra and not doubled <= context.always:
-        new = archs
+    # What takes a dropped SM's place may be there already.
+    new = [arch for arch in new if arch not in neighbours] or ([] if is_extra else archs)
 
     wanted = [arch for arch in allowed.add if host.takes(arch) and policy.admits(arch)]
     only_sometimes = [arch for arch in wanted if arch in context.sometimes and not is_extra]

@@ -85,17 +85,22 @@ def mentions_in(reader: Reader) -> list[Mention]:
     is_markup = reader.kind in (FileKind.VCXPROJ, FileKind.README)
     by_name = () if is_markup else filter(_holds_sms, reader.names)
     flowing = _words_flowing_into(reader, [*by_name, *after_prefixes])
-    bare = [mention for each in flowing for mention in _sms_in(reader, *each, _BARE_SM)]
+    bare = [mention for each in flowing for mention in _matches_in(reader, *each, _BARE_SM)]
     return sorted([*named, *bare], key=lambda mention: mention.start)
 
 
-def mentions_behind(reader: Reader, words: Iterable[tuple[Statement, Word]]) -> Iterator[Mention]:
-    """Return the SMs that these words name, and those of the variables that they refer to."""
-    own = [(statement, word) for statement, word in words if word.role.is_passed_on]
-    others = {word.text for _, word in own if word.is_reference} - {reader.list_variable}
-    for statement, word in (*own, *_words_flowing_into(reader, others, but=reader.list_variable)):
-        yield from _sms_in(reader, statement, word, reader.mention)
-        yield from _sms_in(reader, statement, word, _BARE_SM)
+def sms_in(reader: Reader, statement: Statement, word: Word) -> list[Mention]:
+    """Return the SMs that a word names, if it is part of a value that holds SMs."""
+    return [
+        *_matches_in(reader, statement, word, reader.mention),
+        *_matches_in(reader, statement, word, _BARE_SM),
+    ]
+
+
+def sms_behind(reader: Reader, variable: str) -> list[Mention]:
+    """Return the SMs that flow into a variable, other than through the file's own list."""
+    words = _words_flowing_into(reader, [variable], but=reader.list_variable)
+    return [mention for statement, word in words for mention in sms_in(reader, statement, word)]
 
 
 def uses_of(reader: Reader, variable: str) -> Iterator[Use]:
@@ -126,7 +131,7 @@ def _holds_sms(name: str) -> bool:
     return "cuda" in name.lower() or not _OF_ANOTHER_VENDOR.search(name)
 
 
-def _sms_in(
+def _matches_in(
     reader: Reader, statement: Statement, word: Word, pattern: re.Pattern[str]
 ) -> Iterator[Mention]:
     for match in pattern.finditer(reader.text, word.start, word.end):

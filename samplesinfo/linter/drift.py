@@ -7,7 +7,7 @@ from samplesinfo.arch.change import Change
 from samplesinfo.arch.sm import Policy, SmArch, rival_of
 from samplesinfo.arch.toolkit import Host
 from samplesinfo.buildfiles import highest_sm
-from samplesinfo.buildfiles.lists import BuildList, Lists, Shape
+from samplesinfo.buildfiles.lists import BuildList, Lists
 from samplesinfo.buildfiles.plan import plan_list, with_archs
 from samplesinfo.buildfiles.readers.base import Form
 from samplesinfo.buildfiles.readers.readme import Readme
@@ -30,7 +30,7 @@ def drift(subject: BuildSubject) -> Iterator[Fault]:
         for found in lists.ours if sample else ():
             yield from _unequal(subject, file.reader, found)
         return
-    wholes = [found.archs for found in lists.ours if found.context.shape is not Shape.EXTRA]
+    wholes = [found.archs for found in lists.ours if not found.is_extra]
     for offset, message, repair in highest_sm.misses(file, wholes):
         yield Fault(offset, message, _splicing(subject, [repair] if repair else []))
     for found in lists.ours:

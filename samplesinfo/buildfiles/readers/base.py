@@ -22,7 +22,7 @@ class Role(Enum):
 
     ITEM = auto()  # It becomes an item of a variable's value, or several if it is a list.
     LOOPED = auto()  # It is taken as a list, item by item.
-    INDEXED = auto()  # It is taken as a list that must reach a certain length.
+    INDEXED = auto()  # It is taken as a list whose length matters.
     PROBED = auto()  # It is only asked whether it is empty, or has an item.
     COMPARED = auto()  # It is tested or calculated with, as one value.
     PRINTED = auto()

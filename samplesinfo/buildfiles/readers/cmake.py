@@ -193,9 +193,9 @@ def _passed(command: str, arguments: Sequence[_Argument]) -> Iterator[Word]:
             variable = argument.text
         if not sets_properties:
             yield from _words_or_name(argument, role, variable)
-        else:  # These take pairs, so a list has to be one argument.
+        else:  # These take pairs, so whether they run depends on an unquoted list's length.
             takes_list = command == "set_property" or argument.style == "quoted"
-            yield from _words(argument, Role.LOOPED if takes_list else Role.OTHER, variable)
+            yield from _words(argument, Role.LOOPED if takes_list else Role.INDEXED, variable)
 
 
 def _output_of(command: str, texts: Sequence[str]) -> str:
