@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 
 import samplesinfo as si
 from samplesinfo.arch.nvcc import choose_toolkit
+from samplesinfo.buildfiles.buildfile import BuildFile
 from samplesinfo.buildfiles.highest_sm import CORRECTED
+from samplesinfo.files.names import FileKind
 from tests import strategies
 from tests.support import FIXTURES, NAME, must_run, policy, put, sample, sms, snapshot, xml
 
@@ -342,3 +344,84 @@ def test_a_stale_sample_builds_again_after_one_command(samples, cli):
     assert "code=[compute_120,sm_120]" in must_run("cmake", "--build", "fresh", "--verbose")
     assert Path("boxBlur/boxBlur").is_file()
     assert Path("fresh/boxBlur").is_file()
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("CMakeLists.txt", CMAKE(75) + APPEND('"86"'), CMAKE(75) + APPEND('"86;120"')),
+        (
+            "CMakeLists.txt",
+            CMAKE("75 120") + APPEND('"50;60"'),
+            CMAKE("75 120") + APPEND("").replace(" )", ")"),
+        ),
+        ("CMakeLists.txt", CMAKE("50 60") + APPEND(80), CMAKE('""') + APPEND("80 120")),
+        (
+            "Makefile",
+            "ifdef A\nSMS = 75\nendif\nSMS += 80\n",
+            "ifdef A\nSMS = 75\nendif\nSMS += 80 120\n",
+        ),
+        ("Makefile", "SMS += 120\nSMS = 80\n", "SMS += 120\nSMS = 80 120\n"),
+        ("Makefile", "A = 120\nSMS = 80 $(A)\n", "A = 120\nSMS = 80 $(A)\n"),
+        (
+            "Makefile",
+            "SMS = 50 80 $(if $(CUDA_GE_13),,60)\n",
+            "SMS = 80 120 $(if $(CUDA_GE_13),,60)\n",
+        ),
+        ("Makefile", "SMS = 80\na:\n\t@echo $(SMS)\n", "SMS = 80 120\na:\n\t@echo $(SMS)\n"),
+    ],
+)
+def test_lists_that_several_statements_make(name, before, after, cli):
+    path = put(name, before)
+    assert cli("bump-arch --build-files --toolkit 13.0 --add sm120").status == 0
+    assert path.read_text() == after
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("Makefile", "SMS = 80\nifdef A\nSMS += 120\nendif\n", "under some condition"),
+        ("Makefile", "ifdef A\nSMS += 75\nendif\nifdef B\nSMS += 80\nendif\n", "joined or taken"),
+        ("Makefile", "SMS = 75 80\nA = $(word 2,$(SMS))\n", "joined or taken"),
+        ("Makefile", "SMS = 80\nFLAGS = --gpu-architecture $(SMS)\n", "one value"),
+        ("Makefile", "SMS = 80\nifeq ($(SMS),80)\nendif\n", "one value"),
+        ("Makefile", 'SMS = "75 80"\n', "does not edit this form"),
+        ("Makefile", "ifdef A\nSMS = $(sort 75 80)\nelse\nSMS = 120\nendif\n", "does not edit"),
+        ("CMakeLists.txt", CMAKE('"75; 80"'), "does not edit this form"),
+        ("CMakeLists.txt", CMAKE(80) + "mine(${CMAKE_CUDA_ARCHITECTURES})", "one value"),
+    ],
+)
+def test_a_list_that_an_addition_could_break_is_left_and_named(name, text, cause, cli):
+    path = put(name, text)
+    status, _, err = cli("bump-arch --build-files --add sm120")
+    assert (status, path.read_text()) == (1, text)
+    assert re.search(rf"sm120 was not added, as .*{cause}", err)
+
+
+@pytest.mark.parametrize("text", ["SMS = 68\n", "SMS = 72\nA = -DNUM_SMS=$(SMS)\n"])
+def test_a_count_of_multiprocessors_is_no_list(text, cli):
+    path = put("Makefile", text)
+    cli("bump-arch --build-files --toolkit 13.0 --add sm120")
+    assert path.read_text() == text
+
+
+@pytest.mark.parametrize(("added", "is_corrected"), [("sm90", False), ("sm100", True)])
+def test_highest_sm_is_corrected_from_the_first_three_digit_sm_on(added, is_corrected):
+    path = put("Makefile", f"SMS = 80\n{SORTED}")
+    si.bump_arch(add=added, build_files=True)
+    assert (CORRECTED in path.read_text()) == is_corrected
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "splice"),
+    [
+        (FileKind.CMAKE, APPEND('"86"'), ("86", "86 120")),
+        (FileKind.MAKEFILE, "SMS = 86\nA = 1\n", ("86", "86 \\")),
+        (FileKind.VCXPROJ, '<A\n B="cuda"/>', (" B", "<!-- c --> B")),
+    ],
+)
+def test_an_edit_that_would_change_the_statements_is_refused(kind, text, splice):
+    old, new = splice
+    start = text.index(old)
+    with pytest.raises(si.ValidationError, match="would change what the file means"):
+        BuildFile(text.encode(), kind).edited([(start, start + len(old), new)])

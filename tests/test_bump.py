@@ -136,3 +136,8 @@ def test_the_function_returns_outcomes_and_prints_nothing(samples, capsys):
     assert (broken.status, broken.error.line) == (si.Status.FAILED, 1)
     assert snapshot().items() >= before.items()
     assert capsys.readouterr() == ("", "")
+
+
+def test_the_function_refuses_to_do_nothing():
+    with pytest.raises(si.SamplesInfoError, match="nothing to do; pass add"):
+        si.bump_arch("sm90")

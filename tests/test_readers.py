@@ -87,7 +87,7 @@ def test_cmake_is_read_as_commands():
         (CMakeFile, 'set(B "${A};1")', "ITEM"),
         (CMakeFile, "set(B sm_${A})", "PASTED"),
         (CMakeFile, 'set_target_properties(a PROPERTIES B "${A}")', "LOOPED"),
-        (CMakeFile, "set_target_properties(a PROPERTIES B ${A})", "OTHER"),
+        (CMakeFile, "set_target_properties(a PROPERTIES B ${A})", "INDEXED"),
         (CMakeFile, "foreach(a IN LISTS A)\nendforeach()", "LOOPED"),
         (CMakeFile, "list(GET A 1 B)", "INDEXED"),
         (CMakeFile, 'if(A STREQUAL "native")\nendif()', "PROBED"),

@@ -447,3 +447,86 @@ def test_a_comment_in_a_build_file_that_silences_nothing_is_removed():
 
 def test_there_is_no_cuda_12_7(cli):
     assert "there is no known toolkit 12.7" in cli("bump-arch --toolkit 12.7").err
+
+
+@pytest.mark.parametrize(
+    ("name", "condition", "is_taken"),
+    [
+        ("CMakeLists.txt", "CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8", True),
+        ("CMakeLists.txt", 'NOT "${CUDA_VERSION}" VERSION_LESS 11', True),
+        ("CMakeLists.txt", "CUDA_VERSION GREATER 11 AND CUDA_VERSION LESS 14", True),
+        ("CMakeLists.txt", "A OR CUDAToolkit_VERSION_MAJOR EQUAL 13", True),
+        ("CMakeLists.txt", "A AND CUDA_VERSION GREATER 11", False),
+        ("CMakeLists.txt", "NOT (A OR CUDA_VERSION GREATER 11)", False),
+        ("CMakeLists.txt", "CUDA_VERSION VERSION_GREATER 13.0", False),
+        ("CMakeLists.txt", "CUDA_VERSION VERSION_LESS 13", False),
+        ("CMakeLists.txt", "CUDA_VERSION_MINOR LESS 20", False),
+        ("Makefile", "ifneq ($(CUDA_VERSION),10.2)", True),
+        ("Makefile", "ifeq (1,$(shell expr $(NVCC_VER) \\>= 11))", True),
+        ("Makefile", "ifeq ($(shell test $(CUDA_VERSION) -ge 11080 && echo y),y)", True),
+        ("Makefile", "ifneq ($(shell [ $(CUDA_MAJOR) -lt 12 ] && echo y),y)", True),
+        ("Makefile", "ifeq ($(shell test $(CUDA_VERSION) -ge 118 && echo y),y)", False),
+        ("Makefile", "ifeq ($(shell test $(CUDA_MAJOR) -ge 12 && echo y),)", False),
+        ("a.vcxproj", "'$(CudaToolkitVersion)' >= '12.0'", True),
+        ("a.sh", '[ "$CUDA_MAJOR" -ge 12 ]', True),
+    ],
+)
+def test_a_dropped_sm_is_named_in_a_branch_that_the_toolkit_plainly_takes(
+    name, condition, is_taken, cli
+):
+    text = {
+        "CMakeLists.txt": f"if({condition})\n{CMAKE('50 80')}endif()\n",
+        "Makefile": f"{condition}\nSMS = 50 80\nendif\n",
+        "a.vcxproj": f'<A Condition="{condition}">\n<B>compute_50,sm_50</B></A>',
+        "a.sh": f"if {condition}; then\n  nvcc -arch=sm_50\nfi\n",
+    }[name]
+    sample("other", *sms(80))
+    path = put(name, text)
+    status, _, err = cli(MOVE)
+    assert (status, path.read_text()) == (int(is_taken), text)
+    assert (f"{name}:2: this still names sm50, in a branch that CUDA 13.0 takes" in err) == is_taken
+
+
+@pytest.mark.parametrize(
+    ("text", "warns"),
+    [
+        ("cmake_minimum_required(VERSION 3.20)\n" + CMAKE(80) + "project(a CUDA)", True),
+        ("cmake_minimum_required(VERSION 4.0...4.1)\nproject(a CXX)\n" + CMAKE(80), True),
+        ("cmake_minimum_required(VERSION 3.31.10)\n" + CMAKE(80), False),
+        ("cmake_minimum_required(VERSION 4.0.2)\n" + CMAKE(80), False),
+        ("cmake_minimum_required(VERSION 3.20)\nproject(a LANGUAGES CUDA)\n" + CMAKE(80), False),
+    ],
+)
+def test_a_family_sm_that_the_files_oldest_cmake_refuses_gets_a_warning(text, warns, cli):
+    path = put("CMakeLists.txt", text)
+    status, _, err = cli("bump-arch --build-files --add sm120f")
+    assert (status, "80 120f" in path.read_text(), "needs CMake 3.31.10" in err) == (0, True, warns)
+
+
+def test_a_renamed_sm_keeps_its_comment(cli):
+    descriptor = put(NAME, xml(f"{sms(101)[0]} <!-- Thor -->", *sms(103)))
+    cmake = put("CMakeLists.txt", CMAKE("\n  50\n  101 # Thor\n  120\n"))
+    cli(MOVE)
+    assert descriptor.read_bytes() == xml(*sms(103), f"{sms(110)[0]} <!-- Thor -->")
+    assert cmake.read_text() == CMAKE("\n  110 # Thor\n  120\n")
+
+
+def test_one_cause_is_one_warning_unless_all_are_asked_for(cli):
+    for folder in "abcde":
+        put(f"{folder}/Makefile", "P = /apps/cuda-11.4\n")
+    warning, *_, last = cli(MOVE).err.splitlines()
+    assert re.fullmatch(
+        r"warning: (\S+:1,? ){3}and 2 more \(-v lists all 5\): this still .*", warning
+    )
+    assert last == "To finish, edit 5 lines in 5 files by hand, as the warnings above say."
+    assert cli(f"{MOVE} -v").err.count("Makefile:1: this still leads") == 5
+
+
+def test_a_file_that_cannot_be_read_is_named_only_if_it_has_to_do_with_cuda(cli):
+    put("Makefile", "SMS = 50 80\nendif\n")
+    put("java.props", "name = <value\n")
+    put("other.cmake", "@TEMPLATE@\n")
+    before = snapshot()
+    status, _, err = cli(MOVE)
+    assert (status, snapshot()) == (2, before)
+    assert re.findall(r"error: (\S+)", err) == ["Makefile:2:"]
