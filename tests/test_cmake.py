@@ -35,7 +35,7 @@ def projects(cli):
     must_run("cc", "-c", "common/prebuilt.c")
     must_run("ar", "rc", "common/libprebuilt.a", "prebuilt.o")
     assert cli("cmake").err.splitlines() == [
-        f"warning: everyField/{NAME}: includepaths: 'absent' is not there; correct it",
+        f"warning: everyField/{NAME}: includepaths: 'absent' is not there; correct or remove it",
         "CMakeLists.txt: written, with 8 samples.",
     ]
 

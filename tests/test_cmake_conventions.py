@@ -140,8 +140,9 @@ def test_what_is_missing_fails_the_configure_step_or_is_counted(cli):
     program("b", "<libraries><library>no-such</library></libraries>")
     program("c", "<libraries><library os='linux'>GLEW</library></libraries>")
     program("d", "<sources><extracompilation>never.cpp</extracompilation></sources>")
+    program("e", "<required_dependencies><dependency>MPI</dependency></required_dependencies>")
     assert "will be skipped, as its source 'never.cpp' is not there" in cli("cmake").err
-    assert "Samples: 2 built, 2 skipped" in configure()
+    assert "Samples: 2 built, 3 skipped" in configure("-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON")
     assert "b needs the library no-such" in failure_to_configure("-DSAMPLES_REQUIRE_PACKAGES=ON")
 
     os.remove("a/main.cu")

@@ -15,6 +15,7 @@ from samplesinfo.codec import layout_of_entry
 from samplesinfo.errors import quoted
 from samplesinfo.model import Entry, SearchPath
 from samplesinfo.sources import is_absolute, relative_path
+from samplesinfo.text import unique
 
 _OTHER_VARIABLE = re.compile(
     r"\$\( (?! (?:CUDA_PATH|TARGET_OS|TARGET_ARCH) \) ) \w+ \)", re.VERBOSE
@@ -31,6 +32,8 @@ class Call:
     def __init__(self, path: str, entry: Entry, base: str) -> None:
         self.path = path
         self.warnings: list[str] = []
+        self.absent_folders: list[str] = []
+        """Warnings too, but not for the file, which must be the same in every checkout."""
         self._title = entry.title or entry.name
         self._real_folder = os.path.realpath(os.path.dirname(path))
         self.folder = relative_path(self._real_folder, base)
@@ -159,10 +162,10 @@ class Call:
             if _OTHER_VARIABLE.search(path) and not is_there:
                 self.warnings.append(f"{field}: {quoted(item.path)} has an unknown variable")
                 continue
-            # Any other path may be there on another machine, and the file must be the same on all.
             is_in_the_tree = not (item.os or item.arch or "$" in path or is_absolute(path))
             if field == "includepaths" and is_in_the_tree and not is_there:
-                self.warnings.append(f"{field}: {quoted(item.path)} is not there; correct it")
+                cause = f"{quoted(item.path)} is not there"
+                self.absent_folders.append(f"{field}: {cause}; correct or remove it")
             paths.append(_limited(path.rstrip("/") or "/", item.os, item.arch))
         return _unique(paths)
 
@@ -181,7 +184,7 @@ def _values(texts: Iterable[str]) -> list[str]:
 
 
 def _unique(items: Iterable[str | None]) -> list[str]:
-    return list(dict.fromkeys(filter(None, items)))
+    return unique(filter(None, items))
 
 
 def _codes(archs: Iterable[SmArch]) -> list[str]:

@@ -9,6 +9,7 @@ from samplesinfo.errors import quoted
 from samplesinfo.model import Entry
 from samplesinfo.patterns import has_wildcard
 from samplesinfo.sources import main_file, portable, programs_among, sources_in
+from samplesinfo.text import unique
 
 LIBRARY_TYPES = ("dll", "lib")
 
@@ -51,7 +52,7 @@ class SourcePlan:
             is_matched = any(fnmatchcase(name, each) for name in names for each in wildcards)
             return is_matched or not ignored.isdisjoint(names)
 
-        return [source for source in dict.fromkeys([*found, *extra]) if not is_ignored(source)]
+        return [source for source in unique([*found, *extra]) if not is_ignored(source)]
 
     def _take_ptx(self) -> str | None:
         if self._entry.ptx is None:

@@ -85,7 +85,9 @@ def make_project(calls: list[Call], choice: Choice, folder: str) -> Project:
     name = calls[0].target if len(calls) == 1 else "CudaSamples"
     functions = _cmake_code("functions").replace("@PROJECT@", name)
     parts = [header, functions, *_optional_parts(calls), _SAMPLES_HEADING]
-    warnings = [Notice(text, call.path) for call in calls for text in call.warnings]
+    warnings = [
+        Notice(text, call.path) for call in calls for text in call.warnings + call.absent_folders
+    ]
     return Project("\n".join([*parts, *(call.text() for call in calls)]), warnings)
 
 

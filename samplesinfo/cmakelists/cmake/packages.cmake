@@ -4,7 +4,7 @@ function(_samples_find_installed)
   foreach(package IN LISTS sample_PACKAGES)
     find_package(${package} QUIET COMPONENTS CXX)
     list(APPEND libraries ${package}::${package}_CXX)
-    if(NOT TARGET ${package}::${package}_CXX)
+    if(NOT ${package}_CXX_FOUND)
       list(APPEND missing "the package ${package}")
     elseif(package STREQUAL "OpenMP")  # Its target has the flag for .cpp files alone.
       set(sample_NVCC_FLAGS ${sample_NVCC_FLAGS} "-Xcompiler=${OpenMP_CXX_FLAGS}" PARENT_SCOPE)
