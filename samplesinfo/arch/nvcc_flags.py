@@ -13,6 +13,7 @@ _WITH_A_VALUE = {
     "-MF": "--dependency-output",
     "-MT": "--dependency-target-name",
     "-O": "--optimize",
+    "-Ofc": "--Ofast-compile",
     "-U": "--undefine-macro",
     "-Xarchive": "--archive-options",
     "-Xcompiler": "--compiler-options",

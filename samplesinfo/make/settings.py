@@ -15,6 +15,7 @@ from samplesinfo.make.commands import Command, Commands
 from samplesinfo.make.evaluation import Evaluation
 from samplesinfo.make.steps import Product, Step, program_of, step_of
 from samplesinfo.sources import SOURCE_ENDINGS
+from samplesinfo.text import unique
 
 _Type: TypeAlias = Literal["exe", "dll", "lib"]
 
@@ -37,7 +38,10 @@ _NOT_THE_SAMPLES_OWN = {
     *("-arch", "-ccbin", "-code", "-gencode", "-m", "-m64", "-t"),
 }
 """What any build chooses for itself: each step's phase and outputs, the SMs and the host."""
-_SAME_FOR_ANY_COMPILER = {"-O", "-U", "-Xlinker", "-g", "-include", "-isystem", "-pg", "-std", "-w"}
+_SAME_FOR_NVCC = re.compile(
+    r"-O[0-3] | -g | -pg | -w | (?: -U | -Xlinker | -include | -isystem | -std=\w+\+\+ ) .+",
+    re.VERBOSE,
+)
 _IN_THE_TOOLKIT = re.compile(r"/ (?: usr/local | opt ) /cuda [\d.-]* (?= / | $ )", re.VERBOSE)
 _FOUND_BY_NVCC = re.compile(
     r"\$\(CUDA_PATH\) (?: /targets/[^/]+ )? / (?: include | lib(?:64)? (?:/stubs)? )", re.VERBOSE
@@ -101,7 +105,7 @@ class _Build:
             if step.product in _TYPES and step not in used:
                 also = f"it also builds {self._quoted(step.outputs[0])}"
                 self._doubt(step.command, f"{also}, but a descriptor is for one program or library")
-        self.settings.doubts = list(dict.fromkeys(self.settings.doubts))
+        self.settings.doubts = unique(self.settings.doubts)
 
     def _steps_among(self, commands: list[Command]) -> Iterator[Step]:
         outputs: set[str] = set()
@@ -205,7 +209,7 @@ class _Build:
             case "-Xcompiler" if flag.value.startswith(("-I", "-D")):
                 for each in read_flags(word for item in items for word in item.split()):
                     self._take_flag(each, is_for_host=True)
-            case name if is_for_host and name not in _SAME_FOR_ANY_COMPILER:
+            case _ if is_for_host and not _SAME_FOR_NVCC.fullmatch(str(flag)):
                 words = ",".join(word.replace(",", "\\,") for word in flag.words)
                 _add(settings.flags, [_joined(["-Xcompiler", words])])
             case _:
@@ -240,7 +244,7 @@ class _Build:
 
 
 def _add(items: list[str], more: Iterable[str]) -> None:
-    items[:] = dict.fromkeys([*items, *filter(None, more)])
+    items[:] = unique([*items, *filter(None, more)])
 
 
 def _paths(written: Iterable[str]) -> Iterator[str]:
