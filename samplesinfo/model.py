@@ -240,7 +240,7 @@ class Entry(_Loadable):
         nsight_eclipse: Whether Nsight Eclipse Edition offers the sample.
         postbuildevent: Commands that belong to the build.
         primary_file: The source file to open first.
-        ptx: A source that is compiled to PTX, which the program loads when it runs.
+        ptx: A source that is compiled to PTX or a fatbin, which the program loads when it runs.
         qatests: The test runs of the program.
         required_dependencies: What the sample needs in order to build and run.
         scopes: The topics that a sample browser files the sample under.

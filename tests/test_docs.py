@@ -103,6 +103,7 @@ def run_yaml(text, _names):
 
 
 RUNNERS = {
+    "cmake": lambda text, _names: put("CMakeLists.txt", text),
     "console": run_console,
     "diff": run_diff,
     "json": lambda text, _names: json.loads(text),
