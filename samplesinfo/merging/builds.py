@@ -149,11 +149,10 @@ class BuildMerge:
         versions = list(map(self._edited, Side, self._other_conflicts(text, hunks)))
         markers = hunks[0].markers
         if versions[Side.OURS] == versions[Side.THEIRS]:
-            merged = versions[Side.OURS]
-        elif self.conflicts:
-            merged = marked(versions, markers)
-        else:
-            merged = marked(versions, markers, _list_lines(self._read(self._edited(Side.OURS))))
+            # Each side's edits give just what the other has written, so they need no check.
+            return versions[Side.OURS]
+        pickable = None if self.conflicts else _list_lines(self._read(self._edited(Side.OURS)))
+        merged = marked(versions, markers, pickable)
 
         left = find_hunks(merged, len(markers.theirs))
         for result in {side_of(merged, left, side) for side in SIDES}:
