@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from importlib import import_module
 
-from samplesinfo.arch.toolkit import Toolkit
 from samplesinfo.buildfiles.ignores import Ignores
 from samplesinfo.buildfiles.readers.base import Reader, Statement, Unread, Word
-from samplesinfo.buildfiles.variables import Mention, mentions_in
 from samplesinfo.buildfiles.versions import VersionTests
 from samplesinfo.errors import MAX_BYTES, ParseError, ValidationError, check_edited_size, check_size
 from samplesinfo.files.names import GENERATED_MARK, FileKind
@@ -64,11 +62,6 @@ class BuildFile:
     def version_tests(self) -> VersionTests:
         return VersionTests(self.reader)
 
-    @cached_property
-    def mentions(self) -> list[Mention]:
-        """Each place that names an SM, in a list or not, unless a comment silences it."""
-        return [each for each in mentions_in(self.reader) if not self.is_silenced(each.start)]
-
     def is_silenced(self, offset: int) -> bool:
         return offset in self.ignores.from_bumps
 
@@ -78,12 +71,6 @@ class BuildFile:
             return True
         is_conditional = bool(statement.branch or statement.test)
         return is_conditional and self.version_tests.cover(statement, word)
-
-    def taken_by(self, toolkit: Toolkit) -> list[Mention]:
-        """Return the SMs under version tests that this toolkit plainly passes."""
-        guarded = (each for each in self.mentions if self.is_left_alone(each.statement, each.word))
-        is_taken = self.version_tests.is_plainly_taken
-        return [each for each in guarded if is_taken(each.statement, each.word, toolkit)]
 
     def edited(self, splices: Sequence[Splice]) -> "BuildFile":
         """Return the file with these splices, read again.

@@ -8,7 +8,8 @@ from samplesinfo.arch.change import Change, Subject
 from samplesinfo.arch.sm import Policy, SmArch
 from samplesinfo.buildfiles.buildfile import BuildFile
 from samplesinfo.buildfiles.highest_sm import follow_lists
-from samplesinfo.buildfiles.lists import BuildList, Lists, Shape, Token
+from samplesinfo.buildfiles.lists import BuildList, Lists, Shape
+from samplesinfo.buildfiles.parts import Token
 from samplesinfo.buildfiles.plan import plan_list
 from samplesinfo.buildfiles.rewrite import rewrite
 from samplesinfo.buildfiles.settings import Edit, toolkit_edits
@@ -132,7 +133,7 @@ class Bump:
         return sorted(faults, key=lambda fault: self._file.reader.lines.line(fault.offset))
 
     def _still_named(self) -> Iterator[Fault]:
-        file, toolkit = self._file, self._change.toolkit
+        toolkit = self._change.toolkit
         for found in self._lists.ours:
             reason = "where samplesinfo cannot safely change it"
             if found.context.shape is not Shape.FIXED:
@@ -140,7 +141,7 @@ class Bump:
             yield from self._dropped(found.tokens, reason)
         yield from self._dropped(self._lists.strays(), "in a form that samplesinfo does not edit")
         if toolkit:
-            taken = file.taken_by(toolkit)
+            taken = self._lists.variables.taken_by(toolkit)
             yield from self._dropped(taken, f"in a branch that {toolkit} takes")
 
     def _dropped(self, places: Iterable[Token | Mention], reason: str) -> Iterator[Fault]:
@@ -181,9 +182,13 @@ class Bump:
             unsure = [arch for arch in self._change.add if arch in found.context.sometimes]
             yield from _not_added(found.start, lacking + unsure, cause)
         has_list = unread or self._plans or any(found.tokens for found in self._lists.guarded)
-        if not has_list and self._file.kind is not FileKind.SCRIPT and self._file.mentions:
-            highest = max(self._file.mentions, key=lambda mention: mention.arch)
-            present = {mention.arch for mention in self._file.mentions}
+        if (
+            not has_list
+            and self._file.kind is not FileKind.SCRIPT
+            and self._lists.variables.mentions
+        ):
+            highest = max(self._lists.variables.mentions, key=lambda mention: mention.arch)
+            present = {mention.arch for mention in self._lists.variables.mentions}
             yield from _not_added(highest.start, self._lacking(present, []), cause)
 
     def _lacking(self, present: set[SmArch], lists: list[BuildList]) -> list[SmArch]:

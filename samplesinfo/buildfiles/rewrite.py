@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from samplesinfo.arch.sm import SmArch
 from samplesinfo.arch.toolkit import other_name
-from samplesinfo.buildfiles.lists import BuildList, Token
-from samplesinfo.buildfiles.readers.base import Item, Kind, Reader, Role, Statement
+from samplesinfo.buildfiles.lists import BuildList
+from samplesinfo.buildfiles.parts import Token
+from samplesinfo.buildfiles.readers.base import Item, Kind, Reader, Statement
+from samplesinfo.buildfiles.readers.cmake import CMakeFile
 from samplesinfo.errors import ValidationError
 from samplesinfo.files.names import FileKind
 from samplesinfo.text import LINE_BREAK, Splice, differences, skip_back
@@ -48,14 +50,14 @@ def rewrite(reader: Reader, found: BuildList, new: Sequence[Item]) -> Iterator[S
 
     for owner, (tokens, items) in shares.items():
         statement = reader.statement(owner)
-        if reader.kind is FileKind.CMAKE and not items and len(tokens) == len(statement.words):
+        if isinstance(reader, CMakeFile) and not items and len(tokens) == len(statement.words):
             yield from _emptied_in_cmake(reader, statement, tokens)
         else:
             yield from _rewrite_statement(reader, tokens, items)
 
 
 def _emptied_in_cmake(
-    reader: Reader, statement: Statement, tokens: list[Token]
+    reader: CMakeFile, statement: Statement, tokens: list[Token]
 ) -> Iterator[Splice]:
     """Return the splices that take all items out. In CMake, `""` and nothing are not the same."""
     first = tokens[0]
@@ -64,11 +66,7 @@ def _emptied_in_cmake(
         yield skip_back(reader.text, opening), reader.text.index('"', first.start) + 1, ""
         return
     if statement.kind is Kind.ASSIGNMENT:
-        later = (word for each in reader.assignments_to(statement.name) for word in each.words)
-        if any(
-            word.is_quoted and word.text == statement.name and word.role is Role.ITEM
-            for word in later
-        ):
+        if reader.appends_in_quotes:
             raise ValidationError("left alone, as its list would start with an empty item")
         if (
             not first.is_inside_quotes

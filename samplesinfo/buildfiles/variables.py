@@ -2,12 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from samplesinfo.arch.sm import CODE, VERSION, SmArch
-from samplesinfo.arch.toolkit import KNOWN
-from samplesinfo.buildfiles.readers.base import Reader, Role, Statement, Word
+from samplesinfo.arch.toolkit import KNOWN, Toolkit
+from samplesinfo.buildfiles.buildfile import BuildFile
+from samplesinfo.buildfiles.readers.base import Role, Statement, Word
+from samplesinfo.errors import MAX_DEPTH
 from samplesinfo.files.names import FileKind
 
 _HOLDS_SMS = re.compile(
@@ -41,6 +45,7 @@ _BARE_SM = re.compile(
     """,
     re.VERBOSE,
 )
+_TAKE_A_LIST = (Role.LOOPED, Role.PROBED, Role.PRINTED, Role.REMOVED)
 _LOWEST_BARE_SM = 20  # 10 to 13 are far more often versions of CUDA or C++.
 _NAME_AND_VALUE = re.compile(
     r"""["']? (?:-D)? (?P<name> [\w-]+ ) (?: :[A-Z]+ )? [?:+]* =""", re.VERBOSE
@@ -56,73 +61,141 @@ class Mention(NamedTuple):
     word: Word
 
 
-class Use(NamedTuple):
-    """A place that uses a variable's value, under its own name or another."""
+class Uses(NamedTuple):
+    """How a variable's value is used, under its own name or as the value of another."""
 
-    start: int
-    role: Role
-    before: str
-    """The word before it."""
-
-    @property
-    def is_as_a_count(self) -> bool:
-        """Whether it is the number of a GPU's multiprocessors, which are called SMs too."""
-        return self.role is Role.PASTED and bool(_A_COUNT.search(self.before))
-
-    @property
-    def is_as_an_sm(self) -> bool:
-        return self.role is Role.LOOPED or self.before.endswith(("sm_", "compute_"))
+    as_one_value: list[int]
+    """The offsets, in order, of the uses that are not known to take a list."""
+    by_length: bool = False
+    as_sms: bool = False
+    as_a_count: bool = False
+    """It is the number of a GPU's multiprocessors, which are called SMs too."""
 
 
-def mentions_in(reader: Reader) -> list[Mention]:
-    """Return each `sm_50`, and each bare `50` that flows into a variable which holds SMs."""
-    named = [
-        Mention(match.start(), SmArch(match["sm"]), statement, word)
-        for statement, word, match in reader.find(reader.mention)
-        if word.role is not Role.REMOVED
-    ]
-    after_prefixes = [match["name"] for _, _, match in reader.find(_AFTER_A_PREFIX)]
-    is_markup = reader.kind in (FileKind.VCXPROJ, FileKind.README)
-    by_name = () if is_markup else filter(_holds_sms, reader.names)
-    flowing = _words_flowing_into(reader, [*by_name, *after_prefixes])
-    bare = [mention for each in flowing for mention in _matches_in(reader, *each, _BARE_SM)]
-    return sorted([*named, *bare], key=lambda mention: mention.start)
+class Variables:
+    """The variables of one file."""
+
+    def __init__(self, file: BuildFile) -> None:
+        self._file = file
+        self._reader = file.reader
+        self._values: dict[str, list[tuple[Statement, Word]]] = defaultdict(list)
+        self._sorted_statements: set[int] = set()
+        self._behind: dict[tuple[str, int], dict[SmArch, bool]] = {}
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """Each `sm_50`, and each bare `50` that flows into a variable which holds SMs."""
+        reader = self._reader
+        found = [
+            Mention(match.start(), SmArch(match["sm"]), statement, word)
+            for statement, word, match in reader.find(reader.mention)
+            if word.role is not Role.REMOVED
+        ]
+        seen = {match["name"] for _, _, match in reader.find(_AFTER_A_PREFIX)}
+        if reader.kind not in (FileKind.VCXPROJ, FileKind.README):
+            seen.update(filter(_holds_sms, reader.names))
+        waiting = list(seen)
+        while waiting:
+            for statement, word in self._value_of(waiting.pop()):
+                found += (Mention(*each, statement, word) for each in self._bare_sms(word))
+                if _passes_a_value_on(word) and word.text not in seen:
+                    seen.add(word.text)
+                    waiting.append(word.text)
+        heard = (each for each in found if not self._file.is_silenced(each.start))
+        return sorted(heard, key=lambda mention: mention.start)
+
+    def taken_by(self, toolkit: Toolkit) -> list[Mention]:
+        """Return the SMs under version tests that this toolkit plainly passes."""
+        file = self._file
+        guarded = (each for each in self.mentions if file.is_left_alone(each.statement, each.word))
+        is_taken = file.version_tests.is_plainly_taken
+        return [each for each in guarded if is_taken(each.statement, each.word, toolkit)]
+
+    def sms_from(self, statement: Statement, word: Word, depth: int = 0) -> dict[SmArch, bool]:
+        """Return the SMs that a word brings into a list, each with whether it surely does.
+
+        What the author guards or silences counts as sure: it is where it is meant to be.
+        """
+        if not word.is_reference:
+            named = self._reader.mention.finditer(self._reader.text, word.start, word.end)
+            archs = [
+                *(SmArch(each["sm"]) for each in named),
+                *(arch for _, arch in self._bare_sms(word)),
+            ]
+            found = dict.fromkeys(archs, True)
+        elif word.text != self._reader.list_variable and depth < MAX_DEPTH:
+            found = self._sms_behind(word.text, depth + 1)
+        else:
+            return {}
+        if found and self._file.is_left_alone(statement, word):
+            return dict.fromkeys(found, True)
+        return {arch: is_sure and not word.is_in_call for arch, is_sure in found.items()}
+
+    def _sms_behind(self, name: str, depth: int) -> dict[SmArch, bool]:
+        if (name, depth) not in self._behind:
+            found = self._behind[name, depth] = {}
+            value = self._value_of(name)
+            is_set_once = len({statement.start for statement, _ in value}) == 1
+            for statement, word in value:
+                is_meant = self._file.is_left_alone(statement)
+                if _passes_a_value_on(word) or not word.is_reference:
+                    for arch, is_sure in self.sms_from(statement, word, depth).items():
+                        found[arch] = is_meant or (is_sure and is_set_once and not statement.branch)
+        return self._behind[name, depth]
+
+    @cached_property
+    def uses_of_list(self) -> Uses:
+        """How the variable with the list of SMs is used."""
+        has_uses = self._reader.kind in (FileKind.MAKEFILE, FileKind.CMAKE)
+        uses = list(self._uses_of(self._reader.list_variable)) if has_uses else []
+        pasted_after = [before.text for before, word in uses if word.role is Role.PASTED]
+        roles = {word.role for _, word in uses}
+        return Uses(
+            sorted(word.start for _, word in uses if word.role not in _TAKE_A_LIST),
+            by_length=Role.INDEXED in roles,
+            as_sms=Role.LOOPED in roles
+            or any(each.endswith(("sm_", "compute_")) for each in pasted_after),
+            as_a_count=any(map(_A_COUNT.search, pasted_after)),
+        )
+
+    def _uses_of(self, variable: str) -> Iterator[tuple[Word, Word]]:
+        """Return each use, after the word before it. A list that gets the value is followed."""
+        reader, seen = self._reader, {variable}
+        waiting = [(variable, reader.statements_near(variable))]
+        while waiting:
+            name, statements = waiting.pop()
+            for statement in statements:
+                items = (word for word in statement.words if word.role is Role.ITEM)
+                is_a_list = all(
+                    word.is_reference or reader.item.fullmatch(word.text) for word in items
+                )
+                for before, word in pairwise([Word(), *statement.words]):
+                    if not word.is_reference or word.text != name:
+                        continue
+                    if word.role is not Role.ITEM or not is_a_list:
+                        yield before, word
+                    elif word.variable not in seen:
+                        seen.add(word.variable)
+                        waiting.append((word.variable, reader.statements_naming(word.variable)))
+
+    def _value_of(self, name: str) -> list[tuple[Statement, Word]]:
+        """Return the words that any statement gives to a variable."""
+        for statement in self._reader.statements_naming(name):
+            if statement.start not in self._sorted_statements:
+                self._sorted_statements.add(statement.start)
+                for variable, word in _owners(statement):
+                    self._values[variable].append((statement, word))
+        return self._values[name]
+
+    def _bare_sms(self, word: Word) -> Iterator[tuple[int, SmArch]]:
+        for match in _BARE_SM.finditer(self._reader.text, word.start, word.end):
+            arch = SmArch(match["sm"])
+            if arch in KNOWN and arch.number >= _LOWEST_BARE_SM:
+                yield match.start(), arch
 
 
-def sms_in(reader: Reader, statement: Statement, word: Word) -> list[Mention]:
-    """Return the SMs that a word names, if it is part of a value that holds SMs."""
-    return [
-        *_matches_in(reader, statement, word, reader.mention),
-        *_matches_in(reader, statement, word, _BARE_SM),
-    ]
-
-
-def sms_behind(reader: Reader, variable: str) -> list[Mention]:
-    """Return the SMs that flow into a variable, other than through the file's own list."""
-    words = _words_flowing_into(reader, [variable], but=reader.list_variable)
-    return [mention for statement, word in words for mention in sms_in(reader, statement, word)]
-
-
-def uses_of(reader: Reader, variable: str) -> Iterator[Use]:
-    """Return each use of a variable, and of each other that is given its value as a list."""
-    seen = {variable}
-    waiting = [(variable, reader.statements_near(variable))]
-    while waiting:
-        name, statements = waiting.pop()
-        for statement in statements:
-            values = (word for word in statement.words if word.role is Role.ITEM)
-            is_a_list = all(
-                word.is_reference or reader.item.fullmatch(word.text) for word in values
-            )
-            for before, word in zip([Word(), *statement.words], statement.words, strict=False):
-                if not word.is_reference or word.text != name:
-                    continue
-                if word.role is not Role.ITEM or not is_a_list:
-                    role = Role.OTHER if word.role is Role.ITEM else word.role
-                    yield Use(word.start, role, before.text)
-                elif word.variable not in seen:
-                    seen.add(word.variable)
-                    waiting.append((word.variable, reader.statements_naming(word.variable)))
+def _passes_a_value_on(word: Word) -> bool:
+    return word.is_reference and word.role is not Role.PASTED
 
 
 def _holds_sms(name: str) -> bool:
@@ -131,41 +204,10 @@ def _holds_sms(name: str) -> bool:
     return "cuda" in name.lower() or not _OF_ANOTHER_VENDOR.search(name)
 
 
-def _matches_in(
-    reader: Reader, statement: Statement, word: Word, pattern: re.Pattern[str]
-) -> Iterator[Mention]:
-    for match in pattern.finditer(reader.text, word.start, word.end):
-        arch = SmArch(match["sm"])
-        if pattern is not _BARE_SM or (arch in KNOWN and arch.number >= _LOWEST_BARE_SM):
-            yield Mention(match.start(), arch, statement, word)
-
-
-def _words_flowing_into(
-    reader: Reader, variables: Iterable[str], but: str = ""
-) -> Iterator[tuple[Statement, Word]]:
-    """Return the words of these variables' values, and of the variables that those refer to."""
-    values: dict[str, list[tuple[Statement, Word]]] = defaultdict(list)
-    sorted_in: set[int] = set()
-    waiting, seen = list(variables), {but}
-    while waiting:
-        if (name := waiting.pop()) in seen:
-            continue
-        seen.add(name)
-        for statement in reader.statements_naming(name):
-            if statement.start not in sorted_in:
-                sorted_in.add(statement.start)
-                for variable, word in _owners(statement):
-                    values[variable].append((statement, word))
-        for statement, word in values[name]:
-            yield statement, word
-            if word.is_reference and word.role is not Role.PASTED:
-                waiting.append(word.text)
-
-
 def _owners(statement: Statement) -> Iterator[tuple[str, Word]]:
     """Return each word with its variable, which may be set on the way, as by `make SMS="50 80"`."""
     owner, takes_the_rest = "", False
-    for before, word in zip([Word(), *statement.words], statement.words, strict=False):
+    for before, word in pairwise([Word(), *statement.words]):
         if word.text in ("=", ":=", "?=", "+=") and before.text.isupper():
             owner, takes_the_rest = before.text, True
         elif not takes_the_rest and (setting := _NAME_AND_VALUE.match(word.text)):

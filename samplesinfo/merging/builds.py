@@ -15,8 +15,8 @@ from samplesinfo.arch.change import Subject
 from samplesinfo.arch.sm import SmArch
 from samplesinfo.buildfiles import highest_sm, settings
 from samplesinfo.buildfiles.buildfile import BuildFile
-from samplesinfo.buildfiles.lists import BuildList, Item, Lists, Shape
-from samplesinfo.buildfiles.readers.base import Form
+from samplesinfo.buildfiles.lists import BuildList, Lists, Shape
+from samplesinfo.buildfiles.readers.base import Form, Item
 from samplesinfo.buildfiles.readers.readme import Readme
 from samplesinfo.buildfiles.rewrite import rewrite
 from samplesinfo.errors import SamplesInfoError

@@ -13,7 +13,7 @@ from samplesinfo.errors import MAX_DEPTH, ParseError
 from samplesinfo.files.names import FileKind
 from samplesinfo.text import LINE_BREAK, LineIndex, utf16_codec
 
-_MOST_CONDITIONS = 256
+MOST_CONDITIONS = 256
 _LONGEST_ITEM = 2000  # A README's items have a URL each.
 
 
@@ -257,8 +257,8 @@ class Conditionals:
         if not self._outside:
             raise self._error_at(offset, "this else belongs to no conditional; remove it")
         *earlier, (condition, _) = self._current
-        if len(earlier) >= _MOST_CONDITIONS:
-            cause = f"this is under more conditions than the limit of {_MOST_CONDITIONS}"
+        if len(earlier) >= MOST_CONDITIONS:
+            cause = f"this is under more conditions than the limit of {MOST_CONDITIONS}"
             raise self._error_at(offset, f"{cause}; split the conditional")
         own = [(offset, True)] if has_condition else []
         self._from[offset] = self._current = (*earlier, (condition, False), *own)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from samplesinfo.arch.sm import CODE, SmArch
@@ -120,6 +121,12 @@ class CMakeFile(Reader):
                 arguments.append(token)
             else:
                 raise self.error_at(name.start, "this command has no closing parenthesis; add it")
+
+    @cached_property
+    def appends_in_quotes(self) -> bool:
+        """Whether the list of SMs is ever extended as in `"${CMAKE_CUDA_ARCHITECTURES};80"`."""
+        words = (word for each in self.assignments_to(self.list_variable) for word in each.words)
+        return any(word.is_quoted and word.text == self.list_variable for word in words)
 
     def comments(self) -> list[tuple[int, int]]:
         return self._comments

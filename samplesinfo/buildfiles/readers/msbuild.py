@@ -7,7 +7,16 @@ from itertools import takewhile
 from xml.etree.ElementTree import Element
 
 from samplesinfo.arch.sm import CODE, SmArch
-from samplesinfo.buildfiles.readers.base import Branch, Form, Kind, Reader, Role, Statement, Word
+from samplesinfo.buildfiles.readers.base import (
+    MOST_CONDITIONS,
+    Branch,
+    Form,
+    Kind,
+    Reader,
+    Role,
+    Statement,
+    Word,
+)
 from samplesinfo.document.parse import parse
 from samplesinfo.files.names import FileKind
 
@@ -65,6 +74,9 @@ class MSBuildFile(Reader):
         parent = self._parents.get(element)
         conditions = [] if parent is None else list(self._branch_of(parent))
         if parent is not None and parent.tag == "Choose":
+            if len(parent) > MOST_CONDITIONS:
+                cause = f"this has more conditions than the limit of {MOST_CONDITIONS}"
+                raise self.error_at(self._document.start(parent), f"{cause}; split it")
             earlier = takewhile(lambda sibling: sibling is not element, parent)
             conditions += [(self._document.start(when), False) for when in earlier]
         if "Condition" in element.attrib:
