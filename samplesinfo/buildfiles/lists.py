@@ -78,7 +78,7 @@ class Lists:
 
     def __init__(self, file: BuildFile) -> None:
         self._file = file
-        self._reader = reader = file.reader
+        self.reader = reader = file.reader
         self.variables = Variables(file)
         statements = reader.assignments_to(reader.list_variable)
         self._parts = [read_part(reader, self.variables, each) for each in statements]
@@ -111,6 +111,11 @@ class Lists:
     def tokens(self) -> list[Token]:
         return [token for found in self.ours for token in found.tokens]
 
+    @property
+    def unread(self) -> list[BuildList]:
+        """Those of ours that have SMs, but in a form that cannot be edited."""
+        return [each for each in self.ours if not each.tokens and each.context.shape is Shape.FIXED]
+
     def strays(self) -> list[Mention]:
         """Return the SMs that are named outside our lists, and under no version test."""
         listed = Ranges((token.start, token.end) for token in self.tokens)
@@ -119,11 +124,7 @@ class Lists:
 
     def built_archs(self) -> list[SmArch]:
         """Return the SMs that get machine code with any toolkit, in any form, with repeats."""
-        unread = (
-            found.neighbours
-            for found in self.ours
-            if found.context.shape is Shape.FIXED and not found.tokens
-        )
+        unread = (found.neighbours for found in self.unread)
         listed = (arch for found in self.ours for arch in found.archs)
         return [*listed, *sorted(self._in_flags.union(*unread))]
 
@@ -161,11 +162,11 @@ class Lists:
 
     def _host_of(self, statement: Statement, tokens: list[Token]) -> Host:
         archs = machine_code(tokens) or [token.arch for token in tokens]
-        return host_of(self._reader, statement, archs)
+        return host_of(self.reader, statement, archs)
 
     def _are_counts(self, tokens: list[Token]) -> bool:
         """Return whether a Makefile's `SMS` counts multiprocessors, and names no architectures."""
-        if not tokens or self._reader.kind is not FileKind.MAKEFILE:
+        if not tokens or self.reader.kind is not FileKind.MAKEFILE:
             return False
         uses = self.variables.uses_of_list
         is_unknown = KNOWN.isdisjoint(token.arch for token in tokens)
@@ -183,7 +184,7 @@ class Lists:
         return Shape.ONE_VALUE if is_used_early else Shape.WHOLE
 
     def _flags(self, pattern: re.Pattern[str]) -> list[tuple[Statement, Word, re.Match[str]]]:
-        found = self._reader.find(pattern) if self._reader.kind is FileKind.MAKEFILE else ()
+        found = self.reader.find(pattern) if self.reader.kind is FileKind.MAKEFILE else ()
         return [
             (statement, word, match) for statement, word, match in found if word.role.is_passed_on
         ]

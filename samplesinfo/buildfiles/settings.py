@@ -35,16 +35,23 @@ _PINS = {
 }
 _PATH = re.compile(
     rf"""
-    (?: (?P<installed>  # where NVIDIA's installers put a toolkit, and the variable that they set
-          (?: (?<![\w./)}}~-]) | (?<=-[IL]) | (?<=:-) ) /usr/local/cuda-
-          | GPU \\?[ ] Computing \\?[ ] Toolkit [\\/]+ CUDA [\\/]+ v
-          | CUDA_PATH_V )
-      | (?<=[\\/]) cuda (?: [-_ ]? (?: toolkit | samples ) )? [-_\\/]* v?
-      | (?<=load[ ]) cuda/ )
+    cuda (?: (?: (?<=[\\/]cuda) | (?<=load[ ]cuda) )  # a folder, or an environment module
+             (?: [-_ ]? (?: toolkit | samples ) )? [-_\\/]* v?
+           | _PATH_V )
     {_VERSION} (?![0-9])
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# What comes before the version where NVIDIA's installers put a toolkit, and in their variable.
+_INSTALLED = re.compile(
+    r"""
+    (?: (?: (?<![\w./)}~-]) | (?<=-[IL]) | (?<=:-) ) /usr/local/cuda-
+      | GPU \\?[ ] Computing \\?[ ] Toolkit [\\/]+ CUDA [\\/]+ v
+      | CUDA_PATH_V ) \Z
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_LONGEST_INSTALLED = 50
 _NAME_GOES_ON = re.compile(r"[\w.-]")
 _LAST_WITH_SAMPLES = (11, 5)
 
@@ -104,29 +111,33 @@ def paths(file: BuildFile) -> list[Place]:
 
 
 def _move_versions(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
+    """Return what becomes of the paths and pins. Several releases in a file are meant to differ."""
     all_paths, all_pins = paths(file), pins(file)
-    # A file that names several releases means to tell them apart.
-    has_several_paths = len({_release(each) for each in all_paths if each.match["installed"]}) > 1
-    has_several_pins = len({_release(each) for each in all_pins}) > 1
-    is_for_several = {
-        each.statement.start for each in all_pins if has_several_pins and each.statement.branch
-    }
-    left_to_do = set()
-    for path in all_paths:
-        if _is_current(path, toolkit) or path.statement.start in is_for_several:
+    has_several_paths = len({_release(path) for path in all_paths if _is_installed(path)}) > 1
+    has_several_pins = len({_release(pin) for pin in all_pins}) > 1
+    staying = set()  # The starts of statements.
+    if has_several_pins:
+        is_readme = file.kind is FileKind.README  # It may have a table or a history.
+        staying = {pin.statement.start for pin in all_pins if is_readme or pin.statement.branch}
+
+    for path in [each for each in all_paths if each.statement.start not in staying]:
+        if _is_current(path, toolkit):
             continue
-        if _can_move(file, path, toolkit) and not has_several_paths:
+        is_gone = (
+            file.text.startswith("/samples", path.match.end())
+            and toolkit.release > _LAST_WITH_SAMPLES
+        )
+        if _is_installed(path) and not (
+            is_gone or has_several_paths or file.kind is FileKind.SCRIPT
+        ):
             yield _moved(path, toolkit)
         else:
-            left_to_do.add(path.statement.start)
-            yield Fault(
-                path.match.start(), f"this still leads to CUDA {_dotted(path)}; change it by hand"
-            )
+            staying.add(path.statement.start)
+            cause = f"this still leads to CUDA {_dotted(path)}"
+            yield Fault(path.match.start(), f"{cause}; change it by hand")
 
-    if has_several_pins and file.kind is FileKind.README:
-        return
     for pin in all_pins:
-        if _is_current(pin, toolkit) or pin.statement.start in left_to_do | is_for_several:
+        if _is_current(pin, toolkit) or pin.statement.start in staying:
             continue
         in_url = "[._-]?".join(map(str, _release(pin)))
         if re.search(rf"]\(.*(?<![0-9]){in_url}", pin.word.text):
@@ -136,12 +147,11 @@ def _move_versions(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
             yield _moved(pin, toolkit)
 
 
-def _can_move(file: BuildFile, path: Place, toolkit: Toolkit) -> bool:
-    """Return whether the new toolkit's installer is known to make the new path."""
-    after = path.match.end()
-    is_gone = file.text.startswith("/samples", after) and toolkit.release > _LAST_WITH_SAMPLES
-    is_standard = path.match["installed"] and not _NAME_GOES_ON.match(file.text, after)
-    return bool(is_standard) and not is_gone and file.kind is not FileKind.SCRIPT
+def _is_installed(path: Place) -> bool:
+    """Return whether NVIDIA's installers make this path, so that the new toolkit's is known."""
+    text, (start, end) = path.match.string, path.match.span("version")
+    has_their_start = _INSTALLED.search(text, max(start - _LONGEST_INSTALLED, 0), start)
+    return bool(has_their_start) and not _NAME_GOES_ON.match(text, end)
 
 
 def _names_a_toolkit(path: re.Match[str]) -> bool:

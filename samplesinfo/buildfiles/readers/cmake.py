@@ -128,6 +128,22 @@ class CMakeFile(Reader):
         words = (word for each in self.assignments_to(self.list_variable) for word in each.words)
         return any(word.is_quoted and word.text == self.list_variable for word in words)
 
+    def minimum_version(self) -> tuple[int, ...]:
+        """Return the version in `cmake_minimum_required`, or () if the file names none."""
+        for name, _, _, arguments in self.commands:
+            if name == "cmake_minimum_required" and arguments[1:]:
+                lowest, _, _ = arguments[1].text.partition("...")
+                return tuple(map(int, re.findall(r"[0-9]{1,9}", lowest)))
+        return ()
+
+    def enables_cuda_before(self, offset: int) -> bool:
+        return any(
+            argument.text == "CUDA"
+            for name, start, _, arguments in self.commands
+            if start < offset and name in ("project", "enable_language")
+            for argument in arguments
+        )
+
     def comments(self) -> list[tuple[int, int]]:
         return self._comments
 
