@@ -419,3 +419,29 @@ def test_add_ignore_leaves_no_finding_and_changes_no_value(messy, fix):
     assert left == []
     assert si.loads(ignored) == si.loads(before)
     assert si.lint_bytes(ignored, fix=fix, add_ignore=True) == (ignored, [])
+
+
+def test_minspec_is_no_finding_beside_a_policy():
+    assert found(xml(FLAT, policy(exclude="5.0"), *sms(20, 50)), "arch-policy") == [
+        "6:3 arch-policy sm50 is listed, but the policy excludes 5.0; remove it or widen the policy"
+    ]
+
+
+def test_only_the_part_of_a_title_that_is_in_cdata_may_hold_one_escape():
+    outside = xml("<title>a &amp;lt;<![CDATA[b]]></title>")
+    inside = xml("<title><![CDATA[a &lt;]]>b</title>")
+    assert [len(found(data, "double-escaped")) for data in (outside, inside)] == [1, 0]
+
+
+def test_removing_an_unused_comment_from_a_value_keeps_its_blanks():
+    comment = "<!-- samplesinfo: ignore-file duplicate -->"
+    fixed, _ = si.lint_bytes(xml(f"<title>a {comment} b</title>"), select="unused-ignore", fix=True)
+    assert fixed == xml("<title>a  b</title>")
+
+
+@pytest.mark.parametrize("line", ['<title k:a="1">a</title>', "<k:a xmlns:k='urn:k'/>"])
+def test_a_prefixed_name_is_a_finding_and_does_not_block_an_edit(line):
+    assert found(xml(line), "schema")
+    entry = si.loads(xml(line))
+    entry.add_arch("sm90")
+    assert si.loads(si.dumps(entry)) == entry

@@ -434,3 +434,40 @@ def test_new_takes_a_descriptors_path_for_its_folder_but_not_an_empty_name(cli):
     assert cli(f"new a/{NAME}").status == 0
     assert si.load(f"a/{NAME}").name == "a"
     assert cli("new ''").status == 2
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("list --keyword ''", "keywords: the value is empty"),
+        ("list --platform :", "name a platform or a CPU"),
+        ("list --library {}", "the object is empty"),
+        ("list --output-format paths --count keywords", "paths has no columns"),
+        ("edit --remove 'libraries={\"colour\": 1}'", "unknown field 'colour'"),
+    ],
+)
+def test_a_value_or_view_that_makes_no_sense_is_refused(line, message, samples, cli):
+    status, out, err = cli(line)
+    assert (status, out, message in err) == (2, "", True)
+
+
+def test_counts_as_json_and_a_scope_by_its_topic(cli):
+    sample("a", "<scopes><scope>3:Linear Algebra</scope></scopes>")
+    counts = cli("list --count scopes --where 'scopes=linear*' --output-format json").out
+    assert json.loads(counts) == [{"value": "3:Linear Algebra", "samples": 1}]
+
+
+def test_replace_warns_of_a_duplicate_and_keeps_to_the_policy(cli):
+    keywords = "<keywords><keyword>a</keyword><keyword>b</keyword></keywords>"
+    path = sample("a", keywords, *sms(80), policy(exclude="9.0"))
+    err = cli("edit --replace keywords a b --replace sm_archs sm80 sm90").err
+    assert "keywords now has 'b' twice" in err
+    assert (si.load(path).keywords, si.load(path).sm_archs) == (["b", "b"], ["sm80"])
+
+
+def test_edit_suggests_a_filters_value_and_repairs_only_what_is_selected(cli):
+    sample("a", "<keywords><keyword>matrix</keyword></keywords>", "<type>app</type>")
+    before = snapshot()
+    status, _, err = cli("edit --set type=exe --keyword matirx")
+    assert (status, snapshot()) == (2, before)
+    assert "did you mean 'matrix'?" in err

@@ -353,3 +353,16 @@ def test_the_differences_that_the_manual_lists(declarations, document, accepted_
     root = etree.fromstring(document, etree.XMLParser(strip_cdata=False))
     assert etree.DTD(path).validate(root) == accepted_by_the_dtd
     assert translated(declarations).is_valid(document) != accepted_by_the_dtd
+
+
+def test_modules_may_not_nest_past_the_limit():
+    for number in range(40):
+        put(f"{number}.mod", f"<!ENTITY % m{number} SYSTEM '{number + 1}.mod'>%m{number};")
+    with pytest.raises(si.ParseError, match="modules nest over the limit of 32"):
+        si.dtd2xsd("0.mod")
+
+
+def test_too_many_defaults_are_refused():
+    attributes = " ".join(f"a{number} CDATA 'x'" for number in range(50_001))
+    with pytest.raises(si.ParseError, match="over 50,000 attributes"):
+        translated(f"<!ELEMENT r EMPTY><!ATTLIST r {attributes}>")

@@ -330,3 +330,11 @@ def test_asking_git_fetches_nothing_into_a_partial_clone(cli):
     assert snapshot("clone/.git/objects") == objects
     must_run("git", "status", cwd="clone")
     assert cli("bump-arch --add sm90 clone").status == 0
+
+
+def test_a_broken_pyproject_matters_only_if_it_names_us(cli):
+    sample("a", *sms(80))
+    put("pyproject.toml", "not = = TOML")
+    assert cli("lint").status == 0
+    put("pyproject.toml", "[tool]\nsamplesinfo = 1")
+    assert "tool.samplesinfo must be a table" in cli("lint").err

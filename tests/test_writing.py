@@ -354,3 +354,26 @@ def test_a_link_in_the_place_of_the_subfolder_is_not_followed(monkeypatch):
     with pytest.raises(OSError, match="is in the way"):
         si.dump(si.loads(OLD), "other.xml")
     assert snapshot() == {"other.xml": NEW}
+
+
+def test_a_write_that_always_collides_gives_up_and_leaves_nothing_behind(save, monkeypatch):
+    def stale(*_):
+        raise OSError(errno.ESTALE, "Stale file handle")
+
+    put("other.xml", OLD)
+    monkeypatch.setattr(os, "fsync", stale)
+    monkeypatch.setattr(time, "sleep", lambda _: None)
+    with pytest.raises(OSError, match="another program keeps the file open or keeps writing it"):
+        save("other.xml")
+    assert (os.listdir(), snapshot()) == (["other.xml"], {"other.xml": OLD})
+
+
+@pytest.mark.parametrize("name", [NAME, "other.xml"])
+def test_an_error_names_the_file_and_not_the_temporary_one(name, monkeypatch):
+    def denied(source, _):
+        raise OSError(errno.EIO, "I/O error", source)
+
+    monkeypatch.setattr(os, "replace", denied)
+    with pytest.raises(OSError, match="I/O error") as caught:
+        si.dump(si.loads(NEW), name)
+    assert caught.value.filename == name
