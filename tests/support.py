@@ -59,8 +59,10 @@ def into_closed_pipe(*arguments):
     """Run the command with a standard output whose reader has gone already."""
     reading, writing = os.pipe()
     os.close(reading)
+    buffered = os.environ | {"PYTHONUNBUFFERED": ""}
     with open(writing, "wb") as pipe:
-        return subprocess.run([*COMMAND, *arguments], stdout=pipe, stderr=subprocess.PIPE)
+        command = [*COMMAND, *arguments]
+        return subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, env=buffered)
 
 
 def must_run(*command, **options):

@@ -160,3 +160,17 @@ def test_a_path_that_starts_with_a_dash_is_no_flag(cli):
     assert cli(f"lint --fix -v/{NAME}").err == "Checked 1 file: 1 finding fixed, 0 left.\n"
     assert cli("lint -v").err == "Checked 1 file: no findings.\n"
     assert "unrecognized arguments" in cli(f"lint -x/{NAME}").err
+
+
+@needs_posix
+def test_a_hidden_progress_bar_adds_no_more_blank_lines_on_a_dumb_terminal():
+    put(NAME, xml(*sms(98) * 20))
+    sample("other", *sms(98) * 20)
+    output = on_terminal("lint --select arch-unknown", seconds_before_bar=-1, TERM="dumb")
+    assert output.count("\r\n\r\n") <= 2
+
+
+def test_a_short_output_to_a_closed_pipe_is_not_flushed_again_at_exit():
+    put(NAME, xml(*sms(98)))
+    done = into_closed_pipe("lint")
+    assert (done.stderr, done.returncode) == (b"", 141)

@@ -97,3 +97,11 @@ def test_the_file_has_only_the_code_that_its_samples_need():
     program("b", "<ptx>main</ptx>")
     put("b/host.cpp", EMPTY_PROGRAM)
     assert ["fatbin" in text for text in (plain, si.cmake_lists())] == [False, True]
+
+
+def test_a_folder_that_is_named_like_a_keyword_is_read_back():
+    program("SMS", *sms(80))
+    put("CMakeLists.txt", si.cmake_lists())
+    si.bump_arch("SMS", add="sm90")
+    [finding] = si.lint(select="build-drift")
+    assert "now has other SMs" in finding.message

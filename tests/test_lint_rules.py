@@ -445,3 +445,9 @@ def test_a_prefixed_name_is_a_finding_and_does_not_block_an_edit(line):
     entry = si.loads(xml(line))
     entry.add_arch("sm90")
     assert si.loads(si.dumps(entry)) == entry
+
+
+@pytest.mark.parametrize("level", ["Basic", " basic ", ""])
+def test_a_misspelled_attribute_is_for_spelling_and_not_for_schema(level):
+    data = xml(f'<keyconcepts><concept level="{level}">a</concept></keyconcepts>')
+    assert (found(data, "schema"), len(found(data, "spelling"))) == ([], 1)

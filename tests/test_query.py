@@ -471,3 +471,13 @@ def test_edit_suggests_a_filters_value_and_repairs_only_what_is_selected(cli):
     status, _, err = cli("edit --set type=exe --keyword matirx")
     assert (status, snapshot()) == (2, before)
     assert "did you mean 'matrix'?" in err
+
+
+def test_the_matrixs_legend_is_code_in_markdown(samples, cli):
+    last_line = cli("list --matrix --output-format markdown").out.splitlines()[-1]
+    assert last_line == "`+ listed   ! missing   . ruled out by policy`"
+
+
+def test_list_has_no_summary_if_it_could_read_nothing(cli):
+    put(NAME, "<")
+    assert "0 of 0" not in cli("list").err

@@ -89,6 +89,7 @@ def test_cmake_is_read_as_commands():
         (CMakeFile, 'set_target_properties(a PROPERTIES B "${A}")', "LOOPED"),
         (CMakeFile, "set_target_properties(a PROPERTIES B ${A})", "INDEXED"),
         (CMakeFile, "foreach(a IN LISTS A)\nendforeach()", "LOOPED"),
+        (CMakeFile, "foreach(a RANGE ${A})\nendforeach()", "OTHER"),
         (CMakeFile, "list(GET A 1 B)", "INDEXED"),
         (CMakeFile, 'if(A STREQUAL "native")\nendif()', "PROBED"),
         (CMakeFile, 'if(${A} STREQUAL "")\nendif()', "COMPARED"),

@@ -460,6 +460,7 @@ def test_there_is_no_cuda_12_7(cli):
         ("CMakeLists.txt", "NOT (A OR CUDA_VERSION GREATER 11)", False),
         ("CMakeLists.txt", "CUDA_VERSION VERSION_GREATER 13.0", False),
         ("CMakeLists.txt", "CUDA_VERSION VERSION_LESS 13", False),
+        ("CMakeLists.txt", "CUDA_VERSION VERSION_LESS_EQUAL 13.0", False),
         ("CMakeLists.txt", "CUDA_VERSION_MINOR LESS 20", False),
         ("Makefile", "ifneq ($(CUDA_VERSION),10.2)", True),
         ("Makefile", "ifeq (1,$(shell expr $(NVCC_VER) \\>= 11))", True),
