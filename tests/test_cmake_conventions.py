@@ -166,5 +166,5 @@ def test_the_printed_commands_work_with_a_multi_config_generator(cli, monkeypatc
     cli("cmake")
     [line] = [each for each in Path("CMakeLists.txt").read_text().splitlines() if "&&" in each]
     monkeypatch.setenv("CMAKE_GENERATOR", "Ninja Multi-Config")
-    assert "0 tests failed out of 4" in must_run("sh", "-c", line.removeprefix("#"))
+    assert must_run("sh", "-c", line.removeprefix("#")).count(" Passed ") == 4
     assert Path("a/k64.ptx").read_text() == "left by another build"

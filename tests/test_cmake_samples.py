@@ -169,4 +169,4 @@ def test_a_colon_in_a_path_and_names_that_are_keywords(cli):
     build()
     must_run("cmake", "--install", "build", "--prefix", "installed")
     assert {path.name for path in Path("installed/bin").iterdir()} == {*names, "c"}
-    assert "0 tests failed out of 11" in must_run("ctest", "--test-dir", "build")
+    assert must_run("ctest", "--test-dir", "build").count(" Passed ") == 11

@@ -54,7 +54,7 @@ class DescribedSample(NamedTuple):
 
 def recorded_choice(text: str, path: str) -> Choice | None:
     """Return the choice that the file at `path` records. Files of release 0.2.0 have none."""
-    line = re.match(f".*\n{_CHOICE_MARK}(.*)", text)
+    line = re.match(rf"[^\r\n]*\s*{_CHOICE_MARK}([^\r\n]*)", text)
     if line is None:
         return None
     try:
