@@ -19,6 +19,7 @@ from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.outcome import Outcome, Status, as_outcome, edit_file
 from samplesinfo.sample import Sample, Samples, archs_built_in
+from samplesinfo.text import unique
 
 _NEEDS_NEWER = "left alone: needs a newer toolkit, or a wider policy"
 _NOW_THE_ONLY = "its list was empty, and no build file beside it has one, so it now has only {}"
@@ -151,7 +152,7 @@ def _change_descriptor(path: str, change: Change, data: bytes) -> tuple[bytes, O
 
 def _lost_archs(folder: str, change: Change, policy: Policy) -> list[SmArch]:
     """Return the SMs that a folder's build files list and its policy admits, less what is to go."""
-    built = Change(add=tuple(dict.fromkeys(archs_built_in(folder)))).apply([], policy).archs
+    built = Change(add=tuple(unique(archs_built_in(folder)))).apply([], policy).archs
     kept = change._replace(add=()).apply(built, policy)
     return [] if kept.needs_newer else kept.archs
 
@@ -196,7 +197,7 @@ def _change_build_file(
     from samplesinfo.buildfiles.bumping import Bump
     from samplesinfo.cmakelists.reading import command_for
 
-    file = BuildFile(data, kind)
+    file = BuildFile(data, kind, os.path.dirname(path) or os.curdir)
     if file.is_generated:
         advice = f"left alone, as '{command_for(path)}' wrote it; run that again to regenerate it"
         return data, Outcome(path, Status.GENERATED, warnings=(Notice(advice, path),))
@@ -208,7 +209,7 @@ def _change_build_file(
         return data, Outcome(path, Status.NEEDS_NEWER if bump.is_concerned else Status.NOT_SELECTED)
 
     edited, edits, leftovers, warnings = bump.finish()
-    if not (edits or leftovers or bump.is_concerned):
+    if not (edits or leftovers or warnings or bump.is_concerned):
         return data, Outcome(path, Status.NOT_SELECTED)
 
     def notice(fault: Fault) -> Notice:
@@ -217,9 +218,9 @@ def _change_build_file(
     return edited.data, Outcome(
         path,
         _status(is_left_to_do=bool(leftovers), is_ruled_out=bump.is_ruled_out),
-        leftovers=tuple(map(notice, leftovers)),
-        warnings=tuple(map(notice, warnings)),
-        changes=tuple(dict.fromkeys(str(edit.subject) for edit in edits)),
+        leftovers=tuple(unique(map(notice, leftovers))),
+        warnings=tuple(unique(map(notice, warnings))),
+        changes=tuple(unique(str(edit.subject) for edit in edits)),
         crosses_major=any(edit.crosses_major for edit in edits),
     )
 

@@ -425,3 +425,29 @@ def test_an_edit_that_would_change_the_statements_is_refused(kind, text, splice)
     start = text.index(old)
     with pytest.raises(si.ValidationError, match="would change what the file means"):
         BuildFile(text.encode(), kind).edited([(start, start + len(old), new)])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Makefile": "SMS = 80\ninclude $(TOP)/make/rules\n", "make/rules": "A = sm_$(SMS)\n"},
+        {"config.mk": "SMS = 80\n", "Makefile": "include config.mk\nA = sm_$(SMS)\n"},
+        {
+            "CMakeLists.txt": CMAKE(80) + "add_subdirectory(src)",
+            "src/CMakeLists.txt": 'math(EXPR A "${CMAKE_CUDA_ARCHITECTURES} * 10")',
+        },
+    ],
+)
+def test_one_value_stays_one_if_a_related_file_uses_it_so(files, cli):
+    for name, text in files.items():
+        put(name, text)
+    before = snapshot()
+    status, _, err = cli("bump-arch --build-files --add sm90")
+    assert (status, snapshot(), "holds one SM" in err) == (1, before, True)
+
+
+def test_a_list_that_is_assigned_under_a_version_test_keeps_no_sm_from_another(cli):
+    guarded = f"if(CUDA_VERSION VERSION_LESS 12)\n{CMAKE('35 75 90')}endif()\n"
+    path = put("CMakeLists.txt", CMAKE("50 60") + guarded)
+    assert cli("bump-arch --build-files --toolkit 13.0 --add sm90").status == 0
+    assert path.read_text() == CMAKE("75 90") + guarded

@@ -120,6 +120,8 @@ def test_a_link_to_one_releases_own_page_is_left_to_do_by_hand(cli):
         ("build.sh", 'if [ "$CUDA_VERSION" -lt 13 ]; then\n  nvcc -arch=sm_35\nelse\n  a\nfi\n'),
         ("build.sh", "# nvcc -arch=sm_35\nnvcc -arch=sm_35 # samplesinfo: ignore\n"),
         ("setup.py", "if cuda_version < 13:\n    flags += ['sm_35']\n"),
+        ("Makefile", "ARCHS = 32 64\n"),
+        ("Makefile", "BLOCKS_PER_SM = 32\nCOMPUTE_TIMEOUT = 60\nCC = nvcc\n"),
         ("installer.sh", "nvcc -arch=sm_35\n\0"),
     ],
 )
@@ -133,10 +135,16 @@ def test_what_is_meant_is_neither_edited_nor_reported(name, text, cli):
 
 
 @pytest.mark.parametrize(
-    "condition", ["ifdef CUDA_VERSION", "ifeq ($(GCCVERSION),5)", "ifeq ($(CUDA_VERBOSE),1)"]
+    "condition",
+    [
+        "ifdef CUDA_VERSION",
+        "ifneq ($(FOUND),)",
+        "ifeq ($(GCCVERSION),5)",
+        "ifeq ($(CUDA_VERBOSE),1)",
+    ],
 )
 def test_other_conditions_guard_nothing(condition, cli):
-    path = put("Makefile", f"{condition}\nSMS ?= 50 80\nendif\n")
+    path = put("Makefile", f"FOUND := $(shell nvcc --version)\n{condition}\nSMS ?= 50 80\nendif\n")
     cli(MOVE)
     assert "SMS ?= 80\n" in path.read_text()
 
@@ -359,6 +367,16 @@ def test_to_ask_whether_the_version_is_known_is_no_version_test(cli):
         ("Makefile", "P = /usr/local/cuda-11.2-mine\n", "--toolkit 13.0", "leads to CUDA 11.2"),
         ("Makefile", "P = /usr/local/cuda-11.2/samples\n", "--toolkit 13.0", "leads to CUDA 11.2"),
         ("Makefile", "P = /usr/local/cuda-9.0 /usr/local/cuda-9.1", "--toolkit 13.0", "CUDA 9.1"),
+        (
+            "Makefile",
+            "P = /usr/local/cuda-11.4\nifeq ($(wildcard /usr/local/cuda-11.4),)\nendif",
+            "--toolkit 13.0",
+            ":1: this still leads to CUDA 11.4",
+        ),
+        ("Makefile", "V = 11.4\nP = /opt/cuda-$(V)", "--toolkit 13.0", ":1: this still asks for"),
+        ("CMakeLists.txt", "find_package(CUDA 11.4 EXACT)", "--toolkit 13.0", "asks for CUDA 11.4"),
+        ("Makefile", "SMS != echo 50 80", "--toolkit 13.0", "names sm50"),
+        ("Makefile", "SMS = 75 120\nA = $(firstword $(sort $(SMS)))", "--add 120", "as text"),
         ("a.sh", "PATH=/usr/local/cuda-11.2/bin", "--toolkit 13.0", "still leads to CUDA 11.2"),
         (
             "a.vcxproj",
@@ -456,20 +474,24 @@ def test_there_is_no_cuda_12_7(cli):
         ("CMakeLists.txt", 'NOT "${CUDA_VERSION}" VERSION_LESS 11', True),
         ("CMakeLists.txt", "CUDA_VERSION GREATER 11 AND CUDA_VERSION LESS 14", True),
         ("CMakeLists.txt", "A OR CUDAToolkit_VERSION_MAJOR EQUAL 13", True),
-        ("CMakeLists.txt", "A AND CUDA_VERSION GREATER 11", False),
-        ("CMakeLists.txt", "NOT (A OR CUDA_VERSION GREATER 11)", False),
-        ("CMakeLists.txt", "CUDA_VERSION VERSION_GREATER 13.0", False),
+        ("CMakeLists.txt", "A AND CUDA_VERSION GREATER 11", None),
+        ("CMakeLists.txt", "NOT (A OR CUDA_VERSION GREATER 11)", None),
+        ("CMakeLists.txt", "CUDA_VERSION VERSION_GREATER 13.0", None),
         ("CMakeLists.txt", "CUDA_VERSION VERSION_LESS 13", False),
-        ("CMakeLists.txt", "CUDA_VERSION VERSION_LESS_EQUAL 13.0", False),
-        ("CMakeLists.txt", "CUDA_VERSION_MINOR LESS 20", False),
+        ("CMakeLists.txt", "CUDA_VERSION VERSION_LESS_EQUAL 13.0", None),
+        ("CMakeLists.txt", "CUDA_VERSION_MINOR LESS 20", None),
         ("Makefile", "ifneq ($(CUDA_VERSION),10.2)", True),
         ("Makefile", "ifeq (1,$(shell expr $(NVCC_VER) \\>= 11))", True),
         ("Makefile", "ifeq ($(shell test $(CUDA_VERSION) -ge 11080 && echo y),y)", True),
         ("Makefile", "ifneq ($(shell [ $(CUDA_MAJOR) -lt 12 ] && echo y),y)", True),
-        ("Makefile", "ifeq ($(shell test $(CUDA_VERSION) -ge 118 && echo y),y)", False),
+        ("Makefile", "ifeq ($(shell test $(CUDA_VERSION) -ge 118 && echo y),y)", None),
         ("Makefile", "ifeq ($(shell test $(CUDA_MAJOR) -ge 12 && echo y),)", False),
         ("a.vcxproj", "'$(CudaToolkitVersion)' >= '12.0'", True),
         ("a.sh", '[ "$CUDA_MAJOR" -ge 12 ]', True),
+        ("Makefile", 'ifeq ($(shell test "0$(CUDA_MAJOR)" -ge 11; echo $$?),0)', True),
+        ("Makefile", 'ifeq ($(shell echo "$(CUDA_VERSION) >= 11.0" | bc),1)', True),
+        ("Makefile", "ifeq ($(CUDA),10.2)", False),
+        ("Makefile", "ifneq ($(findstring 10.2,$(CUDA_PATH)),)", None),
     ],
 )
 def test_a_dropped_sm_is_named_in_a_branch_that_the_toolkit_plainly_takes(
@@ -484,8 +506,11 @@ def test_a_dropped_sm_is_named_in_a_branch_that_the_toolkit_plainly_takes(
     sample("other", *sms(80))
     path = put(name, text)
     status, _, err = cli(MOVE)
-    assert (status, path.read_text()) == (int(is_taken), text)
-    assert (f"{name}:2: this still names sm50, in a branch that CUDA 13.0 takes" in err) == is_taken
+    assert (status, path.read_text()) == (1 if is_taken else 0, text)
+    assert (f"{name}:2: this still names sm50, in a branch that CUDA 13.0 takes" in err) == bool(
+        is_taken
+    )
+    assert ("check that CUDA 13.0 avoids it" in err) == (is_taken is None)
 
 
 @pytest.mark.parametrize(

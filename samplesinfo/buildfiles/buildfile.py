@@ -1,8 +1,10 @@
 """A build file as the rules see it: its statements, and which of them are meant as they are."""
 
+import os
 import re
 from codecs import BOM_UTF8
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from importlib import import_module
 
@@ -10,8 +12,9 @@ from samplesinfo.buildfiles.ignores import Ignores
 from samplesinfo.buildfiles.readers.base import Reader, Statement, Unread, Word
 from samplesinfo.buildfiles.versions import VersionTests
 from samplesinfo.errors import MAX_BYTES, ParseError, ValidationError, check_edited_size, check_size
-from samplesinfo.files.names import GENERATED_MARK, FileKind
-from samplesinfo.text import Splice, apply_splices
+from samplesinfo.files import store
+from samplesinfo.files.names import GENERATED_MARK, FileKind, build_kind
+from samplesinfo.text import Splice, apply_splices, unique
 
 # They are named, not imported, so that a run compiles the patterns of only the kinds that it meets.
 _READERS = {
@@ -21,17 +24,22 @@ _READERS = {
     FileKind.README: ("readme", "Readme"),
     FileKind.SCRIPT: ("script", "Script"),
 }
+_INCLUDE = re.compile(
+    r"""(?i: include | (?P<folder> add_subdirectory ) ) [ \t(]++ "? (?: \$[({] )? \S""", re.VERBOSE
+)
 _NUMBER = re.compile(r"[0-9][\w.]*")
 ABOUT_CUDA = re.compile(
-    r"(?i: cuda | nvcc | gencode | \.cu\b | (?: \bsm | compute ) _[0-9] ) | \bSMS\b", re.VERBOSE
+    r"(?i: cuda | nvcc | gencode | \.cu\b | (?: \bsm | compute ) _[0-9] ) | \bSMS\b | HIGHEST_SM",
+    re.VERBOSE,
 )
 
 
 class BuildFile:
     """Raises ParseError for a file that cannot be read, unless it has nothing to do with CUDA."""
 
-    def __init__(self, data: bytes, kind: FileKind) -> None:
+    def __init__(self, data: bytes, kind: FileKind, folder: str | None = None) -> None:
         self.data = data
+        self.folder = folder
         self.kind = kind
         is_marked = data.removeprefix(BOM_UTF8).startswith(GENERATED_MARK.encode())
         self.is_generated = kind is FileKind.CMAKE and is_marked
@@ -72,6 +80,22 @@ class BuildFile:
         is_conditional = bool(statement.branch or statement.test)
         return is_conditional and self.version_tests.cover(statement, word)
 
+    def relatives(self) -> Iterator["BuildFile"]:
+        """Return the files that may share its variables: those beside it, and those it includes."""
+        if self.folder is None:
+            return
+        names = [name for name in os.listdir(self.folder) if build_kind(name) is self.kind]
+        for statement, word, match in self.reader.find(_INCLUDE):
+            after = (each for each in statement.words if each.start >= word.start)
+            # What follows a variable for some folder is tried from the file's own.
+            paths = (each.text.lstrip("/") for each in after)
+            names += (
+                os.path.join(path, "CMakeLists.txt") if match["folder"] else path for path in paths
+            )
+        for name in unique(names):
+            with suppress(OSError, ValueError):
+                yield BuildFile(store.read(os.path.join(self.folder, name)), self.kind)
+
     def edited(self, splices: Sequence[Splice]) -> "BuildFile":
         """Return the file with these splices, read again.
 
@@ -80,7 +104,7 @@ class BuildFile:
         old = self.reader
         data = check_edited_size(old.encode(apply_splices(self.text, splices)))
         try:
-            edited = BuildFile(data, self.kind)
+            edited = BuildFile(data, self.kind, self.folder)
         except ParseError:
             edited = BuildFile(b"", FileKind.SCRIPT)
         new = edited.reader

@@ -45,7 +45,9 @@ class Bump:
     @property
     def is_concerned(self) -> bool:
         """Whether the file has anything that the change is about."""
-        return bool(self._lists.ours or self._lists.guarded or self._for_toolkit)
+        has_lists = bool(self._lists.ours or self._lists.guarded or self._for_toolkit)
+        is_edited = self._file.kind is not FileKind.SCRIPT
+        return has_lists or (is_edited and bool(self._lists.variables.mentions))
 
     @property
     def needs_newer_toolkit(self) -> bool:
@@ -73,6 +75,7 @@ class Bump:
             start = self._plans[0][0].start if self._plans else 0
             return Bumped(self._file, [], [Fault(start, f"{error.message}; edit it by hand")], [])
         warnings = too_new_for_cmake(self._lists, bump._lists)
+        warnings += Leftovers(bump._lists, self._change, self._policy).in_doubt()
         return Bumped(bump._file, made, bump._leftovers(), warnings)
 
     def _is_plain_addition(self) -> bool:

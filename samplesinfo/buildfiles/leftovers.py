@@ -1,5 +1,6 @@
 """What a change cannot do to a file's SMs, and so leaves to be done by hand."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
@@ -13,6 +14,14 @@ from samplesinfo.buildfiles.readers.cmake import CMakeFile
 from samplesinfo.buildfiles.variables import Mention
 from samplesinfo.errors import Fault
 from samplesinfo.files.names import FileKind
+
+_SORTS_AS_TEXT = re.compile(
+    r"""
+    (?: firstword \s | word \s++ 1 , ) \s*+ \$[({] sort \s++ \$[({] SMS \b
+    | SORT \s++ CMAKE_CUDA_ARCHITECTURES (?= \s*+ \) )
+    """,
+    re.VERBOSE,
+)
 
 # Why an SM was not added, and what to do.
 _ONE_VALUE = (
@@ -36,11 +45,34 @@ class Leftovers(NamedTuple):
         if self.change.add:
             yield from self._not_added_under_version_tests(has_own_list=bool(plans))
             yield from self._not_added_to_other_forms()
+            yield from self._sorted_as_text()
         for found, plan in plans:
             yield from (Fault(found.start, str(clash)) for clash in plan.clashes)
             cause = _FIXED if found.context.shape is Shape.FIXED else _ONE_VALUE
             yield from _not_added(found.start, plan.no_room_for, cause)
             yield from _not_added(found.start, plan.only_sometimes, _ONLY_SOMETIMES)
+
+    def in_doubt(self) -> list[Fault]:
+        """Return a warning if a dropped SM is under a version test that we cannot work out."""
+        toolkit = self.change.toolkit
+        if toolkit is None:
+            return []
+        guarded = self.lists.variables.guarded_sms(toolkit, verdict=None)
+        dropped = [each.start for each in guarded if each.arch not in toolkit.archs]
+        message = f"left alone under a test of the CUDA version; check that {toolkit} avoids it"
+        return [Fault(start, message) for start in dropped]
+
+    def _sorted_as_text(self) -> Iterator[Fault]:
+        """Return a fault where the lowest SM is picked by a sort that puts 120 before 75."""
+        numbers = {token.arch.number for token in self.lists.tokens}
+        if any(arch.number >= 100 for arch in self.change.add) and min(
+            numbers, default=100
+        ) < 100 <= max(numbers):
+            for _, _, match in self.lists.reader.find(_SORTS_AS_TEXT):
+                yield Fault(
+                    match.start(),
+                    "this sorts SMs as text, and so puts 100 before 90; change it by hand",
+                )
 
     def _still_named(self) -> Iterator[Fault]:
         for found in self.lists.ours:
@@ -50,7 +82,7 @@ class Leftovers(NamedTuple):
                 yield from self._dropped(found.tokens, "as nothing suitable could take its place")
         yield from self._dropped(self.lists.strays(), "in a form that samplesinfo does not edit")
         if toolkit := self.change.toolkit:
-            taken = self.lists.variables.taken_by(toolkit)
+            taken = self.lists.variables.guarded_sms(toolkit, verdict=True)
             yield from self._dropped(taken, f"in a branch that {toolkit} takes")
 
     def _dropped(self, places: Iterable[Token | Mention], reason: str) -> Iterator[Fault]:

@@ -130,12 +130,10 @@ class Lists:
 
     def _lists_from_the_last(self, parts: list[Part]) -> Iterator[BuildList]:
         """Return each part as a list. Only what is appended later can join one that is assigned."""
-        file = self._file
         meant = [  # The author has said where these belong, so they count everywhere.
             ((), arch)
             for part in self._parts
-            if file.is_left_alone(part.statement)
-            and (part.appends or not file.is_silenced(part.statement.start))
+            if part.appends and self._file.is_left_alone(part.statement)
             for _, arch in part.sms()
         ]
         later: Whereabouts[SmArch] = Whereabouts(meant)
@@ -178,7 +176,8 @@ class Lists:
         if by_length and (len(tokens) > 1 or self._has_appends):
             return Shape.FIXED
         if len(tokens) == 1:
-            return Shape.ONE_VALUE if offsets else Shape.WHOLE
+            is_one_value = offsets or self.variables.is_one_value_elsewhere
+            return Shape.ONE_VALUE if is_one_value else Shape.WHOLE
         # It is a list already, unless it is used before it has its second SM.
         is_used_early = bisect(offsets, tokens[0].start) < bisect(offsets, tokens[1].start)
         return Shape.ONE_VALUE if is_used_early else Shape.WHOLE

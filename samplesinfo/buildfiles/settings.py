@@ -11,7 +11,7 @@ from samplesinfo.buildfiles.buildfile import ABOUT_CUDA, BuildFile
 from samplesinfo.buildfiles.readers.base import Kind, Role, Statement, Word
 from samplesinfo.errors import Fault
 from samplesinfo.files.names import FileKind
-from samplesinfo.text import Splice
+from samplesinfo.text import Splice, unique
 
 _CMAKE_STANDARD = re.compile(
     rf"""
@@ -51,6 +51,11 @@ _INSTALLED = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_EXACT_PACKAGE = re.compile(rf"CUDA (?:Toolkit)? \s++ {_VERSION} [.0-9]*+ \s++ EXACT", re.VERBOSE)
+_VARIABLE_IN_A_PATH = re.compile(
+    r"(?: /cuda[-/] | CUDA [\\/]+ v | \\CUDA[ ] ) \$[({] (?P<name>\w++)", re.VERBOSE
+)
+_JUST_A_VERSION = re.compile(rf"{_VERSION} [.0-9]*+", re.VERBOSE)
 _LONGEST_INSTALLED = 50
 _NAME_GOES_ON = re.compile(r"[\w.-]")
 _LAST_WITH_SAMPLES = (11, 5)
@@ -100,20 +105,43 @@ def pins(file: BuildFile) -> list[Place]:
 
 def paths(file: BuildFile) -> list[Place]:
     """Return each path that names a version of the toolkit."""
+    return [each for each in _all_paths(file) if not file.is_left_alone(each.statement, each.word)]
+
+
+def _all_paths(file: BuildFile) -> list[Place]:
     found = file.reader.find(_PATH) if file.kind is not FileKind.README else ()
     return [
         Place(statement, word, match)
         for statement, word, match in found
-        if word.role not in (Role.PRINTED, Role.REMOVED)
-        and _names_a_toolkit(match)
-        and not file.is_left_alone(statement, word)
+        if word.role not in (Role.PRINTED, Role.REMOVED) and _names_a_toolkit(match)
     ]
+
+
+def _other_versions(file: BuildFile) -> Iterator[Place]:
+    """Return each version that CMake is to find exactly, or that a variable gives to a path."""
+    found = list(file.reader.find(_EXACT_PACKAGE))
+    for name in unique(match["name"] for _, _, match in file.reader.find(_VARIABLE_IN_A_PATH)):
+        for statement in file.reader.statements_naming(name):
+            value = statement.words if statement.name == name else ()
+            found += (
+                (statement, word, match)
+                for word in value[-1:]
+                if (match := _JUST_A_VERSION.fullmatch(file.text, word.start, word.end))
+            )
+    return (Place(*each) for each in found if not file.is_left_alone(*each[:2]))
 
 
 def _move_versions(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
     """Return what becomes of the paths and pins. Several releases in a file are meant to differ."""
     all_paths, all_pins = paths(file), pins(file)
-    has_several_paths = len({_release(path) for path in all_paths if _is_installed(path)}) > 1
+    releases = {_release(path) for path in all_paths if _is_installed(path)}
+    # A test of such a path is never edited, and the paths that it speaks of must stay with it.
+    tested = (
+        {_release(path) for path in _all_paths(file) if path.statement.kind is Kind.CONDITIONAL}
+        if releases
+        else set()
+    )
+    must_stay = len(releases) > 1 or releases & tested or file.kind is FileKind.SCRIPT
     has_several_pins = len({_release(pin) for pin in all_pins}) > 1
     staying = set()  # The starts of statements.
     if has_several_pins:
@@ -127,14 +155,18 @@ def _move_versions(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
             file.text.startswith("/samples", path.match.end())
             and toolkit.release > _LAST_WITH_SAMPLES
         )
-        if _is_installed(path) and not (
-            is_gone or has_several_paths or file.kind is FileKind.SCRIPT
-        ):
+        if _is_installed(path) and not is_gone and not must_stay:
             yield _moved(path, toolkit)
         else:
             staying.add(path.statement.start)
             cause = f"this still leads to CUDA {_dotted(path)}"
             yield Fault(path.match.start(), f"{cause}; change it by hand")
+
+    for other in _other_versions(file):
+        if not _is_current(other, toolkit):
+            yield Fault(
+                other.word.start, f"this still asks for CUDA {_dotted(other)}; change it by hand"
+            )
 
     for pin in all_pins:
         if _is_current(pin, toolkit) or pin.statement.start in staying:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from samplesinfo.arch.sm import CODE, VERSION, SmArch
 from samplesinfo.arch.toolkit import KNOWN, Toolkit
-from samplesinfo.buildfiles.buildfile import BuildFile
+from samplesinfo.buildfiles.buildfile import ABOUT_CUDA, BuildFile
 from samplesinfo.buildfiles.readers.base import Role, Statement, Word
 from samplesinfo.errors import MAX_DEPTH
 from samplesinfo.files.names import FileKind
@@ -17,7 +17,8 @@ from samplesinfo.files.names import FileKind
 _HOLDS_SMS = re.compile(
     r"""
     (?: ^ | _ )
-    (?: sms? | archs | arch_list | architectures | gencodes? | compute | cudaarchs
+    (?: sms? | archs | arch_list | architectures | gencodes? | cudaarchs
+      | compute (?: $ | _? (?: cap | arch | ver ) \w* )
       | (?:cuda|gpu|nvcc) _ (?:arch|cc) )
     (?: _ | $ )
     """,
@@ -33,7 +34,7 @@ _OF_ANOTHER_VENDOR = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _A_COUNT = re.compile(
-    r"(?: \b | _ | -D ) (?: num | count | n(?=_) ) (?![a-z])", re.VERBOSE | re.IGNORECASE
+    r"(?: \b | _ | -D ) (?: num | count | per | n(?=_) ) (?![a-z])", re.VERBOSE | re.IGNORECASE
 )
 _AFTER_A_PREFIX = re.compile(
     r"(?: sm_ | compute_ ) (?: \$[({] strip \s+ )? (?: \$+ [({]? | \{ ) (?P<name>\w+)", re.VERBOSE
@@ -45,6 +46,7 @@ _BARE_SM = re.compile(
     """,
     re.VERBOSE,
 )
+_WITH_VARIABLES = (FileKind.MAKEFILE, FileKind.CMAKE)
 _TAKE_A_LIST = (Role.LOOPED, Role.PROBED, Role.PRINTED, Role.REMOVED)
 _LOWEST_BARE_SM = 20  # 10 to 13 are far more often versions of CUDA or C++.
 _NAME_AND_VALUE = re.compile(
@@ -92,7 +94,8 @@ class Variables:
             if word.role is not Role.REMOVED
         ]
         seen = {match["name"] for _, _, match in reader.find(_AFTER_A_PREFIX)}
-        if reader.kind not in (FileKind.VCXPROJ, FileKind.README):
+        is_markup = reader.kind in (FileKind.VCXPROJ, FileKind.README)
+        if not is_markup and (ABOUT_CUDA.search(reader.text) or "GPU" in reader.text):
             seen.update(filter(_holds_sms, reader.names))
         waiting = list(seen)
         while waiting:
@@ -104,12 +107,12 @@ class Variables:
         heard = (each for each in found if not self._file.is_silenced(each.start))
         return sorted(heard, key=lambda mention: mention.start)
 
-    def taken_by(self, toolkit: Toolkit) -> list[Mention]:
-        """Return the SMs under version tests that this toolkit plainly passes."""
+    def guarded_sms(self, toolkit: Toolkit, *, verdict: bool | None) -> list[Mention]:
+        """Return the SMs under version tests that let a toolkit by, or with None, that may do."""
         file = self._file
         guarded = (each for each in self.mentions if file.is_left_alone(each.statement, each.word))
-        is_taken = file.version_tests.is_plainly_taken
-        return [each for each in guarded if is_taken(each.statement, each.word, toolkit)]
+        let_by = file.version_tests.let_by
+        return [each for each in guarded if let_by(each.statement, each.word, toolkit) is verdict]
 
     def sms_from(self, statement: Statement, word: Word, depth: int = 0) -> dict[SmArch, bool]:
         """Return the SMs that a word brings into a list, each with whether it surely does.
@@ -146,7 +149,7 @@ class Variables:
     @cached_property
     def uses_of_list(self) -> Uses:
         """How the variable with the list of SMs is used."""
-        has_uses = self._reader.kind in (FileKind.MAKEFILE, FileKind.CMAKE)
+        has_uses = self._reader.kind in _WITH_VARIABLES
         uses = list(self._uses_of(self._reader.list_variable)) if has_uses else []
         pasted_after = [before.text for before, word in uses if word.role is Role.PASTED]
         roles = {word.role for _, word in uses}
@@ -157,6 +160,13 @@ class Variables:
             or any(each.endswith(("sm_", "compute_")) for each in pasted_after),
             as_a_count=any(map(_A_COUNT.search, pasted_after)),
         )
+
+    @cached_property
+    def is_one_value_elsewhere(self) -> bool:
+        """Whether a file beside this one, or one that it includes, uses the list as one value."""
+        has_variables = self._reader.kind in _WITH_VARIABLES
+        relatives = self._file.relatives() if has_variables else ()
+        return any(Variables(each).uses_of_list.as_one_value for each in relatives)
 
     def _uses_of(self, variable: str) -> Iterator[tuple[Word, Word]]:
         """Return each use, after the word before it. A list that gets the value is followed."""

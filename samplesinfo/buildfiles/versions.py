@@ -19,6 +19,14 @@ _NAMES_THE_VERSION = re.compile(
     re.VERBOSE,
 )
 _NAMES_A_RELEASE = re.compile(r"cuda [-_]? [0-9]  # CUDA11, cuda-10.2", re.VERBOSE)
+_NAMES_THE_TOOLKIT = re.compile(
+    r"\b (?: cuda | toolkit ) (?: _? (?: release | rel | version | path | home | root ) )? \b",
+    re.VERBOSE,
+)
+_HAS_A_RELEASE = re.compile(
+    r"(?<![\w.]) (?: [5-9]\.[0-9] | 1[0-9] (?:\.[0-9])? ) (?!\w)", re.VERBOSE
+)
+_DECIDES = re.compile(r"grep | filter | findstring | \$\(if | && | match | check_", re.VERBOSE)
 _ONLY_ASKS_IF_SET = re.compile(
     r"""
     (?: not [ ] )? defined [ ] \w+
@@ -34,11 +42,13 @@ _NOISE = re.compile(
 )
 _COMPARISON = re.compile(
     r"""
-    (?P<not> not [ ] )?
+    (?P<not> not [ ] )? (?: echo [ ] )? (?: 0 [ ] )?  # a 0 in front stands in for an empty value
     (?P<variable> \w++ ) [ ]? (?: version_ )? (?P<operator> [<>=!]=? | -?[a-z_]+ ) [ ]?
     (?P<number> [0-9]{1,5} (?: \.[0-9]{1,5} )* )
     # In a Makefile the shell compares, and make tests what it printed.
-    (?: [ ] && [ ] echo [ ] (?P<if_true> \w+ ) )?
+    (?: [ ] && [ ] echo [ ] (?P<if_true> \w+ )
+      | [ ] echo [ ] (?P<status> \? )
+      | [ ] \| [ ] bc (?:[ ]-l)? )?
     (?: [ ] (?P<check> [=!]= ) [ ]? (?P<printed> \w* ) )?
     """,
     re.VERBOSE,
@@ -63,9 +73,9 @@ class VersionTests:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._derived: set[str] = set()
-        """Variables that are worked out from the version, as `IS_NEW` might be."""
+        """Variables that are worked out from the version, as `MAJOR` might be."""
         self._flags: set[str] = set()
-        """Variables that are switched on or off under a version test."""
+        """Variables that are on or off by the version, so that to ask if one is set is a test."""
         if _NAMES_THE_VERSION.search(reader.text.lower()):
             # Twice, as make lets a value refer to a variable that is set further down.
             for statement in 2 * list(reader.statements()):
@@ -75,22 +85,27 @@ class VersionTests:
         if not statement.name or statement.kind is Kind.RULE:
             return
         source = self._reader.text[statement.start : statement.end].lower()
+        name = statement.name.lower()
         value = [word.text.strip('"').lower() for word in statement.words]
         is_a_path = any("/" in word for word in value) and not re.search("shell|--ver|-v", source)
         if self._names_the_version(source) and not is_a_path:
-            self._derived.add(statement.name.lower())
+            is_a_flag = _DECIDES.search(source) and not re.search("ver|major|minor|sms", name)
+            (self._flags if is_a_flag else self._derived).add(name)
         elif len(value) == 1 and value[0] in _TRUTH_VALUES and self._tests_around(statement):
-            self._flags.add(statement.name.lower())
+            self._flags.add(name)
 
     def cover(self, statement: Statement, word: Word | None) -> bool:
         """Return whether a statement, or a word in it, is under a version test."""
         return bool(self._tests_around(statement)) or self._has_own_test(statement, word)
 
-    def is_plainly_taken(self, statement: Statement, word: Word, toolkit: Toolkit) -> bool:
-        """Return whether each version test on the way to a word is known to let the toolkit by."""
+    def let_by(self, statement: Statement, word: Word, toolkit: Toolkit) -> bool | None:
+        """Return whether the version tests around a word let a toolkit by, or None if not plain."""
         tests = self._tests_around(statement)
-        passes = all(_verdict(test, toolkit) is is_true for test, is_true in tests)
-        return passes and not self._has_own_test(statement, word)
+        verdicts = [(_verdict(test, toolkit), is_true) for test, is_true in tests]
+        if any(verdict is (not is_true) for verdict, is_true in verdicts):
+            return False
+        is_plain = all(verdict is not None for verdict, _ in verdicts)
+        return True if is_plain and not self._has_own_test(statement, word) else None
 
     def _has_own_test(self, statement: Statement, word: Word | None) -> bool:
         """Return whether a word is in the likes of `$(if $(CUDA_GE_12),...)`."""
@@ -106,12 +121,13 @@ class VersionTests:
     def _is_version_test(self, test: str) -> bool:
         if _NAMES_A_RELEASE.search(test) or _names_any(self._flags, test):
             return True
-        if _ONLY_ASKS_IF_SET.fullmatch(test):  # But IS_NEW may be set only if the version is new.
-            return _names_any(self._derived, test) and not re.search("ver|major|minor|sms", test)
-        return self._names_the_version(test)
+        if _HAS_A_RELEASE.search(test) and _NAMES_THE_TOOLKIT.search(test):
+            return True
+        return self._names_the_version(test) and not _ONLY_ASKS_IF_SET.fullmatch(test)
 
     def _names_the_version(self, text: str) -> bool:
-        return bool(_NAMES_THE_VERSION.search(text)) or _names_any(self._derived, text)
+        is_worked_out = _names_any(self._derived, text) or _names_any(self._flags, text)
+        return is_worked_out or bool(_NAMES_THE_VERSION.search(text))
 
 
 def _names_any(variables: set[str], text: str) -> bool:
@@ -121,14 +137,12 @@ def _names_any(variables: set[str], text: str) -> bool:
 def _verdict(test: str, toolkit: Toolkit) -> bool | None:
     """Return what a test gives with this toolkit, or None if that is not plain."""
     words = " ".join(_NOISE.sub(" ", test).split())
-    if re.search(r" (?:and|or) ", words) and re.search(r"(?<!\$)\(", test):
-        return None  # Brackets may change what goes with what.
+    if re.search(r"\bnot\s*\(", test) or (" and " in words and " or " in words):
+        return None  # What goes with what then depends on brackets, and on the language.
     alternatives = [
         [_compare(comparison, toolkit) for comparison in alternative.split(" and ")]
         for alternative in words.split(" or ")
     ]
-    if len(alternatives) > 1 and " and " in words:
-        return None  # CMake and the shell take these from left to right, and others do not.
     if any(map(all, alternatives)):
         return True
     return False if all(False in alternative for alternative in alternatives) else None
@@ -139,7 +153,9 @@ def _compare(comparison: str, toolkit: Toolkit) -> bool | None:
     if match is None or match["operator"] not in _OPERATORS:
         return None
     variable, compare = match["variable"], _OPERATORS[match["operator"]]
-    if not re.search("ver|major", variable) or re.search("minor|patch|gcc|cxx|^cmake_v", variable):
+    if not re.search("ver|major|release|^cuda$", variable) or re.search(
+        "minor|patch|gcc|cxx|^cmake_v", variable
+    ):
         return None
     asked = tuple(map(int, match["number"].split(".")))
     ours: tuple[int, ...] = toolkit.release[: len(asked)]
@@ -153,6 +169,8 @@ def _compare(comparison: str, toolkit: Toolkit) -> bool | None:
     if not is_exact and is_true != compare((*ours, 999), asked):
         return None
     if match["check"]:
-        is_what_true_prints = match["printed"] == (match["if_true"] or "1")
+        is_what_true_prints = match["printed"] == (
+            match["if_true"] or ("0" if match["status"] else "1")
+        )
         is_true = (is_true == is_what_true_prints) == (match["check"] == "==")
     return is_true != bool(match["not"])

@@ -20,8 +20,8 @@ class FileKind(Enum):
 
 _NAMES = {
     FileKind.MAKEFILE: """
-        makefile gnumakefile makefile.am makefile.common makefile.config makefile.defs
-        makefile.in makefile.inc makefile.rules
+        makefile gnumakefile makefile.am makefile.common makefile.config makefile.cuda makefile.defs
+        makefile.gpu makefile.in makefile.inc makefile.linux makefile.nvcc makefile.rules make.inc
     """,
     FileKind.CMAKE: "cmakelists.txt",
     FileKind.README: "readme.md",

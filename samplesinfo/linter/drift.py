@@ -104,7 +104,10 @@ def _not_compiled(subject: BuildSubject, lists: Lists) -> Iterator[Fault]:
     reported = set()
     for places, remedy in (
         (lists.tokens, "run bump-arch with --toolkit and --build-files"),
-        ([*lists.strays(), *lists.variables.taken_by(toolkit)], "change it by hand"),
+        (
+            [*lists.strays(), *lists.variables.guarded_sms(toolkit, verdict=True)],
+            "change it by hand",
+        ),
     ):
         for place in places:
             key = subject.lines.line(place.start), place.arch

@@ -126,7 +126,8 @@ class Linter:
 
         def read(data: bytes) -> BuildSubject:
             options = self._options(target.settings)
-            return BuildSubject(BuildFile(data, kind), target, self._samples, options)
+            file = BuildFile(data, kind, target.real_folder)
+            return BuildSubject(file, target, self._samples, options)
 
         return self._lint_file(data, target.path, read)
 

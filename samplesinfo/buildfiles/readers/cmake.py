@@ -50,7 +50,9 @@ _ROLES = {
 }
 _LIST_ROLES = {
     **dict.fromkeys(["REMOVE_ITEM", "FILTER"], Role.REMOVED),
-    **dict.fromkeys(["GET", "REMOVE_AT", "INSERT", "SUBLIST"], Role.INDEXED),
+    **dict.fromkeys(
+        ["GET", "REMOVE_AT", "INSERT", "SUBLIST", "POP_FRONT", "POP_BACK"], Role.INDEXED
+    ),
 }
 _COMPARISON = re.compile(r"\w* (?: LESS | GREATER | EQUAL | MATCHES )", re.VERBOSE)
 
@@ -201,7 +203,8 @@ def _passed(command: str, arguments: Sequence[_Argument]) -> Iterator[Word]:
     """Return the words of any other command. Each is the value of the keyword before it."""
     texts = [argument.text for argument in arguments]
     role = _ROLES.get(command, Role.COMPARED if command.startswith("check_") else Role.OTHER)
-    if command == "list" and texts and texts[2:3] not in (["0"], ["-1"]):
+    gets_an_end = texts[:1] == ["GET"] and texts[2:-1] in (["0"], ["-1"])
+    if command == "list" and texts and not gets_an_end:
         role = _LIST_ROLES.get(texts[0], role)
     elif command == "foreach" and "RANGE" in texts:
         role = Role.OTHER

@@ -188,9 +188,12 @@ def _read_line(source: str) -> Statement:
         return _read_conditional(source, directive)
     if assignment := _ASSIGNMENT.match(code):
         kind = Kind.APPEND if assignment["operator"] == "+=" else Kind.ASSIGNMENT
-        role = Role.OTHER if assignment["operator"] == "!=" else Role.ITEM
+        is_for_shell = assignment["operator"] == "!="
         name = source[slice(*assignment.span("name"))]
-        return _statement(kind, name, source, assignment.end(), Word(role=role, variable=name))
+        like = Word(
+            role=Role.OTHER if is_for_shell else Role.ITEM, variable=name, is_in_call=is_for_shell
+        )
+        return _statement(kind, name, source, assignment.end(), like)
     if rule := _RULE.match(code):
         return _statement(Kind.RULE, source[: rule.end("targets")].strip(), source, 0, Word())
     return _statement(Kind.OTHER, "", source, 0, Word())

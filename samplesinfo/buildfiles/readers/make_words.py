@@ -30,16 +30,18 @@ _ARGUMENTS: dict[str, tuple[Role | None, ...]] = {
     **dict.fromkeys(["strip", "sort", "or", "and"], (None,)),
     **dict.fromkeys(["info", "warning", "error"], (Role.PRINTED,)),
     **dict.fromkeys(["words", "firstword", "lastword"], (Role.LOOPED,)),
-    **dict.fromkeys(["addprefix", "addsuffix"], (Role.OTHER, Role.LOOPED)),
+    **dict.fromkeys(["addprefix", "addsuffix"], (Role.OTHER, None)),
     "filter": (Role.PROBED, None),
     "filter-out": (Role.REMOVED, None),
     "findstring": (Role.COMPARED, Role.PROBED),
     "foreach": (Role.OTHER, Role.LOOPED, Role.OTHER),
     "if": (Role.PROBED, None, None),
-    "patsubst": (Role.REMOVED, Role.OTHER, Role.LOOPED),
+    "patsubst": (Role.REMOVED, Role.OTHER, None),
     "subst": (Role.REMOVED, Role.OTHER, None),
     "word": (Role.OTHER, Role.INDEXED),
 }
+_MAPS = ("addprefix", "addsuffix", "patsubst")
+_GENCODE = re.compile("gencode|generate-code")
 
 
 def hide_calls(text: str) -> str:
@@ -111,11 +113,13 @@ def _words_of_call(text: str, call: Word, depth: int) -> Iterator[Word]:
     start, end = call.start + len("$("), call.end - len(")")
     inside = call._replace(is_in_call=True)
     head = _CALL.match(text, start, end)
+    # One -gencode for each item is fine however many there are, unlike one -arch.
+    passed_on = Role.LOOPED if _GENCODE.search(text, start, end) else call.role
     if head is None:  # The variable's name is itself worked out.
         yield from words_in(text, start, end, inside._replace(role=Role.OTHER), depth)
         return
     if head["variable"]:
-        role = Role.LOOPED if head["substitution"] else call.role
+        role = passed_on if head["substitution"] else call.role
         name = head["variable"]
         yield call._replace(start=head.start("variable"), text=name, role=role, is_reference=True)
         if head["substitution"]:
@@ -126,11 +130,12 @@ def _words_of_call(text: str, call: Word, depth: int) -> Iterator[Word]:
     roles = _ARGUMENTS.get(head["function"], (Role.OTHER,))
     arguments = hide_calls(text[start:end]).split(",", len(roles) - 1)
     for argument, own_role in zip(arguments, roles, strict=False):
-        like = inside
+        like = inside._replace(role=passed_on) if head["function"] in _MAPS else inside
         if own_role and call.role is not Role.PRINTED:
             is_any_length = own_role is Role.INDEXED and not re.search("[2-9]", arguments[0])
             like = inside._replace(role=Role.LOOPED if is_any_length else own_role, is_quoted=False)
         if head["function"] == "foreach" and own_role is Role.LOOPED:
-            like = like._replace(variable=arguments[0].strip())
+            role = Role.PASTED if call.role is Role.PASTED and not call.is_quoted else like.role
+            like = like._replace(role=role, variable=arguments[0].strip())
         yield from words_in(text, start, start + len(argument), like, depth)
         start += len(argument) + len(",")

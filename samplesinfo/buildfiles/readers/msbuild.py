@@ -24,7 +24,7 @@ _PIECE = re.compile(
     r"""
     <!--.*?--> | <!\[CDATA\[ | ]]>  # only to step over them
     | [$%] \( (?P<reference> \w++ ) \)
-    | (?P<literal> (?: [^\s;,<$%\]]++ | ,[ ]? | [ ], )++ )
+    | (?P<literal> (?: [^\s;,<$%\]]++ | ,[ ]? | [ ], | %(?!\() )++ )
     """,
     re.VERBOSE | re.DOTALL,
 )
