@@ -385,6 +385,7 @@ def test_lists_that_several_statements_make(name, before, after, cli):
         ("Makefile", "SMS = 75 80\nA = $(word 2,$(SMS))\n", "joined or taken"),
         ("Makefile", "SMS = 80\nFLAGS = --gpu-architecture $(SMS)\n", "one value"),
         ("Makefile", "SMS = 80\nifeq ($(SMS),80)\nendif\n", "one value"),
+        ("Makefile", "A = 80\nSMS += $(A)\nifdef B\nSMS = 120\nendif\n", "does not edit"),
         ("Makefile", 'SMS = "75 80"\n', "does not edit this form"),
         ("Makefile", "ifdef A\nSMS = $(sort 75 80)\nelse\nSMS = 120\nendif\n", "does not edit"),
         ("CMakeLists.txt", CMAKE('"75; 80"'), "does not edit this form"),

@@ -85,12 +85,12 @@ def whole_parts(parts: list[Part]) -> dict[int, Branch]:
     appended_at: dict[Branch, int] = {}
     for part in sorted(parts, key=lambda part: (part.appends, len(part.statement.branch))):
         start, branch = part.statement.start, part.statement.branch
-        if not part.appends and (part.tokens or part.others):
+        is_extra = part.appends and not has_a_list.isdisjoint(enclosing(branch))
+        if (part.tokens or part.others) and not is_extra:
             cover(has_a_list, branch)
             wholes[start] = branch
-        elif part.tokens and has_a_list.isdisjoint(enclosing(branch)):
-            cover(has_a_list, branch)
-            wholes[start], appended_at[branch] = branch, start
+            if part.appends:
+                appended_at[branch] = start
     return {
         start: branch
         for start, branch in wholes.items()
