@@ -146,7 +146,7 @@ def build_drift(subject: Subject | BuildSubject) -> Iterator[Fault]:
     | A build list lacks an SM that the descriptor lists for its host | Adds it |
     | A build list has an SM that the descriptor lacks, though its policy admits it | None |
     | The README's list differs from the descriptor's | Makes it equal, unless that is empty |
-    | `HIGHEST_SM` picks the wrong SM, or needs a shell | Corrects it |
+    | `HIGHEST_SM` picks the wrong SM | Corrects it |
     | A list has both sm120 and sm120f, or an SM that the set `toolkit` cannot compile | None |
     | The Makefile has an include path that the descriptor lacks | Adds it, if the folder is there |
     | A file from `samplesinfo cmake` has other SMs than its descriptors | None |
