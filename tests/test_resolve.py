@@ -246,6 +246,20 @@ BUILD_FILES = {
         hosts("72 110", "80 86"),
         hosts("72 87 110", "80 86 90"),
     ),
+    "a new branch before the others": (
+        "Makefile",
+        "ifdef A\nSMS = 72\nelse\nSMS = 70\nendif\n",
+        "ifdef B\nSMS = 53\nelse ifdef A\nSMS = 72\nelse\nSMS = 70 80\nendif\n",
+        "ifdef A\nSMS = 72 87\nelse\nSMS = 70 86\nendif\n",
+        "ifdef B\nSMS = 53\nelse ifdef A\nSMS = 72 87\nelse\nSMS = 70 80 86\nendif\n",
+    ),
+    "an edited condition": (
+        "Makefile",
+        hosts("72", "70 80"),
+        hosts("72 87", "80").replace("aarch64", "sbsa"),
+        hosts("72 110", "70 80 86"),
+        hosts("72 87 110", "80 86").replace("aarch64", "sbsa"),
+    ),
     "a comment, and the next line": (
         "Makefile",
         "SMS ?= 80\nA = 1\n",
@@ -347,3 +361,16 @@ def test_a_build_files_other_conflicts_stay_as_git_left_them(cli, style):
     assert read("Makefile").startswith(first_conflict)
     assert b"E = 0\nSMS ?= 80 86 89\n<<<<<<< HEAD\nOPT = 21\n" in read("Makefile")
     assert read("Makefile").endswith(b"=======\nOPT = 12\n>>>>>>> other\n")
+
+
+@pytest.mark.parametrize(
+    "versions",
+    [
+        ["", *(f"ifdef {name}\nA = 1\nSMS = {sm}\nendif\n" for name, sm in [("A", 86), ("B", 89)])],
+        ["SMS ?= 70 80\n", hosts("72", "80"), "SMS ?= 70 80 86\n"],
+    ],
+)
+def test_an_sm_never_goes_to_a_list_that_may_be_another(cli, versions):
+    stop({"Makefile": versions})
+    before = read("Makefile")
+    assert (cli("resolve").status, read("Makefile")) == (1, before)

@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from io import StringIO
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
+from typing import TypeAlias
 
 from samplesinfo.arch.change import Subject
 from samplesinfo.arch.sm import SmArch
@@ -26,7 +26,6 @@ from samplesinfo.merging.lists import (
     SIDES,
     Conflict,
     Side,
-    identify,
     in_sm_order,
     is_disputed,
     merge_order,
@@ -34,23 +33,11 @@ from samplesinfo.merging.lists import (
     without_rivals,
 )
 from samplesinfo.merging.markers import Hunk, check_nothing_straddles, find_hunks, marked, side_of
+from samplesinfo.merging.places import Place, paired
 from samplesinfo.text import Splice, apply_splices
-
-_Value = TypeVar("_Value")
-
-_CONTEXT = 200
-"""How much of the text before a place may tell it from the others."""
 
 _Slot: TypeAlias = tuple[SmArch, bool]
 """An SM, and whether it is there for PTX alone. A list may have an SM in both ways."""
-
-
-class _Place(NamedTuple, Generic[_Value]):
-    """A list or a setting in one version."""
-
-    start: int
-    end: int
-    value: _Value
 
 
 class BuildMerge:
@@ -82,11 +69,11 @@ class BuildMerge:
         ):
             real = [_inventory(_lists(self._read(stage))) for stage in stages]
             check_nothing_straddles(real, [_inventory(lists[side]) for side in SIDES])
-        for places in self._paired(lists):
+        for places in paired(self._files, lists):
             self._merge_list([place and place.value for place in places])
         if self._edited(Side.OURS) != self._edited(Side.THEIRS):  # Settings are slow to find.
             for subject, find in _SETTINGS:
-                for values in self._paired(list(map(find, self._files))):
+                for values in paired(self._files, list(map(find, self._files))):
                     self._merge_setting(subject, values)
         self.text = self._merged_text(text, hunks) if hunks and any(self._offsets) else text
 
@@ -95,19 +82,6 @@ class BuildMerge:
 
     def _edited(self, side: Side, more: Iterable[Splice] = ()) -> str:
         return apply_splices(self._files[side].text, [*self._splices[side], *more])
-
-    def _paired(
-        self, versions: list[list[_Place[_Value]]]
-    ) -> Iterator[list[_Place[_Value] | None]]:
-        """Yield the three versions of each place that both sides have. The base may lack it."""
-        labels = [list(each) for each in map(_labels, self._files, versions)]
-        by_key = [
-            dict(zip(identify(labels[Side.BASE], own, by_place=True), places, strict=True))
-            for own, places in zip(labels, versions, strict=True)
-        ]
-        for key in by_key[Side.OURS]:
-            if key in by_key[Side.THEIRS]:
-                yield [places.get(key) for places in by_key]
 
     def _merge_list(self, lists: list[BuildList | None]) -> None:
         versions = base, ours, theirs = [found.items if found else () for found in lists]
@@ -126,7 +100,7 @@ class BuildMerge:
                     self._splices[side] += _rewritten(self._files[side], found, own)
                     self._offsets[side] += [token.start for token in found.tokens]
 
-    def _merge_setting(self, subject: Subject, places: list[_Place[str] | None]) -> None:
+    def _merge_setting(self, subject: Subject, places: list[Place[str] | None]) -> None:
         """Take the side that has changed it or, if each has raised it, the higher."""
         values = base, ours, theirs = [place.value if place else "" for place in places]
         if ours == theirs:
@@ -191,26 +165,17 @@ def _spans(hunks: Sequence[Hunk], side: Side) -> Iterator[tuple[int, int]]:
         dropped += hunk.end - hunk.start - length
 
 
-def _labels(file: BuildFile, places: Sequence[_Place[_Value]]) -> Iterator[tuple[str, str]]:
-    """Yield what comes before each place: on its line, and on the line above."""
-    end_of_last = 0
-    for place in places:
-        lines = file.text[max(end_of_last, place.start - _CONTEXT) : place.start].split("\n")
-        yield f"{lines[-1].strip()}...", "".join(lines[-2:-1]).strip()
-        end_of_last = place.end
-
-
-def _lists(file: BuildFile) -> list[_Place[BuildList]]:
+def _lists(file: BuildFile) -> list[Place[BuildList]]:
     lists = Lists(file)
     return [
-        _Place(found.tokens[0].start, found.tokens[-1].end, found)
+        Place(found.tokens[0].start, found.tokens[-1].end, found)
         if found.tokens
-        else _Place(found.start, found.start, found)
+        else Place(found.start, found.start, found)
         for found in sorted([*lists.ours, *lists.guarded], key=lambda found: found.start)
     ]
 
 
-def _inventory(lists: list[_Place[BuildList]]) -> Counter[Item]:
+def _inventory(lists: list[Place[BuildList]]) -> Counter[Item]:
     return Counter(item for place in lists for item in place.value.items)
 
 
@@ -221,16 +186,16 @@ def _list_lines(file: BuildFile) -> set[str]:
     return {lines[file.reader.lines.line(token.start) - 1] for token in tokens}
 
 
-def _matched(found: Iterable[settings.Place], group: str) -> list[_Place[str]]:
-    return sorted(_Place(*each.match.span(group), each.match[group]) for each in found)
+def _matched(found: Iterable[settings.Place], group: str) -> list[Place[str]]:
+    return sorted(Place(*each.match.span(group), each.match[group]) for each in found)
 
 
-def _numbers_for_highest_sm(file: BuildFile) -> list[_Place[str]]:
+def _numbers_for_highest_sm(file: BuildFile) -> list[Place[str]]:
     picks = highest_sm.picks_in(file)
-    return [_Place(each.start, each.end, each.number.code) for each in picks if each.number]
+    return [Place(each.start, each.end, each.number.code) for each in picks if each.number]
 
 
-_SETTINGS: list[tuple[Subject, Callable[[BuildFile], list[_Place[str]]]]] = [
+_SETTINGS: list[tuple[Subject, Callable[[BuildFile], list[Place[str]]]]] = [
     (Subject.HIGHEST_SM, _numbers_for_highest_sm),
     (Subject.STANDARD, lambda file: _matched(settings.standards(file), "year")),
     (Subject.PIN, lambda file: _matched(settings.pins(file), "version")),

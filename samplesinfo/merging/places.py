@@ -1,0 +1,94 @@
+"""Tell which list or setting in one version of a build file is which in the others."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from samplesinfo.buildfiles.buildfile import BuildFile
+
+_Value = TypeVar("_Value")
+
+
+class Place(NamedTuple, Generic[_Value]):
+    """A list or a setting in one version."""
+
+    start: int
+    end: int
+    value: _Value
+
+
+class _Label(NamedTuple):
+    """What a place is known by."""
+
+    conditions: tuple[tuple[str, bool], ...]
+    lead: str
+    """What comes before it in its statement, such as `SMS ?=`."""
+    text: str
+
+
+_Labels = dict[int, _Label]
+_Likeness = Callable[[_Label], Hashable]
+
+# Each starts with the surest sign that two places are the same.
+_SAME_STATEMENT: list[_Likeness] = [
+    lambda label: label,
+    lambda label: (label.conditions, label.lead),
+]
+_EDITED_STATEMENT: list[_Likeness] = [
+    *_SAME_STATEMENT,
+    lambda label: (label.conditions[-1:], label.lead),
+    lambda label: label.text,
+    lambda label: None,
+]
+
+
+def paired(
+    files: Sequence[BuildFile], versions: Sequence[Sequence[Place[_Value]]]
+) -> Iterator[list[Place[_Value] | None]]:
+    """Yield the base, ours and theirs of each place that both sides have. A new one has no base.
+
+    A place that is in doubt is left out, so its lines are merged only as git would merge them.
+    """
+    base, ours, theirs = versions
+    of_base, of_ours, of_theirs = map(_labels, files, versions)
+    in_ours = _take_pairs(dict(of_base), of_ours, _EDITED_STATEMENT)
+    in_theirs = _take_pairs(dict(of_base), of_theirs, _EDITED_STATEMENT)
+    for index, place in enumerate(base):
+        if index in in_ours and index in in_theirs:
+            yield [place, ours[in_ours[index]], theirs[in_theirs[index]]]
+
+    # If an old place was not found again, one that seems new may be that one.
+    if len(in_ours | in_theirs) == len(base):
+        for our_index, their_index in _take_pairs(of_ours, of_theirs, _SAME_STATEMENT).items():
+            yield [None, ours[our_index], theirs[their_index]]
+
+
+def _labels(file: BuildFile, places: Sequence[Place[_Value]]) -> _Labels:
+    labels, end_of_last = {}, 0
+    for index, (start, end, _) in enumerate(places):
+        statement = file.reader.statement_at(start)
+        conditions = tuple(
+            (file.reader.statement_at(offset).test, is_true) for offset, is_true in statement.branch
+        )
+        lead = file.text[max(statement.start, end_of_last) : start].strip()
+        labels[index], end_of_last = _Label(conditions, lead, file.text[start:end]), end
+    return labels
+
+
+def _take_pairs(left: _Labels, right: _Labels, likenesses: list[_Likeness]) -> dict[int, int]:
+    """Take out the places that are alike and as many on each side, and pair them in their order."""
+    pairs = {}
+    for likeness in likenesses:
+        on_the_right = _grouped(right, likeness)
+        for key, indexes in _grouped(left, likeness).items():
+            if len(indexes) == len(on_the_right.get(key, ())):
+                for index, partner in zip(indexes, on_the_right[key], strict=True):
+                    pairs[index] = partner
+                    del left[index], right[partner]
+    return pairs
+
+
+def _grouped(labels: _Labels, likeness: _Likeness) -> dict[Hashable, list[int]]:
+    groups: dict[Hashable, list[int]] = {}
+    for index, label in labels.items():
+        groups.setdefault(likeness(label), []).append(index)
+    return groups
