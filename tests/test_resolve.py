@@ -260,6 +260,36 @@ BUILD_FILES = {
         hosts("72 110", "70 80 86"),
         hosts("72 87 110", "80 86").replace("aarch64", "sbsa"),
     ),
+    "each side appends": (
+        "Makefile",
+        *(f"SMS = 80\n{more}" for more in ("", "SMS += 89\n", "SMS += 86\n", "SMS += 86 89\n")),
+    ),
+    "each side appends again": (
+        "CMakeLists.txt",
+        *(
+            cmake("90") + "".join(f"list(APPEND CMAKE_CUDA_ARCHITECTURES {sm})\n" for sm in sms)
+            for sms in ([70], [70, 89], [70, 86], [70, "86 89"])
+        ),
+    ),
+    "an SM stays in its statement": (
+        "Makefile",
+        "SMS = 70 80\nSMS += 90\n",
+        "SMS = 70 80 120\nSMS += 90\n",
+        "SMS = 80\nSMS += 75 90\n",
+        "SMS = 80 120\nSMS += 75 90\n",
+    ),
+    "an SM is moved here and removed there": (
+        "Makefile",
+        "SMS = 70\nSMS += 80 90\n",
+        "SMS = 70 80\nSMS += 90\n",
+        "SMS = 70\nSMS += 90 120\n",
+        "SMS = 70\nSMS += 90 120\n",
+    ),
+    "the same SM in two statements": (
+        "Makefile",
+        *(f"SMS = {a}\nSMS += {b}\n" for a, b in [(70, 80), ("70 90", 80), (70, "80 90 120")]),
+        "SMS = 70 90\nSMS += 80 120\n",
+    ),
     "a comment, and the next line": (
         "Makefile",
         "SMS ?= 80\nA = 1\n",
@@ -340,6 +370,11 @@ def test_a_build_files_lists_are_merged(cli, case, autocrlf):
         ),
         ([f"CUDA_PATH = /usr/local/cuda-{v}\n" for v in (12.4, 11.8, 12.8)], "11.8 and 12.8"),
         (["SMS ?= 80\n", "SMS ?=\n", "SMS ?= 80 90\n"], "by hand"),
+        (["SMS = 70\n", "SMS = $(ALL)\n", "SMS = 70 90\n"], "do not fit"),
+        (
+            [f"SMS = 70{a}\nSMS += 80{b}\n" for a, b in [("", ""), (" 120", ""), ("", " 120f")]],
+            "nvcc refuses",
+        ),
     ],
 )
 def test_a_build_list_that_would_break_the_build_stays_a_conflict(cli, versions, message):

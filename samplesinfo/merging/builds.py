@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from io import StringIO
+from itertools import groupby
 from typing import TypeAlias
 
 from samplesinfo.arch.change import Subject
@@ -53,7 +54,8 @@ class BuildMerge:
         self._splices: list[list[Splice]] = [[], [], []]
         self._offsets: list[list[int]] = [[], [], []]
         """Where each version has a value that has been merged."""
-        self._planned = Counter[tuple[Item, ...]]()
+        self._planned = Counter[frozenset[tuple[Item, int]]]()
+        """The contents of each list that the result must have."""
 
         base, sides = stages[Side.BASE], [side_of(text, hunks, side) for side in SIDES]
         if "\r" not in base and all("\r\n" in side for side in sides):  # As under autocrlf.
@@ -70,7 +72,7 @@ class BuildMerge:
             real = [_inventory(_lists(self._read(stage))) for stage in stages]
             check_nothing_straddles(real, [_inventory(lists[side]) for side in SIDES])
         for places in paired(self._files, lists):
-            self._merge_list([place and place.value for place in places])
+            self._merge_list(places)
         if self._edited(Side.OURS) != self._edited(Side.THEIRS):  # Settings are slow to find.
             for subject, find in _SETTINGS:
                 for values in paired(self._files, list(map(find, self._files))):
@@ -83,22 +85,41 @@ class BuildMerge:
     def _edited(self, side: Side, more: Iterable[Splice] = ()) -> str:
         return apply_splices(self._files[side].text, [*self._splices[side], *more])
 
-    def _merge_list(self, lists: list[BuildList | None]) -> None:
-        versions = base, ours, theirs = [found.items if found else () for found in lists]
+    def _merge_list(self, places: Sequence[Place[BuildList] | None]) -> None:
+        versions = base, ours, theirs = _items(places)
         if base == ours == theirs:
             return
         items, causes = _merged_items(versions, Side.OURS)
-        shapes = {found.context.shape for found in lists if found}
+        shapes = {place.value.context.shape for place in places if place}
         if obstacle := _obstacle(shapes, versions, items):
             self.conflicts.append(Conflict(Subject.SM_LISTS.value, obstacle))
-        elif causes or ours != theirs:
-            self.conflicts += [Conflict(Subject.SM_LISTS.value, cause) for cause in causes]
-            self._planned[tuple(items)] += bool(items and not causes)
-            for side, found in zip(Side, lists, strict=True):
-                if found:
-                    own = _merged_items(versions, side)[0] if causes else items
-                    self._splices[side] += _rewritten(self._files[side], found, own)
-                    self._offsets[side] += [token.start for token in found.tokens]
+            return
+        self.conflicts += [Conflict(Subject.SM_LISTS.value, cause) for cause in causes]
+        if ours == theirs and not causes:
+            return
+        self._planned[_contents(items)] += bool(items and not causes)
+        wholes = [_merged_items(versions, side)[0] if causes else items for side in Side]
+
+        # An SM stays in the statement that a side has put it in, or in the first of two.
+        statements = list(map(_by_statement, self._files, places))
+        if all(len(each) <= 1 for each in statements):
+            self._write(places, wholes)
+            return
+        unplaced = list(map(set, wholes))
+        for parts in paired(self._files, statements):
+            shares = [
+                [item for item in _merged_items(_items(parts), side)[0] if item in unplaced[side]]
+                for side in Side
+            ]
+            self._write(parts, shares)
+            unplaced = list(map(set.difference, unplaced, shares))
+
+    def _write(self, places: Sequence[Place[BuildList] | None], lists: list[list[Item]]) -> None:
+        """Give each version of a list its items."""
+        for side, place, items in zip(Side, places, lists, strict=True):
+            if place:
+                self._splices[side] += _rewritten(self._files[side], place.value, items)
+                self._offsets[side] += [token.start for token in place.value.tokens]
 
     def _merge_setting(self, subject: Subject, places: list[Place[str] | None]) -> None:
         """Take the side that has changed it or, if each has raised it, the higher."""
@@ -130,9 +151,10 @@ class BuildMerge:
 
         left = find_hunks(merged, len(markers.theirs))
         for result in {side_of(merged, left, side) for side in SIDES}:
-            if self._planned - Counter(place.value.items for place in _lists(self._read(result))):
+            lists = _lists(self._read(result))
+            if self._planned - Counter(_contents(place.value.items) for place in lists):
                 raise SamplesInfoError(
-                    "its lists would not read as they should; merge them by hand"
+                    "the sides' changes to an SM list do not fit together; merge them by hand"
                 )
         return merged
 
@@ -167,12 +189,30 @@ def _spans(hunks: Sequence[Hunk], side: Side) -> Iterator[tuple[int, int]]:
 
 def _lists(file: BuildFile) -> list[Place[BuildList]]:
     lists = Lists(file)
-    return [
-        Place(found.tokens[0].start, found.tokens[-1].end, found)
-        if found.tokens
-        else Place(found.start, found.start, found)
-        for found in sorted([*lists.ours, *lists.guarded], key=lambda found: found.start)
-    ]
+    return list(map(_place_of, sorted([*lists.ours, *lists.guarded], key=lambda each: each.start)))
+
+
+def _place_of(found: BuildList) -> Place[BuildList]:
+    if not found.tokens:
+        return Place(found.start, found.start, found)
+    return Place(found.tokens[0].start, found.tokens[-1].end, found)
+
+
+def _by_statement(file: BuildFile, place: Place[BuildList] | None) -> list[Place[BuildList]]:
+    """Cut a list into what each statement, such as `SMS = 70` and `SMS += 80`, gives to it."""
+    if place is None:
+        return []
+    groups = groupby(place.value.tokens, lambda token: file.reader.index_at(token.start))
+    return [_place_of(place.value._replace(tokens=list(tokens))) for _, tokens in groups]
+
+
+def _items(places: Sequence[Place[BuildList] | None]) -> list[tuple[Item, ...]]:
+    return [place.value.items if place else () for place in places]
+
+
+def _contents(items: Iterable[Item]) -> frozenset[tuple[Item, int]]:
+    """Return each item with how often it is there, whatever their order."""
+    return frozenset(Counter(items).items())
 
 
 def _inventory(lists: list[Place[BuildList]]) -> Counter[Item]:
