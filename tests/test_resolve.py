@@ -409,3 +409,16 @@ def test_an_sm_never_goes_to_a_list_that_may_be_another(cli, versions):
     stop({"Makefile": versions})
     before = read("Makefile")
     assert (cli("resolve").status, read("Makefile")) == (1, before)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "comment"), [("windows-1252", "é €"), ("windows-1252", "Ã©"), ("utf-8", "é")]
+)
+def test_a_project_keeps_its_encoding(cli, encoding, comment):
+    head = f'<?xml version="1.0" encoding="{encoding}"?><!-- {comment} -->'
+    *versions, result = (
+        project(archs).replace("\ufeff", head).encode(encoding)
+        for archs in ([80], [80, 89], [80, 86], [80, 86, 89])
+    )
+    stop({"a.vcxproj": versions})
+    assert (cli("resolve").status, read("a.vcxproj")) == (0, result)

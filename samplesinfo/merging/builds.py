@@ -20,6 +20,7 @@ from samplesinfo.buildfiles.lists import BuildList, Lists, Shape
 from samplesinfo.buildfiles.readers.base import Form, Item
 from samplesinfo.buildfiles.readers.readme import Readme
 from samplesinfo.buildfiles.rewrite import rewrite
+from samplesinfo.document.parse import encode_as_declared
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.files.names import FileKind
 from samplesinfo.merging.lists import (
@@ -80,6 +81,8 @@ class BuildMerge:
         self.text = self._merged_text(text, hunks) if hunks and any(self._offsets) else text
 
     def _read(self, text: str) -> BuildFile:
+        if self._kind is FileKind.VCXPROJ:
+            return BuildFile(encode_as_declared(text), self._kind)
         return BuildFile(text.encode(errors="surrogateescape"), self._kind)
 
     def _edited(self, side: Side, more: Iterable[Splice] = ()) -> str:

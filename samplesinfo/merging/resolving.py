@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from samplesinfo.document.parse import parse
 from samplesinfo.errors import (
     Notice,
     ParseError,
@@ -33,6 +34,7 @@ from samplesinfo.outcome import Outcome, Status, as_outcome, edit_file
 from samplesinfo.text import LineIndex, utf16_codec
 
 _BY_HAND = "settle that by hand"
+_XML_DECLARATION = re.compile(rb"<\?xml[^>]*>")
 
 
 class Resolution:
@@ -208,9 +210,13 @@ class _Conflicted:
 
 
 def _codec(data: bytes) -> tuple[str, str]:
-    """Return a codec that gives back every byte. Markers and lists are ASCII in any encoding."""
-    wide = utf16_codec(data)
-    return (wide, "surrogatepass") if wide and len(data) % 2 == 0 else ("utf-8", "surrogateescape")
+    """Return a codec that gives back every byte. The markers keep an XML file from parsing."""
+    if (wide := utf16_codec(data)) and len(data) % 2 == 0:
+        return wide, "surrogatepass"
+    if not data.isascii() and (declaration := _XML_DECLARATION.match(data)):
+        with suppress(ParseError):
+            return parse(declaration[0] + b"<a/>").encoding, "surrogateescape"
+    return "utf-8", "surrogateescape"
 
 
 def _text(data: bytes | None) -> str:
