@@ -172,3 +172,24 @@ def test_a_sample_is_removed_if_it_is_gone_but_not_if_a_sparse_checkout_leaves_i
     git("sparse-checkout", "set", "a", "b")
     shutil.rmtree(Path("b"))
     assert rows(diff()) == [["(sample)", "removed", "b"]]
+
+
+@needs_git
+def test_a_range_means_what_it_does_to_git(diff):
+    sample("a", *sms(70))
+    commit()
+    git("branch", "start")
+    for branch, arch in [("v1.0", 80), ("v2.0", 90)]:
+        git("switch", "-c", branch, "start")
+        sample("a", *sms(70, arch))
+        commit()
+    added, removed = ["sm_archs", "added sm90", "a"], ["sm_archs", "removed sm80", "a"]
+    assert rows(diff("v1.0..v2.0")) == rows(diff("v1.0..")) == [removed, added]
+    assert rows(diff("v1.0...v2.0")) == rows(diff("v1.0...")) == [added]
+    for wrong in ("v1.0..v2.0 a", "../typo", "typo..v2.0"):
+        assert "not a file or a folder" in diff(wrong).err
+
+
+def test_one_path_is_the_old_side_and_it_says_so(diff):
+    sample("a"), sample("b")
+    assert "run 'samplesinfo diff HEAD a'" in diff("a").err

@@ -1,7 +1,6 @@
 """`samplesinfo diff`."""
 
 import json
-import os
 import posixpath
 from argparse import ArgumentParser, Namespace
 from collections import Counter
@@ -18,7 +17,7 @@ from samplesinfo.cli.tables import print_table
 from samplesinfo.comparing import ChangeKind, Comparison, FieldChange, Sample
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.files.names import DESCRIPTOR
-from samplesinfo.files.snapshots import Sides
+from samplesinfo.files.snapshots import Sides, ends_of
 from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.patterns import item_in_full
 from samplesinfo.reflect import to_plain
@@ -38,13 +37,11 @@ class _Row(NamedTuple):
 
 
 def add_flags(parser: ArgumentParser) -> None:
-    sides = "a folder, a file, a git revision or REVISION:PATH"
+    sides = "a folder, a file, a git revision or REVISION:PATH; or, alone, a range"
     parser.add_argument(
         "old", nargs="?", default="HEAD", metavar="OLD", help=f"{sides} (default: HEAD)"
     )
-    parser.add_argument(
-        "new", nargs="?", default=os.curdir, metavar="NEW", help="the same (default: .)"
-    )
+    parser.add_argument("new", nargs="?", metavar="NEW", help="the other side (default: .)")
     parser.add_argument(
         "-v", "--verbose", action="store_true", help="name every sample, and show values in full"
     )
@@ -53,10 +50,16 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> Exit:
-    selection, old, new = selection_of(arguments), arguments.old, arguments.new
+    selection = selection_of(arguments)
+    old, new = ends_of(arguments.old) if arguments.new is None else (arguments.old, arguments.new)
     sides = Sides(old, new, console.error, flags.reporter_of_left_out(arguments, console))
     if not sides.old and not sides.new:
         raise SamplesInfoError(f"no {DESCRIPTOR} found in {old} or {new}; name folders of samples")
+    if arguments.new is None and sides.is_old_part_of_new():
+        console.warning(
+            f"this compares {old} with the folder around it; "
+            f"for its changes since the last commit, run 'samplesinfo diff HEAD {old}'"
+        )
     comparison = Comparison(sides, selection, console.error)
     rows = list(_rows(comparison, in_full=arguments.verbose))
 

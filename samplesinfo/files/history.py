@@ -53,10 +53,17 @@ def files_at(repository: str, revision: str) -> dict[str, Blob] | None:
     """Return a revision's files by their paths from the top, or None if git does not know it."""
     asking = ["rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{tree}}"]
     tree = git.run(repository, *asking).decode().strip()
-    if not tree:
+    if not tree.isalnum():  # For a range, git answers with several lines.
         return None
     rows = _rows(repository, "ls-tree", "-r", "-z", tree)
     return {path: Blob(mode, blob_id) for (mode, _, blob_id), path in rows}
+
+
+def merge_base(repository: str, one: str, other: str) -> str:
+    """Return the commit at which two revisions have parted."""
+    if commit := git.run(repository, "merge-base", "--end-of-options", one, other).strip():
+        return commit.decode()
+    raise SamplesInfoError(f"{one} and {other} have no commit in common here; name two revisions")
 
 
 def unmerged_files(repository: str) -> dict[str, list[Blob | None]]:

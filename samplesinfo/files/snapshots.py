@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import NamedTuple, TypeAlias
@@ -13,6 +14,7 @@ from samplesinfo.files.names import is_descriptor
 from samplesinfo.files.search import PACKAGE_FOLDERS, LeftOut, Tree
 
 _LINK = "120000"
+_RANGE = re.compile(r"(?P<old> [^:]*? ) (?P<dots> \.{2,3} ) (?P<new> [^./\\][^:]* )?", re.VERBOSE)
 
 
 class Stored(NamedTuple):
@@ -24,6 +26,17 @@ class Stored(NamedTuple):
 
 Snapshot: TypeAlias = dict[str, Stored]
 """A side's descriptors by their folders, which are written with slashes from the side's top."""
+
+
+def ends_of(name: str) -> tuple[str, str]:
+    """Return the two sides that one argument stands for. Ranges mean what they do to `git diff`."""
+    ends, repository = _RANGE.fullmatch(name), git.repository_of(os.path.realpath(os.curdir))
+    if os.path.lexists(name) or not ends or not repository:
+        return name, os.curdir
+    old, new = ends["old"] or "HEAD", ends["new"] or "HEAD"
+    if ends["dots"] == "...":
+        old = history.merge_base(repository, old, new)
+    return old, new
 
 
 class Sides:
@@ -53,6 +66,13 @@ class Sides:
             self._on_disk(name) if os.path.lexists(name) else self._in_git(name)
             for name in (old, new)
         )
+
+    def is_old_part_of_new(self) -> bool:
+        """Return whether the old side is just some of the new side's files."""
+        old, new = (
+            {os.path.abspath(file.path) for file in side.values()} for side in (self.old, self.new)
+        )
+        return bool(old) and old < new
 
     def has_converted_line_ends(self, path: str) -> bool:
         """Return whether it is a file whose line ends git changes, and the other side is in git."""
