@@ -422,3 +422,20 @@ def test_a_project_keeps_its_encoding(cli, encoding, comment):
     )
     stop({"a.vcxproj": versions})
     assert (cli("resolve").status, read("a.vcxproj")) == (0, result)
+
+
+def test_an_item_that_git_has_doubled_is_not_staged_with_a_fix_by_hand(cli):
+    lists = [("abcd", [80]), ("xabcd", [80, 89]), ("abcdx", [80, 86])]
+
+    def descriptor(words, archs):
+        keywords = [f"<keyword>{word}</keyword>" for word in words]
+        return xml("<keywords>", *keywords, "</keywords>", *sms(*archs))
+
+    stop({DESCRIPTOR: [descriptor(*each) for each in lists]})
+    put(DESCRIPTOR, read().replace(b">b<", b">B<"))
+    for _ in range(2):
+        run = cli("resolve")
+        assert (run.status, read()) == (1, descriptor("xaBcdx", [80, 86, 89]))
+        assert "keywords: 'x' is there twice" in run.err
+    put(DESCRIPTOR, descriptor("xaBcd", [80, 86, 89]))
+    assert (cli("resolve").status, unmerged()) == (0, [])

@@ -14,7 +14,7 @@ from samplesinfo.document.parse import parse
 from samplesinfo.errors import SamplesInfoError, ValidationError, check_edited_size, wrong_type
 from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.layout.nested import PLACES
-from samplesinfo.merging.fields import FieldMerge
+from samplesinfo.merging.fields import FieldMerge, shown
 from samplesinfo.merging.lists import Conflict, Side, is_disputed, pick
 from samplesinfo.merging.markers import Markers, marked
 from samplesinfo.merging.markup import MarkupMerge, Version
@@ -69,6 +69,20 @@ def inventory(data: bytes) -> Counter[object]:
     values = ((field, value) for field, values in version.values.items() for value in values)
     remarks = (remark[0] for remark in version.document.remarks())
     return Counter([*values, *remarks, *version.unknown(version.document.root)])
+
+
+def new_repeats(data: bytes, sides: Sequence[bytes | None]) -> list[Conflict]:
+    """Return a conflict for each item that a descriptor repeats more than either side does."""
+    versions = [_read(side).values for side in sides if side]
+    conflicts = []
+    for field, values in _read(data).values.items():
+        usual = Counter(set(values))
+        for version in versions:
+            usual |= Counter(version.get(field, []))
+        if field != "cflags":  # Each side may have added an -Xcompiler.
+            extra = Counter(values) - usual
+            conflicts += [Conflict(field, f"{shown(value)} is there twice") for value in extra]
+    return conflicts
 
 
 def _encoded(text: str, versions: Sequence[Version | None]) -> bytes:

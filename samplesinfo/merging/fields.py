@@ -91,7 +91,7 @@ class FieldMerge:
         items = [version.get(key) for version in self._versions]
         values = base, ours, theirs = [item.value if item else None for item in items]
         if base and not (ours and theirs) and is_disputed(items):
-            self._dispute(f"{_shown(base)} is {REMOVED_AND_EDITED}")
+            self._dispute(f"{shown(base)} is {REMOVED_AND_EDITED}")
             return values[self._winner]
         if not is_disputed(values):
             return pick(values)
@@ -99,7 +99,7 @@ class FieldMerge:
             parts = list(zip(base, ours, theirs, strict=True))
             if base[0] == ours[0] == theirs[0] and not any(map(is_disputed, parts)):
                 return tuple(map(pick, parts))
-        self._dispute(f"two values, {' and '.join(sorted(map(_shown, (ours, theirs))))}")
+        self._dispute(f"two values, {' and '.join(sorted(map(shown, (ours, theirs))))}")
         return values[self._winner]
 
     def _without_doubles(self) -> list[Value]:
@@ -157,6 +157,7 @@ def _apart(values: list[Value]) -> list[Value]:
     return [word for v in values for word in (v.split(_JOINT) if isinstance(v, str) else [v])]
 
 
-def _shown(value: Value | None) -> str:
+def shown(value: Value | None) -> str:
+    """Return an item as a message quotes it."""
     parts = value.split(_JOINT) if isinstance(value, str) else value or ()
     return quoted(" ".join(filter(None, parts)))

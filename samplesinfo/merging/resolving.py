@@ -20,7 +20,7 @@ from samplesinfo.files.jobs import Mode, overlapping_waits
 from samplesinfo.files.names import FileKind, build_kind, is_descriptor
 from samplesinfo.files.search import Tree
 from samplesinfo.merging.builds import BuildMerge
-from samplesinfo.merging.descriptors import Merged, inventory, merge_descriptor
+from samplesinfo.merging.descriptors import Merged, inventory, merge_descriptor, new_repeats
 from samplesinfo.merging.lists import SIDES
 from samplesinfo.merging.markers import (
     Hunk,
@@ -167,7 +167,11 @@ class _Conflicted:
         with suppress(ParseError, ValidationError):  # The user may have repaired a side.
             real = [inventory(data or b"") for data in real_sides]
             check_nothing_straddles(real, list(map(inventory, sides)))
-        return merge_descriptor([base, *sides], markers)
+        data, conflicts = merge_descriptor([base, *sides], markers)
+        with suppress(ParseError, ValidationError):
+            # git's line merge keeps both copies of an item that the sides added in two places.
+            conflicts = conflicts or new_repeats(data, real_sides)
+        return Merged(data, conflicts)
 
     def _hunks(self, text: str) -> list[Hunk]:
         """Return the conflicts, less the line break that git gives a last line that has none."""
