@@ -439,3 +439,10 @@ def test_an_item_that_git_has_doubled_is_not_staged_with_a_fix_by_hand(cli):
         assert "keywords: 'x' is there twice" in run.err
     put(DESCRIPTOR, descriptor("xaBcd", [80, 86, 89]))
     assert (cli("resolve").status, unmerged()) == (0, [])
+
+
+def test_a_path_that_is_deleted_but_still_in_conflict_can_be_named(cli):
+    stop({DESCRIPTOR: [BUMPED[0], None, BUMPED[2]]})
+    Path(DESCRIPTOR).unlink()
+    run = cli(f"resolve {DESCRIPTOR}")
+    assert (run.status, "git rm" in run.err) == (1, True)

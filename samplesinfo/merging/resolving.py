@@ -42,9 +42,6 @@ class Resolution:
 
     def __init__(self, paths: Sequence[str], mode: Mode) -> None:
         self._mode = mode
-        for path in paths:
-            if not os.path.lexists(path):
-                raise SamplesInfoError("No such file or directory", path)
         places = [os.path.realpath(path) for path in paths or [os.curdir]]
         repositories = set(map(git.repository_of, places))
         if len(repositories) > 1 or (repository := repositories.pop()) is None:
@@ -53,6 +50,10 @@ class Resolution:
         self._tree = Tree(paths or [repository])
 
         unmerged = history.unmerged_files(repository)
+        in_conflict = {place for name in unmerged for place in git.upwards(self._real(name))}
+        for path, place in zip(paths, places, strict=False):
+            if not os.path.lexists(path) and place not in in_conflict:
+                raise SamplesInfoError("No such file or directory", path)
         self.files = {
             name: stages
             for name, stages in unmerged.items()
