@@ -102,6 +102,15 @@ STYLES = {
         "vpath %.cpp other:src\n.DEFAULT_GOAL := demo\nfirst:\n\tnvcc draft.cu\n"
         "a.o: %.o: %.cpp\n\tccache g++ -c $<\ndemo: demo.cu a.o\n\tnvcc $^ -o $@\n"
     ),
+    "find, and make's own variables": (
+        "S := demo.cu $(shell find src -type f -name '*.c' -o -name \"*.cpp\")\n"
+        "$(notdir $(CURDIR)): $(S:.cpp=.o) liba.a\n\t$(LINK.cc) $^ -o $@\n"
+        "liba.a: src/?.cpp\n\t$(AR) $(ARFLAGS) $@ src/a.o\n"
+    ),
+    "the shortest stem": (
+        "demo: demo.cu obj/src/a.o\n\tnvcc $^ -o $@\nobj/%.o: %.cpp\n\tnvcc -c draft.cu -o $@\n"
+        "obj/src/%.o: src/%.cpp\n\tnvcc -c $< -o $@\n"
+    ),
     "own library": (
         "demo: demo.cu liba.a\n\tnvcc $< -L. -la -o $@\nliba.a: src/a.o\n\t$(AR) rcs $@ $^\n"
     ),
@@ -153,6 +162,13 @@ RULE = "demo: demo.cu\n\tnvcc $(F) $< -o $@\n"
         ("F := $(shell touch ran)\n" + RULE, "3: '$(shell touch ran)' is not understood"),
         ("F = `touch ran`\n" + RULE, "3: '`touch ran`' is not understood"),
         ("F = -I$(SDK)/inc\n" + RULE, "3: '-I$(SDK)/inc' is not understood"),
+        ("F = -L $(SDK) -lm\n" + RULE, "3: '-L $(SDK)' is not understood"),
+        ("F = -I ~/inc\n" + RULE, "3: '-I ~/inc' is not understood"),
+        ("F = $(filter %.cu,$(shell ls))\n" + RULE, "3: '$(filter %.cu,$(shell ls))' is not"),
+        ("F = -I$(dir $(shell a))inc\n" + RULE, "3: '-I$(dir $(shell a))inc' is not"),
+        ("F = $(wildcard $(SDK)/*.cu)\n" + RULE, "3: '$(wildcard $(SDK)/*.cu)' is not"),
+        ("F = $(if $(filter 1,$(shell a)),-g,-G)\n" + RULE, "3: '$(if $(filter 1,$(shell a))"),
+        ("ifneq ($(findstring a,$(shell b)),)\nG = 1\nendif\n" + RULE, "1: cannot tell whether"),
         ("F = old.o\n" + RULE, "3: 'old.o' is left out"),
         ("ifeq ($(shell id),0)\nF = -g\nendif\n" + RULE, "1: cannot tell whether"),
         ("include absent.mk\n" + RULE, "1: cannot read 'absent.mk'"),
@@ -172,6 +188,20 @@ def test_what_is_not_understood_is_said_and_nothing_is_run(makefile, warning):
     assert said.startswith(warning)
     assert (entry.cflags, entry.includepaths) == ([], [])
     assert set(snapshot()) == {f"demo/{name}" for name in ("demo.cu", "k.cu", "Makefile", NAME)}
+
+
+@pytest.mark.parametrize(
+    ("written", "path"),
+    [
+        ("$(dir $(shell which nvcc))../extras", "$(CUDA_PATH)/extras"),
+        ("$(shell dirname $(shell dirname $(shell which nvcc)))/extras", "$(CUDA_PATH)/extras"),
+        ("$(dir $(CURDIR))common", "../common"),
+        ("../inc/$(notdir $(CURDIR))", "../inc/demo"),
+    ],
+)
+def test_paths_that_are_worked_out(written, path):
+    entry, warnings = learn(f"F = -I{written}\n" + RULE)
+    assert (entry.includepaths, warnings) == ([si.SearchPath(path=path)], [])
 
 
 def test_the_command_prints_the_warnings(cli):

@@ -12,20 +12,13 @@ from samplesinfo.make.evaluation import Evaluation, Rule
 from samplesinfo.make.expansion import stem_of
 
 _NO_PLACE = Notice("")
-_COMPILE_C = "$(CC) $(CFLAGS) $(CPPFLAGS)"
-_COMPILE_CXX = "$(CXX) $(CXXFLAGS) $(CPPFLAGS)"
-_LINK = "$(LDFLAGS) $^ $(LOADLIBES) $(LDLIBS) -o $@"
 _BUILT_IN_RULES = [
-    Rule([target], [prerequisite], recipe=[(recipe, _NO_PLACE)])
-    for target, prerequisite, recipe in [
-        ("%.o", "%.c", f"{_COMPILE_C} -c -o $@ $<"),
-        ("%.o", "%.cc", f"{_COMPILE_CXX} -c -o $@ $<"),
-        ("%.o", "%.cpp", f"{_COMPILE_CXX} -c -o $@ $<"),
-        ("%", "%.c", f"{_COMPILE_C} {_LINK}"),
-        ("%", "%.cc", f"{_COMPILE_CXX} {_LINK}"),
-        ("%", "%.cpp", f"{_COMPILE_CXX} {_LINK}"),
-        ("%", "%.o", f"$(CC) {_LINK}"),
+    Rule([target], [f"%.{ending}"], recipe=[(recipe.format(ending), _NO_PLACE)])
+    for target, endings, recipe in [
+        ("%.o", ["c", "cc", "cpp"], "$(COMPILE.{}) $(OUTPUT_OPTION) $<"),
+        ("%", ["c", "cc", "cpp", "o"], "$(LINK.{}) $^ $(LOADLIBES) $(LDLIBS) -o $@"),
     ]
+    for ending in endings
 ]
 _SHELL_PIECE = re.compile(
     r"""
@@ -107,6 +100,7 @@ class Commands:
             return bool(is_known or (may_chain and self._implicit_rule(name, may_chain=False)))
 
         folder, name = posixpath.split(target)
+        fitting = []
         for pattern, rule in self._patterns:
             if pattern == "%" and posixpath.splitext(name)[1]:
                 continue  # As in make, which does not look for main.cu.c to get main.cu.
@@ -117,8 +111,8 @@ class Commands:
                     for each in rule.prerequisites
                 ]
                 if all(map(can_be_had, names)):
-                    return rule, posixpath.join(start, stem), names
-        return None
+                    fitting.append((rule, posixpath.join(start, stem), names))
+        return min(fitting, key=lambda fit: len(fit[1]), default=None)  # The shortest stem wins.
 
     def _find(self, name: str) -> str | None:
         paths = (posixpath.join(folder, name) for folder in self._search_path)
@@ -130,16 +124,17 @@ class Commands:
         for piece in _SHELL_PIECE.finditer(f"{line}\n"):
             if piece["word"]:
                 word = piece["word"] if words else piece["word"].lstrip("@+-({")
-                is_run = "`" in word or "$" in word
-                words += [self._expander.unknown(word)] if is_run else self._shell_words(word)
+                words += self._shell_words(word)
             elif piece["separator"] and words:
                 yield words
                 words = []
 
     def _shell_words(self, word: str) -> list[str]:
+        if "`" in word or "$" in word or word.startswith("~"):
+            return [self._expander.unknown(word)]
         if re.search(r"""["'\\]""", word):
             return shlex.split(word)
-        return (self._expander.files_matching(word) if "*" in word else []) or word.split()
+        return self._expander.names_for(word) if word else []
 
 
 def _with_stem(names: list[str], stem: str) -> list[str]:

@@ -10,23 +10,31 @@ from samplesinfo.buildfiles.readers.make import Makefile
 from samplesinfo.buildfiles.readers.make_words import hide_calls
 from samplesinfo.errors import MAX_DEPTH, Notice, SamplesInfoError, check_size, quoted
 from samplesinfo.files import store
-from samplesinfo.make.expansion import UNKNOWN, Expander, Variable
+from samplesinfo.make.expansion import TOOLKIT, UNKNOWN, Expander, Variable
 
-_TOOLKIT = "/usr/local/cuda"
 _MESSAGES = ("$(info", "$(warning", "$(error")
 _SWITCH = "SAMPLE_ENABLED"
 
 # make's own, and what the environment of a usual machine adds.
 _DEFAULTS = {
     "AR": "ar",
+    "ARFLAGS": "rv",
     "CC": "cc",
+    "COMPILE.c": "$(CC) $(CFLAGS) $(CPPFLAGS) -c",
+    "COMPILE.cc": "$(CXX) $(CXXFLAGS) $(CPPFLAGS) -c",
+    "COMPILE.cpp": "$(COMPILE.cc)",
     "CXX": "g++",
+    "LINK.c": "$(CC) $(CFLAGS) $(CPPFLAGS) $(LDFLAGS)",
+    "LINK.cc": "$(CXX) $(CXXFLAGS) $(CPPFLAGS) $(LDFLAGS)",
+    "LINK.cpp": "$(LINK.cc)",
+    "LINK.o": "$(CC) $(LDFLAGS)",
     "MAKE": "make",
+    "OUTPUT_OPTION": "-o $@",
     "RM": "rm -f",
     "CURDIR": ".",
     "PWD": ".",
-    "CUDA_HOME": _TOOLKIT,
-    "CUDA_PATH": _TOOLKIT,
+    "CUDA_HOME": TOOLKIT,
+    "CUDA_PATH": TOOLKIT,
     "EXEC": "",  # Where a probe finds something missing, NVIDIA's Makefiles would make it `echo`.
 }
 _TEST = re.compile(r"(?P<left> .*? ) [ ] (?P<operator> [=!]= ) [ ] (?P<right> .* )", re.VERBOSE)
@@ -110,7 +118,8 @@ class Evaluation:
             variable = self.expander.variables.get(expand(test.rpartition("defined ")[2]).strip())
             return bool(variable and variable.text) != test.startswith("not "), False
         left, right = (expand(test[slice(*sides.span(n))]).strip() for n in ("left", "right"))
-        is_probe = not left.strip("\"'") or not right.strip("\"'")
+        has_empty_side = not left.strip("\"'") or not right.strip("\"'")
+        is_probe = has_empty_side and self.expander.is_probe(left + right)
         is_a_guess = bool(UNKNOWN.search(left + right)) and not is_probe
         return (left == right) == (sides["operator"] == "=="), is_a_guess
 
@@ -159,8 +168,8 @@ class Evaluation:
         self.rules.append(rule)
 
     def _file_names(self, text: str) -> list[str]:
-        found = (self.expander.files_matching(w) if "*" in w else [w] for w in text.split())
-        return [posixpath.normpath(name) for names in found for name in names]
+        names = (name for word in text.split() for name in self.expander.names_for(word))
+        return list(map(posixpath.normpath, names))
 
     def _obey(self, words: list[str], place: Notice, depth: int) -> None:
         match words:
