@@ -122,8 +122,9 @@ def _learn_from_makefile(entry: Entry, folder: str, sources: list[str]) -> list[
         entry.ptx = make.ptx.removesuffix(".cu")
     if make.sources:
         entry.primary_file = main_file(folder, make.sources)
-        compiled = {*make.sources, make.ptx}
-        entry.sources.ignore = [source for source in sources if source not in compiled]
+        if not make.has_unknown_inputs:
+            compiled = {*make.sources, make.ptx}
+            entry.sources.ignore = [source for source in sources if source not in compiled]
         found = set(sources).difference([make.ptx])
         entry.sources.extracompilation = [each for each in make.sources if each not in found]
     return make.doubts

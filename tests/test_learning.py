@@ -177,6 +177,8 @@ RULE = "demo: demo.cu\n\tnvcc $(F) $< -o $@\n"
         ("all: demo b\nb:\n\tnvcc k.cu -o b\n" + RULE, "3: it also builds 'b'"),
         ("all: demo k\nk:\n\tnvcc -ptx k.cu\n" + RULE, "3: in place of 'k.ptx', CMake will"),
         ("F = k.o\nall: k.o demo\nk.o:\n\tnvcc -DK -c k.cu\n" + RULE, "4: only some sources get"),
+        (RULE + "\techo 1 > version.h\n", "3: the command 'echo 1 > version.h' is not"),
+        ("libx.a:\n\tnvcc -lib k.cu -o $@\n", "2: it builds 'libx.a', but a library has its"),
         ("clean:\n\trm demo\n" + RULE, "None: found no program or library"),
         ("ifdef A\n" + RULE, "1: not used, as the block that starts here has no end"),
         ("F = $(F) -g\n" + RULE, "None: not used, as its variables refer to themselves"),
@@ -202,6 +204,27 @@ def test_what_is_not_understood_is_said_and_nothing_is_run(makefile, warning):
 def test_paths_that_are_worked_out(written, path):
     entry, warnings = learn(f"F = -I{written}\n" + RULE)
     assert (entry.includepaths, warnings) == ([si.SearchPath(path=path)], [])
+
+
+def test_what_only_some_sources_get_is_named():
+    _, warnings = learn(
+        "demo: demo.o k.o c.o\n\tnvcc $^ -lm\ndemo.o: F = -DN=1\nk.o: F = -DN=10 --use_fast_math\n"
+        "%.o: %.cu\n\tnvcc -O2 -Xcompiler -DALL $(F) -c $<\nc.o:\n\tg++ -Wall -DALL -c c.c\n",
+        *("demo.cu", "k.cu", "c.c"),
+    )
+    assert [each.split("'")[1] for each in warnings] == [
+        *("c.c", "-DN=1", "-DN=10", "--use_fast_math")
+    ]
+
+
+def test_no_source_is_ignored_where_a_shell_names_some():
+    entry, [_] = learn("F = $(shell ls k*)\n" + RULE, "demo.cu", "k.cu")
+    assert entry.sources.ignore == []
+
+
+def test_a_library_that_the_host_compiler_is_told_to_share():
+    entry, warnings = learn("libdemo.so:\n\tnvcc -Xcompiler -shared demo.cu -o $@\n")
+    assert (entry.type, entry.cflags, warnings) == ("dll", [], [])
 
 
 def test_the_command_prints_the_warnings(cli):

@@ -29,11 +29,17 @@ _SHELL_PIECE = re.compile(
     """,
     re.VERBOSE,
 )
+_WRITES_A_SOURCE = re.compile(
+    r">+ \s* (?P<name> \S+ \. (?: c | cc | cpp | cu | cuh | h | hpp | inc ) )", re.VERBOSE
+)
 
 
 class Command(NamedTuple):
     words: list[str]
-    """As the shell would hand them to the program. They may have unknowns."""
+    """As the shell would hand them to the program. They may have unknowns.
+
+    The only redirection among them is one that writes a source or a header.
+    """
     place: Notice
 
 
@@ -125,6 +131,8 @@ class Commands:
             if piece["word"]:
                 word = piece["word"] if words else piece["word"].lstrip("@+-({")
                 words += self._shell_words(word)
+            elif source := _WRITES_A_SOURCE.fullmatch(piece["redirection"] or ""):
+                words += [">", source["name"]]
             elif piece["separator"] and words:
                 yield words
                 words = []

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
@@ -13,6 +14,7 @@ from samplesinfo.document.syntax import forbidden_in
 from samplesinfo.errors import Notice, SamplesInfoError, file_error, quoted
 from samplesinfo.make.commands import Command, Commands
 from samplesinfo.make.evaluation import Evaluation
+from samplesinfo.make.expansion import UNKNOWN
 from samplesinfo.make.steps import Product, Step, program_of, step_of
 from samplesinfo.sources import SOURCE_ENDINGS
 from samplesinfo.text import unique
@@ -38,6 +40,8 @@ _NOT_THE_SAMPLES_OWN = {
     *("-arch", "-ccbin", "-code", "-gencode", "-m", "-m64", "-t"),
 }
 """What any build chooses for itself: each step's phase and outputs, the SMs and the host."""
+_HARMLESS_FOR_ALL = {*_NOT_THE_SAMPLES_OWN, "-I", "-L", "-dc", "-isystem", "-l", "-rdc"}
+"""The flags that can be given to every source, though the Makefile gives them to some."""
 _SAME_FOR_NVCC = re.compile(
     r"-O[0-3] | -g | -pg | -w | (?: -U | -Xlinker | -include | -isystem | -std=\w+\+\+ ) .+",
     re.VERBOSE,
@@ -56,6 +60,8 @@ class Settings:
     type: _Type | None = None
     """It is None if the Makefile builds no program or library that we can tell."""
     sources: list[str] = field(default_factory=list)
+    has_unknown_inputs: bool = False
+    """Whether more sources than these may go in, which only a shell could name."""
     ptx: str | None = None
     include_paths: list[str] = field(default_factory=list)
     library_paths: list[str] = field(default_factory=list)
@@ -84,11 +90,17 @@ class _Build:
         evaluation = Evaluation(path)
         self._path = path
         self._folder = evaluation.folder
+        self._name = os.path.basename(os.path.abspath(self._folder))
         self._as_written = evaluation.expander.as_written
         commands = list(Commands(evaluation))
         self.settings = Settings(doubts=evaluation.doubts, runs_nothing=not commands)
         self._steps = list(self._steps_among(commands))
         self._by_output = {output: step for step in self._steps for output in step.outputs}
+        self._by_library = {
+            library["name"]: step
+            for output, step in self._by_output.items()
+            if (library := _LIBRARY_FILE.fullmatch(output))
+        }
 
         main = self._main_step()
         if main is None:
@@ -100,7 +112,9 @@ class _Build:
         self._take_device_code(used)
         for step in used:
             self._take_step(step)
+        self.settings.sources = unique(self.settings.sources)
         self._note_differences(used)
+        self._note_library_name(main)
         for step in self._steps:
             if step.product in _TYPES and step not in used:
                 also = f"it also builds {self._quoted(step.outputs[0])}"
@@ -117,13 +131,13 @@ class _Build:
             if step := step_of(command):
                 outputs.update(step.outputs)
                 yield step
-            elif not copies_output and not _BUILD_NOTHING.fullmatch(program):
+            elif ">" in arguments or not (copies_output or _BUILD_NOTHING.fullmatch(program)):
                 line = self._quoted(" ".join(command.words))
                 self._doubt(command, f"the command {line} is not understood, and is left out")
 
     def _main_step(self) -> Step | None:
         """Return the step that makes a program, or else a library; by choice, the folder's."""
-        name = os.path.basename(os.path.abspath(self._folder)).lower()
+        name = self._name.lower()
 
         def lack_of_merit(step: Step) -> tuple[int, bool]:
             stem = posixpath.basename(step.outputs[0]).partition(".")[0].lower()
@@ -138,16 +152,12 @@ class _Build:
         seen = {id(last)}
         for step in steps:
             libraries = (item for flag in step.flags if flag.name == "-l" for item in flag.items)
-            makers = [*map(self._by_output.get, step.inputs), *map(self._maker_of, libraries)]
+            makers = [*map(self._by_output.get, step.inputs), *map(self._by_library.get, libraries)]
             for maker in filter(None, makers):
                 if id(maker) not in seen:
                     seen.add(id(maker))
                     steps.append(maker)
         return [*steps[1:], last]
-
-    def _maker_of(self, library: str) -> Step | None:
-        files = (f"lib{library}.a", f"lib{library}.so")
-        return next((s for s in self._steps if posixpath.basename(s.outputs[0]) in files), None)
 
     def _take_device_code(self, used: list[Step]) -> None:
         for step in self._steps:
@@ -170,11 +180,15 @@ class _Build:
 
     def _take_step(self, step: Step) -> None:
         self.settings.uses_mpi |= step.compiler == "mpi"
+        self.settings.has_unknown_inputs |= any(map(UNKNOWN.search, step.inputs))
         for name in step.inputs:
             if name in self._by_output or not self._is_clear(step, name):
                 continue
             if self._is_source(name):
-                _add(self.settings.sources, [name])
+                self.settings.sources.append(name)
+                if name.endswith(".c") and program_of(step.command)[0].endswith("++"):
+                    cause = f"{self._quoted(name)} is compiled as C++, but CMake will take it for C"
+                    self._doubt(step.command, f"{cause}; end its name in .cpp")
             elif library := _LIBRARY_FILE.fullmatch(name):
                 _add(self.settings.library_paths, _paths([library["folder"] or "."]))
                 _add(self.settings.libraries, [library["name"]])
@@ -201,11 +215,13 @@ class _Build:
             case "-L":
                 _add(settings.library_paths, _paths(items))
             case "-l":
-                _add(settings.libraries, (name for name in items if not self._maker_of(name)))
+                _add(settings.libraries, (name for name in items if name not in self._by_library))
             case "-D":
                 _add(settings.definitions, items)
             case "-dc" | "-rdc":
                 settings.is_separable |= flag.value != "false"
+            case "-Xcompiler" if flag.value == "-shared":
+                pass  # The type says so.
             case "-Xcompiler" if flag.value.startswith(("-I", "-D")):
                 for each in read_flags(word for item in items for word in item.split()):
                     self._take_flag(each, is_for_host=True)
@@ -216,13 +232,30 @@ class _Build:
                 _add(settings.flags, [_joined(flag.words)])
 
     def _note_differences(self, used: list[Step]) -> None:
-        """A definition that only some sources get may be the very thing that tells them apart."""
+        """Name the flags that only some sources get, as those may be what tells them apart.
+
+        Only definitions are compared between compilers, whose other flags differ anyway.
+        """
         compiling = [step for step in used if any(map(self._is_source, step.inputs))]
-        for definition in self.settings.definitions:
-            having = [s for s in compiling if any(definition in str(flag) for flag in s.flags)]
-            if 0 < len(having) < len(compiling):
-                cause = f"only some sources get {self._quoted('-D' + definition)}"
-                self._doubt(having[0].command, f"{cause}, but a descriptor gives it to all")
+        steps_of = Counter(step.compiler for step in compiling)
+        having: dict[tuple[str | None, str], list[Step]] = {}
+        for step in compiling:
+            for key in unique(_flags_to_compare(step)):
+                having.setdefault(key, []).append(step)
+        for (compiler, flag), steps in having.items():
+            peers = len(compiling) if compiler is None else steps_of[compiler]
+            is_for_link = all(step.product in _TYPES for step in steps) and compiler is not None
+            if len(steps) < peers and not is_for_link and not UNKNOWN.search(flag):
+                cause = f"only some sources get {self._quoted(flag)}"
+                self._doubt(steps[0].command, f"{cause}, but a descriptor gives it to all")
+
+    def _note_library_name(self, main: Step) -> None:
+        library = _LIBRARY_FILE.fullmatch(main.outputs[0])
+        if library and self._name not in (library["name"], f"lib{library['name']}"):
+            cause = (
+                f"it builds {self._quoted(main.outputs[0])}, but a library has its folder's name"
+            )
+            self._doubt(main.command, f"{cause}; other samples must link {quoted(self._name)}")
 
     def _is_source(self, name: str) -> bool:
         is_there = os.path.isfile(os.path.join(self._folder, name))
@@ -241,6 +274,18 @@ class _Build:
 
     def _quoted(self, text: str) -> str:
         return quoted(self._as_written(text))
+
+
+def _flags_to_compare(step: Step) -> Iterator[tuple[str | None, str]]:
+    """Yield each flag with its compiler, or with None if it is the same for all compilers."""
+    for flag in step.flags:
+        words = [word for item in flag.items for word in item.split()]
+        if flag.name == "-D":
+            yield from ((None, f"-D{item}") for item in flag.items)
+        elif flag.name == "-Xcompiler":
+            yield from ((None if w.startswith("-D") else step.compiler, w) for w in words)
+        elif flag.name not in _HARMLESS_FOR_ALL:
+            yield step.compiler, str(flag)
 
 
 def _add(items: list[str], more: Iterable[str]) -> None:

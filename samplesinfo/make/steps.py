@@ -70,6 +70,8 @@ def step_of(command: Command) -> Step | None:
 
     flags = list(read_flags(arguments))
     names = {flag.name for flag in flags}
+    if any(flag.name == "-Xcompiler" and flag.value == "-shared" for flag in flags):
+        names.add("-shared")
     phase = next((name for name in _PRODUCTS if name in names), "")
     product = _PRODUCTS.get(phase, Product.PROGRAM)
     inputs = [posixpath.normpath(flag.value) for flag in flags if not flag.name]
