@@ -114,6 +114,8 @@ def test_a_second_main_is_left_out_and_named(lines, kept, left_out, cli):
             {"INCLUDE_PATHS": ".", "DEFINITIONS": "A", "STANDARD": "20"},
         ),
         ("-Xlinker -z,now,-lm", {"LINK_FLAGS": "-Xlinker -z -Xlinker now", "LIBRARIES": "m"}),
+        (r"-Xlinker -L -Xlinker a -Xcompiler -Wl\,-Lb", {"LIBRARY_PATHS": "a b"}),
+        ("-Xcompiler -iquote,inc", {"INCLUDE_PATHS": "inc"}),
         ("-Xnvlink -w", {"DEVICE_LINK_FLAGS": "-Xnvlink -w"}),
         ("-po maxrregcount=16", {"NVCC_FLAGS": "-po maxrregcount=16"}),
         ("-pg", {"NVCC_FLAGS": "-pg", "HOST_FLAGS": "-pg", "LINK_FLAGS": "-pg"}),
@@ -122,6 +124,23 @@ def test_a_second_main_is_left_out_and_named(lines, kept, left_out, cli):
 def test_where_a_flag_goes(flags, expected):
     program("a", cflags(flags))
     assert arguments_of("a") == {"FOLDER": "a", "SOURCES": "main.cu", **expected}
+
+
+@pytest.mark.parametrize("flag", ["-Xlinker --whole-archive", r"-Xcompiler -Wl\,-Bstatic"])
+def test_a_linker_flag_that_acts_by_its_place_is_named(flag, cli):
+    program("a", cflags(f"{flag} -lm"))
+    assert "CMake chooses where the libraries stand" in cli("cmake").err
+    assert "LINK_FLAGS" not in arguments_of("a")
+
+
+def test_an_option_keeps_the_operand_that_is_passed_on_after_it():
+    put("a/main.cu", EMPTY_PROGRAM)
+    put("a/a.h", "")
+    linker = "-Xlinker -rpath -Xlinker /a -Xlinker -rpath -Xlinker /b"
+    put("a/Makefile", f"a:\n\tnvcc -Xcompiler -include -Xcompiler a.h {linker} main.cu\n")
+    si.new("a")
+    assert arguments_of("a")["HOST_FLAGS"] == "-include a.h"
+    assert arguments_of("a")["LINK_FLAGS"].endswith(linker)
 
 
 @needs_toolchain

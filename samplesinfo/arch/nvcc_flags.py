@@ -118,7 +118,23 @@ def split_words(line: str) -> list[str]:
         return line.split()
 
 
-def read_flags(words: Iterable[str]) -> Iterator[Flag]:
+def read_flags(words: Iterable[str]) -> list[Flag]:
+    """Return the flags among some words. `-Xlinker -rpath -Xlinker lib` and its like are one."""
+    flags: list[Flag] = []
+    for flag in _each_flag(words):
+        is_operand = flag.name in ("-Xcompiler", "-Xlinker") and not flag.value.startswith("-")
+        if is_operand and flags and flags[-1].name == flag.name and _is_one_option(flags[-1].value):
+            option = flags.pop()
+            flag = Flag(flag.name, f"{option.value},{flag.value}", option.words + flag.words)
+        flags.append(flag)
+    return flags
+
+
+def _is_one_option(text: str) -> bool:
+    return text.startswith("-") and "," not in text
+
+
+def _each_flag(words: Iterable[str]) -> Iterator[Flag]:
     waiting = list(words)[::-1]
     while waiting:
         word = waiting.pop()

@@ -22,6 +22,10 @@ _FOR_THE_HOST_COMPILER = re.compile(
     """,
     re.VERBOSE,
 )
+_FOR_THE_LIBRARIES_AFTER_IT = re.compile(
+    r"-B (?: static | dynamic ) | -- (?: no- )? whole-archive | -- (?: start | end ) -group",
+    re.VERBOSE,
+)
 _CHOSEN_BY_CMAKE = {
     **dict.fromkeys(["-arch", "-code", "-gencode"], "the descriptor's SMs are used"),
     **dict.fromkeys(["-lib", "-shared"], "the field 'type' says what is built"),
@@ -90,6 +94,7 @@ class Flags:
         items = {
             "-D": self.definitions,
             "-I": self.include_paths,
+            "-iquote": self.include_paths,
             "-isystem": self.system_include_paths,
             "-L": self.library_paths,
             "-l": self.libraries,
@@ -129,7 +134,7 @@ class Flags:
         elif not flag.name or self._names_a_file(flag.value):
             self._refuse(flag, "it would not find its file from the build folder")
         elif flag.name == "-Xlinker":
-            self._add_for_linker([word for item in flag.items for word in item.split()])
+            self._add_for_linker(flag, [word for item in flag.items for word in item.split()])
         elif flag.name == "-Xnvlink":
             self.device_link += flag.words
         else:
@@ -157,19 +162,22 @@ class Flags:
                 continue
             elif each.name != "-include" and self._names_a_file(str(each)):
                 self._refuse(flag, "it would not find its file from the build folder")
+            elif each.name.startswith("-Wl,"):
+                self._add_for_linker(flag, re.split("[, ]", str(each))[1:])
             else:
                 self.link += each.words
-                if not each.name.startswith("-Wl,"):
-                    self.host += each.words
-                    escaped = (word.replace(",", "\\,") for word in each.words)
-                    self.nvcc += [f"-Xcompiler={shlex.quote(word)}" for word in escaped]
+                self.host += each.words
+                escaped = (word.replace(",", "\\,") for word in each.words)
+                self.nvcc += [f"-Xcompiler={shlex.quote(word)}" for word in escaped]
 
-    def _add_for_linker(self, words: list[str]) -> None:
-        for word in words:
-            if word.startswith("-l"):
-                self.libraries.append(word.removeprefix("-l"))
+    def _add_for_linker(self, flag: Flag, words: list[str]) -> None:
+        for each in read_flags(filter(None, words)):
+            if each.name in ("-l", "-L"):
+                self._take_list(each)
+            elif _FOR_THE_LIBRARIES_AFTER_IT.fullmatch(each.name):
+                self._refuse(flag, "CMake chooses where the libraries stand in the command")
             else:
-                self.link += ["-Xlinker", word]
+                self.link += [part for word in each.words for part in ("-Xlinker", word)]
 
     def _add_files(self, flag: Flag) -> None:
         """Read the options now, so that those for the host compiler and the linker reach them."""

@@ -40,7 +40,10 @@ _NOT_THE_SAMPLES_OWN = {
     *("-arch", "-ccbin", "-code", "-gencode", "-m", "-m64", "-t"),
 }
 """What any build chooses for itself: each step's phase and outputs, the SMs and the host."""
-_HARMLESS_FOR_ALL = {*_NOT_THE_SAMPLES_OWN, "-I", "-L", "-dc", "-isystem", "-l", "-rdc"}
+_HARMLESS_FOR_ALL = {
+    *_NOT_THE_SAMPLES_OWN,
+    *("-I", "-L", "-Xlinker", "-Xnvlink", "-cudart", "-dc", "-isystem", "-l", "-rdc"),
+}
 """The flags that can be given to every source, though the Makefile gives them to some."""
 _SAME_FOR_NVCC = re.compile(
     r"-O[0-3] | -g | -pg | -w | (?: -U | -Xlinker | -include | -isystem | -std=\w+\+\+ ) .+",
@@ -244,8 +247,7 @@ class _Build:
                 having.setdefault(key, []).append(step)
         for (compiler, flag), steps in having.items():
             peers = len(compiling) if compiler is None else steps_of[compiler]
-            is_for_link = all(step.product in _TYPES for step in steps) and compiler is not None
-            if len(steps) < peers and not is_for_link and not UNKNOWN.search(flag):
+            if len(steps) < peers and not UNKNOWN.search(flag):
                 cause = f"only some sources get {self._quoted(flag)}"
                 self._doubt(steps[0].command, f"{cause}, but a descriptor gives it to all")
 

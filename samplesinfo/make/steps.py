@@ -68,7 +68,7 @@ def step_of(command: Command) -> Step | None:
     if compiler is None:
         return None
 
-    flags = list(read_flags(arguments))
+    flags = read_flags(arguments)
     names = {flag.name for flag in flags}
     if any(flag.name == "-Xcompiler" and flag.value == "-shared" for flag in flags):
         names.add("-shared")
