@@ -60,6 +60,21 @@ def test_of_libraries_with_one_name_the_nearest_is_linked():
     assert arguments_of("lab")["LIBRARIES"] == "m"
 
 
+def test_a_library_is_found_with_lib_before_its_name():
+    program("libfilter", "<type>lib</type>")
+    program("app", links("filter"))
+    assert arguments_of("app")["SIBLINGS"] == "libfilter"
+
+
+def test_an_ignored_name_is_for_src_only_if_the_folder_has_no_such_file():
+    for source in ("main.cu", "src/main.cu", "src/draft.cu"):
+        put(f"a/{source}", EMPTY_PROGRAM)
+    put("a/Makefile", "a: src/main.cu\n\tnvcc $< -o $@\n")
+    path = si.new("a")
+    put(path, path.read_text().replace("src/draft.cu", "draft.cu"))
+    assert arguments_of("a")["SOURCES"] == "src/main.cu"
+
+
 def test_libraries_may_link_each_other():
     program("a", "<type>lib</type>", links("b"))
     program("b", "<type>lib</type>", links("a"))

@@ -48,9 +48,10 @@ class SourcePlan:
         extra = map(portable, entry.sources.extracompilation)
 
         def is_ignored(source: str) -> bool:
-            names = (source, source.removeprefix("src/"))  # A bare name is for a file in src too.
-            is_matched = any(fnmatchcase(name, each) for name in names for each in wildcards)
-            return is_matched or not ignored.isdisjoint(names)
+            bare = source.removeprefix("src/")
+            if source in ignored or (bare in ignored and not self._exists(bare)):
+                return True
+            return any(fnmatchcase(name, each) for name in (source, bare) for each in wildcards)
 
         return [source for source in unique([*found, *extra]) if not is_ignored(source)]
 

@@ -76,9 +76,9 @@ def _link_siblings(call: Call, libraries: dict[str, list[Call]]) -> list[Call]:
     linked = []
     for library in list(call.libraries):
         name, at, limits = library.partition("@")
-        candidates = (
-            each for each in libraries.get(name.removeprefix("%_"), []) if each is not call
-        )
+        name = name.removeprefix("%_")
+        named = libraries.get(name) or libraries.get(f"lib{name}", [])
+        candidates = (each for each in named if each is not call)
         if sibling := min(candidates, key=levels_up, default=None):
             call.libraries.remove(library)
             call.siblings.append(sibling.target + at + limits)
