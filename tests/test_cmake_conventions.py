@@ -168,3 +168,15 @@ def test_the_printed_commands_work_with_a_multi_config_generator(cli, monkeypatc
     monkeypatch.setenv("CMAKE_GENERATOR", "Ninja Multi-Config")
     assert must_run("sh", "-c", line.removeprefix("#")).count(" Passed ") == 4
     assert Path("a/k64.ptx").read_text() == "left by another build"
+
+
+def test_a_build_among_the_sources_does_not_overwrite_their_makefile(cli):
+    program("a")
+    makefile = put("Makefile", "all:\n")
+    cli("cmake")
+    in_place = ["-B", ".", "-G", "Unix Makefiles"]
+    assert "would overwrite its Makefile" in failure_to_configure(*in_place)
+    assert makefile.read_text() == "all:\n"
+
+    makefile.write_text("# CMAKE generated file: DO NOT EDIT!\n")
+    configure(*in_place)
