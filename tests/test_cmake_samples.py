@@ -187,6 +187,18 @@ def test_flags_that_need_more_than_to_be_passed_on(cli):
 
 
 @needs_toolchain
+def test_each_sample_compiles_a_source_in_its_own_language(cli):
+    put("common/shared.cpp", "#if defined(__CUDACC__) != CUDA\n#error\n#endif\n")
+    shared = "<sources><extracompilation>../common/shared.cpp</extracompilation></sources>"
+    program("a", cflags("-x cu -DCUDA=1"), shared, file="main.cpp")
+    program("b", cflags("-DCUDA=0"), shared, file="MAIN.CU")
+    cli("cmake")
+    configure("-DCMAKE_CUDA_ARCHITECTURES=80")
+    build()
+    must_run("build/bin/b")
+
+
+@needs_toolchain
 def test_a_colon_in_a_path_and_names_that_are_keywords(cli):
     names = ["NAME", "PROPERTIES", "TARGETS", "STATIC", "WIN32", "OFF", "0", "dl", "RUNTIME", "NOT"]
     for name in names:

@@ -14,7 +14,7 @@ from samplesinfo.cmakelists.syntax import KEYWORDS, Arguments, call_text, commen
 from samplesinfo.codec import layout_of_entry
 from samplesinfo.errors import quoted
 from samplesinfo.model import Entry, SearchPath
-from samplesinfo.sources import is_absolute, relative_path
+from samplesinfo.sources import SOURCE_ENDINGS, is_absolute, relative_path
 from samplesinfo.text import unique
 
 _OTHER_VARIABLE = re.compile(
@@ -93,6 +93,7 @@ class Call:
             "TYPE": [str(entry.type)] if self.is_library else [],
             "SKIP": [value(sources.obstacle)] if sources.obstacle else [],
             "SOURCES": _values(sources.own),
+            "ODD_ENDINGS": not all(source.endswith(SOURCE_ENDINGS) for source in sources.own),
             "STATIC": [f"{value(source)}@{name}" for source, name in sources.static.items()],
             "PTX": [sources.ptx] if sources.ptx else [],
         }

@@ -35,7 +35,7 @@ _OPTIONAL_PARTS = {
     "siblings": ["SIBLINGS"],
     "packages": ["PACKAGES", "HEADERS", "LIBRARIES"],
     "flags": [
-        "ALL_CUDA",
+        "DEVICE_LINK",
         "DEVICE_LINK_FLAGS",
         "HOST_FLAGS",
         "LINK_FLAGS",
@@ -43,6 +43,7 @@ _OPTIONAL_PARTS = {
         "PACKAGES",
         "SYSTEM_INCLUDE_PATHS",
     ],
+    "languages": ["ALL_CUDA", "ODD_ENDINGS"],
     "lto": ["LTO"],
     "definitions": ["DEFINITIONS"],
     "static": ["STATIC"],

@@ -419,7 +419,7 @@ endmacro()
 
 # Builds and tests one sample, or says why it is skipped. Paths start from its FOLDER.
 function(cuda_sample name)
-  set(options ALL_CUDA DEVICE_LINK FALLBACK_PTX LTO SEPARABLE)
+  set(options ALL_CUDA DEVICE_LINK FALLBACK_PTX LTO ODD_ENDINGS SEPARABLE)
   set(single FOLDER FROM PROGRAM PTX RUNTIME SKIP STANDARD SUBFOLDER TYPE)
   set(lists DEFINITIONS DEVICE_LINK_FLAGS EXCLUDE HEADERS HOST_FLAGS INCLUDE_PATHS LABELS LIBRARIES
     LIBRARY_PATHS LINK_FLAGS NVCC_FLAGS ONLY PACKAGES SIBLINGS SMS SOURCES STATIC
@@ -447,6 +447,7 @@ function(cuda_sample name)
   set(SAMPLES_TARGET_OF_${name} ${target} PARENT_SCOPE)
   set(SAMPLES_BUILT ${SAMPLES_BUILT} ${target} PARENT_SCOPE)
 
+  _samples_if_defined(correct_endings)
   if(sample_TYPE STREQUAL "dll")
     add_library(${target} SHARED ${sources})
     set_target_properties(${target} PROPERTIES WINDOWS_EXPORT_ALL_SYMBOLS ON)

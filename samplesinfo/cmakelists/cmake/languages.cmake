@@ -1,0 +1,20 @@
+# CMake takes a source's language from its ending, for all samples alike. So a source that needs
+# another ending is compiled through a file that has it, and that only includes the source.
+function(_samples_correct_endings)
+  set(corrected "")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source EXTENSION LAST_ONLY ending)
+    string(TOLOWER "${ending}" wanted)
+    if(sample_ALL_CUDA)
+      set(wanted .cu)
+    endif()
+    if(NOT wanted STREQUAL ending AND NOT wanted STREQUAL ".c")  # To CMake and make, .C is C++.
+      string(MD5 key "${source}")
+      set(proxy "${CMAKE_CURRENT_BINARY_DIR}/proxies/${key}${wanted}")
+      file(CONFIGURE OUTPUT "${proxy}" CONTENT "#include \"@source@\"\n" @ONLY)
+      set(source "${proxy}")
+    endif()
+    list(APPEND corrected "${source}")
+  endforeach()
+  set(sources "${corrected}" PARENT_SCOPE)
+endfunction()
