@@ -21,10 +21,11 @@ def add_flags(parser: ArgumentParser) -> None:
 def run(arguments: Namespace, console: Console) -> Exit:
     mode = flags.mode_of(arguments)
     resolution = Resolution(flags.paths_of(arguments), mode)
-    elsewhere = [f"In other paths, {count(resolution.elsewhere, 'file')} in conflict."]
-    elsewhere *= bool(resolution.elsewhere)
+    elsewhere = ""
+    if resolution.elsewhere:
+        elsewhere = f"\nIn other paths, {count(resolution.elsewhere, 'file')} in conflict."
     if not resolution.files:
-        console.summary("\n".join(["No file is in conflict.", *elsewhere]))
+        console.summary(f"No file is in conflict.{elsewhere}")
         return Exit.OK
 
     tally, would_change = Tally(arguments, console, always=[]), False
@@ -36,5 +37,5 @@ def run(arguments: Namespace, console: Console) -> Exit:
     sentence = f"{done} {resolved} of {count(total, 'file')}."
     if mode is Mode.WRITE and resolved < total:
         sentence += " Edit the rest, and then 'git add' them or run this again."
-    console.summary("\n".join([sentence, *elsewhere]))
+    console.summary(sentence + elsewhere)
     return console.exit(findings=resolved < total or (arguments.check and would_change))

@@ -7,16 +7,14 @@ git would merge them, and a conflict that has no list or setting in it stays exa
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from io import StringIO
-from itertools import groupby
 from typing import TypeAlias
 
 from samplesinfo.arch.change import Subject
 from samplesinfo.arch.sm import SmArch
-from samplesinfo.buildfiles import highest_sm, settings
 from samplesinfo.buildfiles.buildfile import BuildFile
-from samplesinfo.buildfiles.lists import BuildList, Lists, Shape
+from samplesinfo.buildfiles.lists import BuildList, Shape
 from samplesinfo.buildfiles.readers.base import Form, Item
 from samplesinfo.buildfiles.readers.readme import Readme
 from samplesinfo.buildfiles.rewrite import rewrite
@@ -34,12 +32,23 @@ from samplesinfo.merging.lists import (
     pick,
     without_rivals,
 )
-from samplesinfo.merging.markers import Hunk, check_nothing_straddles, find_hunks, marked, side_of
-from samplesinfo.merging.places import Place, paired
+from samplesinfo.merging.markers import (
+    Hunk,
+    check_nothing_straddles,
+    find_hunks,
+    marked,
+    side_of,
+    spans_in,
+)
+from samplesinfo.merging.places import SETTINGS, Place, by_statement, lists_in, paired
 from samplesinfo.text import Splice, apply_splices
 
 _Slot: TypeAlias = tuple[SmArch, bool]
 """An SM, and whether it is there for PTX alone. A list may have an SM in both ways."""
+
+
+_Lists: TypeAlias = Sequence[Place[BuildList] | None]
+"""The three versions of a list."""
 
 
 class BuildMerge:
@@ -66,18 +75,11 @@ class BuildMerge:
             raise SamplesInfoError(
                 "it is generated; run 'samplesinfo cmake' again, and 'git add' it"
             )
-        lists = list(map(_lists, self._files))
-        if any(
-            "\n" in self._files[Side.BASE].text[start:end] for start, end, _ in lists[Side.BASE]
-        ):
-            real = [_inventory(_lists(self._read(stage))) for stage in stages]
-            check_nothing_straddles(real, [_inventory(lists[side]) for side in SIDES])
-        for places in paired(self._files, lists):
-            self._merge_list(places)
+        self._merge_lists(stages)
         if self._edited(Side.OURS) != self._edited(Side.THEIRS):  # Settings are slow to find.
-            for subject, find in _SETTINGS:
-                for values in paired(self._files, list(map(find, self._files))):
-                    self._merge_setting(subject, values)
+            for subject, find in SETTINGS:
+                for places in paired(self._files, list(map(find, self._files))):
+                    self._merge_setting(subject, places)
         self.text = self._merged_text(text, hunks) if hunks and any(self._offsets) else text
 
     def _read(self, text: str) -> BuildFile:
@@ -88,13 +90,23 @@ class BuildMerge:
     def _edited(self, side: Side, more: Iterable[Splice] = ()) -> str:
         return apply_splices(self._files[side].text, [*self._splices[side], *more])
 
-    def _merge_list(self, places: Sequence[Place[BuildList] | None]) -> None:
+    def _merge_lists(self, stages: list[str]) -> None:
+        lists = list(map(lists_in, self._files))
+        base = self._files[Side.BASE].text
+        # git merges by lines, so only a list of several lines can be partly inside a conflict.
+        if any("\n" in base[start:end] for start, end, _ in lists[Side.BASE]):
+            real = [_inventory(lists_in(self._read(stage))) for stage in stages]
+            check_nothing_straddles(real, [_inventory(lists[side]) for side in SIDES])
+        for places in paired(self._files, lists):
+            self._merge_list(places)
+
+    def _merge_list(self, places: _Lists) -> None:
         versions = base, ours, theirs = _items(places)
         if base == ours == theirs:
             return
         items, causes = _merged_items(versions, Side.OURS)
         shapes = {place.value.context.shape for place in places if place}
-        if obstacle := _obstacle(shapes, versions, items):
+        if ours != theirs and (obstacle := _obstacle(shapes, versions, items)):
             self.conflicts.append(Conflict(Subject.SM_LISTS.value, obstacle))
             return
         self.conflicts += [Conflict(Subject.SM_LISTS.value, cause) for cause in causes]
@@ -102,9 +114,11 @@ class BuildMerge:
             return
         self._planned[_contents(items)] += bool(items and not causes)
         wholes = [_merged_items(versions, side)[0] if causes else items for side in Side]
+        self._share_out(places, wholes)
 
-        # An SM stays in the statement that a side has put it in, or in the first of two.
-        statements = list(map(_by_statement, self._files, places))
+    def _share_out(self, places: _Lists, wholes: list[list[Item]]) -> None:
+        """Write each SM into the statement that a side has put it in, or the first of two."""
+        statements = list(map(by_statement, self._files, places))
         if all(len(each) <= 1 for each in statements):
             self._write(places, wholes)
             return
@@ -117,7 +131,7 @@ class BuildMerge:
             self._write(parts, shares)
             unplaced = list(map(set.difference, unplaced, shares))
 
-    def _write(self, places: Sequence[Place[BuildList] | None], lists: list[list[Item]]) -> None:
+    def _write(self, places: _Lists, lists: list[list[Item]]) -> None:
         """Give each version of a list its items."""
         for side, place, items in zip(Side, places, lists, strict=True):
             if place:
@@ -132,7 +146,8 @@ class BuildMerge:
         value = pick(values)
         if is_disputed(values):
             lower, value = sorted([ours, theirs], key=_rank)
-            if not () < _rank(base) < _rank(lower) < _rank(value):
+            is_raised_by_both = _rank(base) and _rank(base) < _rank(lower) < _rank(value)
+            if not is_raised_by_both:
                 self.conflicts.append(Conflict(subject.value, f"two values, {lower} and {value}"))
                 return
             if subject is not Subject.HIGHEST_SM:  # That one only follows its list.
@@ -144,7 +159,8 @@ class BuildMerge:
                 self._offsets[side].append(place.start)
 
     def _merged_text(self, text: str, hunks: Sequence[Hunk]) -> str:
-        versions = list(map(self._edited, Side, self._other_conflicts(text, hunks)))
+        restored = self._other_conflicts(text, hunks)
+        versions = [self._edited(side, restored[side]) for side in Side]
         markers = hunks[0].markers
         if versions[Side.OURS] == versions[Side.THEIRS]:
             # Each side's edits give just what the other has written, so they need no check.
@@ -154,7 +170,7 @@ class BuildMerge:
 
         left = find_hunks(merged, len(markers.theirs))
         for result in {side_of(merged, left, side) for side in SIDES}:
-            lists = _lists(self._read(result))
+            lists = lists_in(self._read(result))
             if self._planned - Counter(_contents(place.value.items) for place in lists):
                 raise SamplesInfoError(
                     "the sides' changes to an SM list do not fit together; merge them by hand"
@@ -163,53 +179,20 @@ class BuildMerge:
 
     def _other_conflicts(self, text: str, hunks: Sequence[Hunk]) -> list[list[Splice]]:
         """Return each version's splices that put back the conflicts with no merged value."""
-        spans = {side: list(_spans(hunks, side)) for side in SIDES}
+        splices: list[list[Splice]] = [[], [], []]
         offsets = list(map(sorted, self._offsets))
-
-        def has_a_value(index: int, side: Side) -> bool:
-            start, end = spans[side][index]
-            return bisect_left(offsets[side], start) < bisect_left(offsets[side], end)
-
-        others = [i for i in range(len(hunks)) if not any(has_a_value(i, side) for side in SIDES)]
-        return [
-            [
-                (*spans[side][i], text[hunks[i].start : hunks[i].end])
-                for i in others
-                if side in SIDES
-            ]
-            for side in Side
-        ]
+        for hunk, *spans in zip(hunks, *(spans_in(hunks, side) for side in SIDES), strict=True):
+            has_a_value = any(
+                bisect_left(offsets[side], start) < bisect_left(offsets[side], end)
+                for side, (start, end) in zip(SIDES, spans, strict=True)
+            )
+            if not has_a_value:
+                for side, (start, end) in zip(SIDES, spans, strict=True):
+                    splices[side].append((start, end, text[hunk.start : hunk.end]))
+        return splices
 
 
-def _spans(hunks: Sequence[Hunk], side: Side) -> Iterator[tuple[int, int]]:
-    """Yield where each conflict's lines are in one side's text."""
-    dropped = 0
-    for hunk in hunks:
-        start, length = hunk.start - dropped, len(hunk.text_of(side))
-        yield start, start + length
-        dropped += hunk.end - hunk.start - length
-
-
-def _lists(file: BuildFile) -> list[Place[BuildList]]:
-    lists = Lists(file)
-    return list(map(_place_of, sorted([*lists.ours, *lists.guarded], key=lambda each: each.start)))
-
-
-def _place_of(found: BuildList) -> Place[BuildList]:
-    if not found.tokens:
-        return Place(found.start, found.start, found)
-    return Place(found.tokens[0].start, found.tokens[-1].end, found)
-
-
-def _by_statement(file: BuildFile, place: Place[BuildList] | None) -> list[Place[BuildList]]:
-    """Cut a list into what each statement, such as `SMS = 70` and `SMS += 80`, gives to it."""
-    if place is None:
-        return []
-    groups = groupby(place.value.tokens, lambda token: file.reader.index_at(token.start))
-    return [_place_of(place.value._replace(tokens=list(tokens))) for _, tokens in groups]
-
-
-def _items(places: Sequence[Place[BuildList] | None]) -> list[tuple[Item, ...]]:
+def _items(places: _Lists) -> list[tuple[Item, ...]]:
     return [place.value.items if place else () for place in places]
 
 
@@ -225,25 +208,8 @@ def _inventory(lists: list[Place[BuildList]]) -> Counter[Item]:
 def _list_lines(file: BuildFile) -> set[str]:
     """Return the lines that have an SM of a list."""
     lines = StringIO(file.text, "").readlines()
-    tokens = (token for place in _lists(file) for token in place.value.tokens)
+    tokens = (token for place in lists_in(file) for token in place.value.tokens)
     return {lines[file.reader.lines.line(token.start) - 1] for token in tokens}
-
-
-def _matched(found: Iterable[settings.Place], group: str) -> list[Place[str]]:
-    return sorted(Place(*each.match.span(group), each.match[group]) for each in found)
-
-
-def _numbers_for_highest_sm(file: BuildFile) -> list[Place[str]]:
-    picks = highest_sm.picks_in(file)
-    return [Place(each.start, each.end, each.number.code) for each in picks if each.number]
-
-
-_SETTINGS: list[tuple[Subject, Callable[[BuildFile], list[Place[str]]]]] = [
-    (Subject.HIGHEST_SM, _numbers_for_highest_sm),
-    (Subject.STANDARD, lambda file: _matched(settings.standards(file), "year")),
-    (Subject.PIN, lambda file: _matched(settings.pins(file), "version")),
-    (Subject.PIN, lambda file: _matched(settings.paths(file), "version")),
-]
 
 
 def _rank(setting: str) -> tuple[int, ...]:
@@ -262,18 +228,13 @@ def _merged_items(versions: Sequence[Sequence[Item]], winner: Side) -> tuple[lis
     for slot in merge_order(*map(list, slots)):
         forms = [each.get(slot) for each in slots]
         if is_disputed(forms):
-            causes.append(
-                f"{slot[0]} is {'in two forms' if all(forms[1:]) else REMOVED_AND_EDITED}"
-            )
+            dispute = "in two forms" if all(forms[1:]) else REMOVED_AND_EDITED
+            causes.append(f"{slot[0]} is {dispute}")
         if form := pick(forms, winner):
             merged[slot] = form
 
-    # If each side has raised the same PTX to another SM, the higher one serves both.
-    ptx, ours, theirs = ({arch for arch, is_ptx in each if is_ptx} for each in slots)
-    if (left := ptx - ours - theirs) and len(ours - ptx) == len(theirs - ptx) == 1:
-        lower, *higher = sorted((ours | theirs) - ptx)
-        if higher and max(left) < lower:
-            del merged[lower, True]
+    if outdone := _outdone_ptx(slots):
+        del merged[outdone, True]
 
     *code, archs = ([arch for arch, is_ptx in each if not is_ptx] for each in (*slots, merged))
     in_order = iter(in_sm_order(code[Side.BASE], archs) if is_disputed(code) else archs)
@@ -283,12 +244,18 @@ def _merged_items(versions: Sequence[Sequence[Item]], winner: Side) -> tuple[lis
     return items, causes + clashes
 
 
+def _outdone_ptx(versions: Sequence[Iterable[_Slot]]) -> SmArch | None:
+    """Return the lower SM, if each side has raised the same PTX. The higher one serves both."""
+    base, ours, theirs = ({arch for arch, is_ptx in slots if is_ptx} for slots in versions)
+    dropped, added = base - ours - theirs, (ours | theirs) - base
+    has_one_each = len(ours - base) == len(theirs - base) == 1 and len(added) == 2
+    return min(added) if dropped and has_one_each and max(dropped) < min(added) else None
+
+
 def _obstacle(shapes: set[Shape], versions: Sequence[Sequence[Item]], items: list[Item]) -> str:
     """Return why a list cannot have the merged items, or empty text if it can."""
     _, ours, theirs = versions
     is_one_ptx_flag = all([form for _, form in side] == [Form.PTX] for side in (ours, theirs))
-    if ours == theirs:
-        return ""
     if Shape.FIXED in shapes and is_disputed(versions):
         return "the items of this list are used by their places"
     if len(items) > 1 and (Shape.ONE_VALUE in shapes or is_one_ptx_flag):
@@ -304,7 +271,6 @@ def _rewritten(file: BuildFile, found: BuildList, items: list[Item]) -> list[Spl
         return []
     if found.tokens:
         return list(rewrite(file.reader, found, items))
-    reader = file.reader
-    return (
-        reader.fill(found.start, [arch for arch, _ in items]) if isinstance(reader, Readme) else []
-    )
+    if isinstance(file.reader, Readme):
+        return file.reader.fill(found.start, [arch for arch, _ in items])
+    return []

@@ -49,8 +49,9 @@ def merge(base: bytes | None, ours: bytes, theirs: bytes) -> Merged:
 
 
 def merge_descriptor(contents: Sequence[bytes | None], markers: Markers) -> Merged:
+    """Merge the base, ours and theirs of a descriptor, and put these markers around conflicts."""
     versions = _with_same_line_ends([None if data is None else _read(data) for data in contents])
-    changed = _changed_fields(versions)
+    changed = _changed_fields(versions)  # It raises for a version that leaves a value in doubt.
     try:
         text, conflicts = _merged_text(versions, Side.OURS, changed)
         if conflicts:
@@ -123,14 +124,19 @@ def _merged_text(
 ) -> tuple[str, list[Conflict]]:
     """Return the text that the winner would have, and the conflicts that it has won."""
     fields = {field: FieldMerge(field, versions, winner) for field in changed}
-    alike = [v and _with_values(v, side, fields) for side, v in zip(Side, versions, strict=True)]
+    alike = [
+        version and _with_values(version, side, fields)
+        for side, version in zip(Side, versions, strict=True)
+    ]
     markup = MarkupMerge(alike, winner)
 
-    if winner is not Side.BASE:  # That one is only shown.
+    if winner is not Side.BASE:  # The base is only shown between markers.
         result = _read(_encoded(markup.text, versions))
         _check_values(versions[Side.OURS], fields, result)
-        _check_comments(versions, result, markup.conflicts)
-    return markup.text, [c for each in fields.values() for c in each.conflicts] + markup.conflicts
+        if not markup.conflicts:
+            _check_comments(versions, result)
+    conflicts = [conflict for field in fields.values() for conflict in field.conflicts]
+    return markup.text, conflicts + markup.conflicts
 
 
 def _with_values(version: Version, side: Side, fields: dict[str, FieldMerge]) -> Version:
@@ -155,14 +161,12 @@ def _check_values(ours: Version | None, fields: dict[str, FieldMerge], result: V
             raise ValidationError(f"{field}: the file's layout cannot hold the merged value")
 
 
-def _check_comments(
-    versions: Sequence[Version | None], result: Version, conflicts: list[Conflict]
-) -> None:
-    base, ours, theirs, kept = (
-        Counter(remark[0] for remark in version.document.remarks() if remark[0].startswith("<!"))
-        if version
-        else Counter()
-        for version in (*versions, result)
-    )
-    if not conflicts and not set((ours | theirs) - base) <= set(kept):
+def _check_comments(versions: Sequence[Version | None], result: Version) -> None:
+    base, ours, theirs = map(_comments, versions)
+    if not set((ours | theirs) - base) <= set(_comments(result)):
         raise ValidationError("it would lose a comment")
+
+
+def _comments(version: Version | None) -> Counter[str]:
+    remarks = version.document.remarks() if version else ()
+    return Counter(remark[0] for remark in remarks if remark[0].startswith("<!"))

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from io import StringIO
+from itertools import count
 from typing import NamedTuple, TypeVar
 
 from samplesinfo.errors import ParseError, SamplesInfoError
@@ -66,18 +67,29 @@ def find_hunks(text: str, size: int) -> list[Hunk]:
                 "the markers of this conflict are incomplete or ambiguous",
                 line=text.count("\n", 0, lines[opening.start()].start()) + 1,
             )
-        first, *base, middle, last = lines[slice(*conflict.span())]
-        ours = text[first.end() : (*base, middle)[0].start()]
-        theirs = text[middle.end() : last.start()]
-        markers = (line[0] for line in (first, base[0] if base else [""], middle, last))
-        style = Markers(*(marker.rstrip("\r\n") for marker in markers))
-        hunks.append(Hunk(first.start(), last.end(), ours, theirs, style))
+        # In the style that does not show the base, the second line is the middle one.
+        own = lines[conflict.start() : conflict.end()]
+        first, second, middle, last = own[0], own[1], own[-2], own[-1]
+        ours, theirs = text[first.end() : second.start()], text[middle.end() : last.start()]
+        markers = Markers(*(line[0].rstrip("\r\n") for line in (first, second, middle, last)))
+        if second is middle:
+            markers = markers._replace(base="")
+        hunks.append(Hunk(first.start(), last.end(), ours, theirs, markers))
     return hunks
 
 
 def side_of(text: str, hunks: Sequence[Hunk], side: Side) -> str:
     """Return the text with one side taken in every conflict."""
     return apply_splices(text, ((hunk.start, hunk.end, hunk.text_of(side)) for hunk in hunks))
+
+
+def spans_in(hunks: Sequence[Hunk], side: Side) -> Iterator[tuple[int, int]]:
+    """Yield where each conflict's lines are in the text that `side_of` returns."""
+    dropped = 0
+    for hunk in hunks:
+        start, length = hunk.start - dropped, len(hunk.text_of(side))
+        yield start, start + length
+        dropped += hunk.end - hunk.start - length
 
 
 def check_nothing_straddles(
@@ -145,13 +157,10 @@ def _stretches(versions: Sequence[list[str]]) -> Iterator[list[list[str]]]:
 
 def _counterparts(lines: list[str], others: list[str]) -> dict[int, int]:
     """Return, by the index of each line that both lists have, its index in `others`."""
-    changes = list(differences(lines, others))
-    own = {index for removed, _ in changes for index in removed}
-    foreign = {index for _, added in changes for index in added}
-    return dict(
-        zip(
-            (index for index in range(len(lines)) if index not in own),
-            (index for index in range(len(others)) if index not in foreign),
-            strict=True,
-        )
-    )
+    pairs: dict[int, int] = {}
+    start = other_start = 0
+    for removed, added in differences(lines, others):
+        pairs.update(zip(range(start, removed.start), count(other_start)))
+        start, other_start = removed.stop, added.stop
+    pairs.update(zip(range(start, len(lines)), count(other_start)))
+    return pairs

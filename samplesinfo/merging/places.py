@@ -1,9 +1,13 @@
-"""Tell which list or setting in one version of a build file is which in the others."""
+"""Find the lists and settings of a build file, and tell which is which in its other versions."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Generic, NamedTuple, TypeVar
 
+from samplesinfo.arch.change import Subject
+from samplesinfo.buildfiles import highest_sm, settings
 from samplesinfo.buildfiles.buildfile import BuildFile
+from samplesinfo.buildfiles.lists import BuildList, Lists
 
 _Value = TypeVar("_Value")
 
@@ -14,6 +18,42 @@ class Place(NamedTuple, Generic[_Value]):
     start: int
     end: int
     value: _Value
+
+
+def lists_in(file: BuildFile) -> list[Place[BuildList]]:
+    lists = Lists(file)
+    return list(map(_place_of, sorted([*lists.ours, *lists.guarded], key=lambda each: each.start)))
+
+
+def by_statement(file: BuildFile, place: Place[BuildList] | None) -> list[Place[BuildList]]:
+    """Cut a list into what each statement, such as `SMS = 70` and `SMS += 80`, gives to it."""
+    if place is None:
+        return []
+    groups = groupby(place.value.tokens, lambda token: file.reader.index_at(token.start))
+    return [_place_of(place.value._replace(tokens=list(tokens))) for _, tokens in groups]
+
+
+def _place_of(found: BuildList) -> Place[BuildList]:
+    if not found.tokens:
+        return Place(found.start, found.start, found)
+    return Place(found.tokens[0].start, found.tokens[-1].end, found)
+
+
+def _matched(found: Iterable[settings.Place], group: str) -> list[Place[str]]:
+    return sorted(Place(*each.match.span(group), each.match[group]) for each in found)
+
+
+def _numbers_for_highest_sm(file: BuildFile) -> list[Place[str]]:
+    picks = highest_sm.picks_in(file)
+    return [Place(each.start, each.end, each.number.code) for each in picks if each.number]
+
+
+SETTINGS: list[tuple[Subject, Callable[[BuildFile], list[Place[str]]]]] = [
+    (Subject.HIGHEST_SM, _numbers_for_highest_sm),
+    (Subject.STANDARD, lambda file: _matched(settings.standards(file), "year")),
+    (Subject.PIN, lambda file: _matched(settings.pins(file), "version")),
+    (Subject.PIN, lambda file: _matched(settings.paths(file), "version")),
+]
 
 
 class _Label(NamedTuple):
@@ -28,11 +68,14 @@ class _Label(NamedTuple):
 _Labels = dict[int, _Label]
 _Likeness = Callable[[_Label], Hashable]
 
-# Each starts with the surest sign that two places are the same.
-_SAME_STATEMENT: list[_Likeness] = [
-    lambda label: label,
-    lambda label: (label.conditions, label.lead),
-]
+
+def _position(label: _Label) -> Hashable:
+    return label.conditions, label.lead
+
+
+# These are tried in turn. The text tells apart statements that are otherwise alike, and once it
+# has, the rest of those may be as many on each side.
+_SAME_STATEMENT: list[_Likeness] = [_position, lambda label: label, _position]
 _EDITED_STATEMENT: list[_Likeness] = [
     *_SAME_STATEMENT,
     lambda label: (label.conditions[-1:], label.lead),

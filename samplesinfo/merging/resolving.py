@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 
 from samplesinfo.document.parse import parse
 from samplesinfo.errors import (
@@ -65,12 +66,15 @@ class Resolution:
 
     def run(self) -> Iterator[Outcome]:
         """Yield each file's outcome, and then stage those in which nothing is left."""
-        ours = {name: stages for name, stages in self.files.items() if _is_mergeable(name)}
         # git records there each file as it has left it, markers and all.
-        left = history.files_at(self._repository, "AUTO_MERGE") or {}
-        blobs = (blob for name in ours for blob in (*ours[name], left.get(name)) if blob)
-        contents = history.Contents(self._repository, blobs)
-        sizes = history.marker_sizes(self._repository, ours)
+        as_left = history.files_at(self._repository, "AUTO_MERGE") or {}
+        blobs = {
+            name: [*stages, as_left.get(name)]
+            for name, stages in self.files.items()
+            if _is_mergeable(name)
+        }
+        contents = history.Contents(self._repository, filter(None, chain(*blobs.values())))
+        sizes = history.marker_sizes(self._repository, blobs)
         is_around_us = git.is_within(os.path.realpath(os.curdir), self._repository)
 
         def resolve(name: str) -> Outcome:
@@ -78,7 +82,7 @@ class Resolution:
             try:
                 if obstacle := self._obstacle(name, path):
                     return _left(path, Notice(obstacle, path))
-                file = _Conflicted(path, contents, [*ours[name], left.get(name)], sizes[name])
+                file = _Conflicted(path, contents, blobs[name], sizes[name])
                 return edit_file(self._tree, path, file.resolve, self._mode)
             except (OSError, SamplesInfoError) as error:
                 return as_outcome(self._tree, file_error(error, path))
@@ -138,33 +142,34 @@ class _Conflicted:
         text = data.decode(*codec)
         hunks = self._hunks(text)
         kind = build_kind(os.path.basename(self._path))
-        is_hand_work = not hunks and (kind or not self._stages_if_untouched(text, hunks))
+        stages = None if kind else self._stages_if_untouched(text, hunks)
+        is_hand_work = not hunks and not stages
         if is_hand_work and not marker_lines(_text(self._as_left), self._size):
             # git may have taken the file for binary, and left ours in it.
             cause = "unmerged, but it has no markers; if it is as you want it, run 'git add'"
             return data, _left(self._path, Notice(cause, self._path))
 
+        markers = hunks[0].markers if hunks else Markers.of_size(self._size)
+        warnings: tuple[Notice, ...] = ()
         if kind:
             merged = BuildMerge(kind, list(map(_text, self._stages)), text, hunks)
-            new, conflicts, warnings = merged.text.encode(*codec), merged.conflicts, merged.warnings
+            new, conflicts = merged.text.encode(*codec), merged.conflicts
+            warnings = tuple(Notice(warning, self._path) for warning in sorted(merged.warnings))
+        elif stages:
+            new, conflicts = merge_descriptor(stages, markers)
         else:
-            (new, conflicts), warnings = self._merge_descriptor(text, hunks, codec), set()
+            sides = [side_of(text, hunks, side).encode(*codec) for side in SIDES]
+            new, conflicts = self._merge_edited_descriptor(sides, markers)
         if is_hand_work:
             new = data  # The merge has only checked the user's work.
 
         notices = [Notice(f"{conflict}; {_BY_HAND}", self._path) for conflict in conflicts]
         outcome = _left(self._path, *(notices or self._markers_left(_text(new))))
-        return new, outcome._replace(
-            warnings=tuple(Notice(w, self._path) for w in sorted(warnings))
-        )
+        return new, outcome._replace(warnings=warnings)
 
-    def _merge_descriptor(self, text: str, hunks: list[Hunk], codec: tuple[str, str]) -> Merged:
-        markers = hunks[0].markers if hunks else Markers.of_size(self._size)
-        if stages := self._stages_if_untouched(text, hunks):
-            return merge_descriptor(stages, markers)
-        # What the user has fixed by hand is outside the markers, and so on both sides.
+    def _merge_edited_descriptor(self, sides: list[bytes], markers: Markers) -> Merged:
+        """Merge the two sides of the markers. What the user has fixed by hand is in both."""
         base, *real_sides = self._stages
-        sides = [side_of(text, hunks, side).encode(*codec) for side in SIDES]
         with suppress(ParseError, ValidationError):  # The user may have repaired a side.
             real = [inventory(data or b"") for data in real_sides]
             check_nothing_straddles(real, list(map(inventory, sides)))
