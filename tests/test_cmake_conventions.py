@@ -180,3 +180,11 @@ def test_a_build_among_the_sources_does_not_overwrite_their_makefile(cli):
 
     makefile.write_text("# CMAKE generated file: DO NOT EDIT!\n")
     configure(*in_place)
+
+
+def test_configure_names_an_include_path_that_is_not_there(cli):
+    paths = "<path>$(CUDA_PATH)/gone</path><path>.</path><path os='windows'>C:/a</path>"
+    program("a", f"<includepaths>{paths}</includepaths>")
+    cli("cmake")
+    [line] = [line for line in configure().splitlines() if "include path" in line]
+    assert line == "-- a is built without the include path $(CUDA_PATH)/gone, which is not there"

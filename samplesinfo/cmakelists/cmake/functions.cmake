@@ -337,6 +337,17 @@ endfunction()
 
 # ---- How a sample is built ----
 
+function(_samples_name_absent_include_paths)
+  _samples_for_host(values ${sample_INCLUDE_PATHS} ${sample_SYSTEM_INCLUDE_PATHS})
+  foreach(value IN LISTS values)
+    _samples_paths(path "${value}")
+    if(path STREQUAL "")
+      _samples_text(path "${value}")
+      message(STATUS "${name} is built without the include path ${path}, which is not there")
+    endif()
+  endforeach()
+endfunction()
+
 # Gives a target all of the sample's settings.
 function(_samples_configure target)
   set_target_properties(${target} PROPERTIES
@@ -447,6 +458,7 @@ function(cuda_sample name)
   set(SAMPLES_TARGET_OF_${name} ${target} PARENT_SCOPE)
   set(SAMPLES_BUILT ${SAMPLES_BUILT} ${target} PARENT_SCOPE)
 
+  _samples_name_absent_include_paths()
   _samples_if_defined(correct_endings)
   if(sample_TYPE STREQUAL "dll")
     add_library(${target} SHARED ${sources})
