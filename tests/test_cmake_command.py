@@ -73,8 +73,16 @@ def test_a_damaged_record_is_an_error_until_paths_are_given(record, tree, cli):
 def test_a_file_of_the_last_release_is_recognised_and_regenerated(tree, cli):
     put("set/CMakeLists.txt", RELEASED_FILE)
     assert "now has other SMs" in si.lint(select="build-drift")[0].message
-    assert "records no paths or filters" in cli("cmake --output set").err
+    assert "records no paths or filters, so it gains b;" in cli("cmake --output set").err
     assert folders_in("set/CMakeLists.txt") == ["a", "b"]
+
+
+def test_a_file_of_the_last_release_gets_a_warning_only_if_its_samples_change(cli):
+    program("a")
+    put("CMakeLists.txt", RELEASED_FILE)
+    assert "warning" not in cli("cmake").err
+    put("CMakeLists.txt", RELEASED_FILE + "cuda_sample(far\n  FOLDER ../far)\n")
+    assert "so it loses ../far;" in cli("cmake").err
 
 
 def test_folders_without_a_descriptor_are_counted(cli):

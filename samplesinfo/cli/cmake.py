@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 from samplesinfo.cli import flags
 from samplesinfo.cli.console import Console, Exit, count, printable
 from samplesinfo.cli.filters import ChosenSamples, add_filters, filters_in
+from samplesinfo.cmakelists.call import Call
 from samplesinfo.cmakelists.reading import (
     FILE_NAME,
     Choice,
@@ -47,8 +48,13 @@ def run(arguments: Namespace, console: Console) -> Exit:
     old_text = (old or b"").decode(errors="surrogateescape")
 
     choice = given = Choice(flags.paths_of(arguments), filters_in(arguments))
+    is_a_guess = False
     if old and not (given.paths or given.filters):
-        choice = _earlier_choice(old_text, path, console)
+        recorded = recorded_choice(old_text, path)
+        is_a_guess = recorded is None
+        choice = recorded or _likely_choice(old_text, path)
+        if recorded and recorded != Choice([os.curdir], {}):
+            console.note(printable(f"Keeping the paths and filters of {path}: {choice}"))
         arguments = _with_choice(arguments, choice, path)
     _report_undescribed(choice.paths, arguments.verbose, console)
     samples = ChosenSamples(arguments, console)
@@ -57,6 +63,8 @@ def run(arguments: Namespace, console: Console) -> Exit:
         if not console.errors:
             raise SamplesInfoError("no sample passes the filters, so there is nothing to build")
         return Exit.ERROR
+    if is_a_guess:
+        _report_other_samples(old_text, calls, path, arguments.verbose, console)
     project = make_project(calls, choice, folder)
     for warning in project.warnings:
         console.warning(warning)
@@ -77,17 +85,23 @@ def run(arguments: Namespace, console: Console) -> Exit:
     return console.exit(findings=arguments.check and new != old)
 
 
-def _earlier_choice(text: str, path: str, console: Console) -> Choice:
-    """Return the paths and filters that the file was made from, as far as it tells."""
-    choice = recorded_choice(text, path)
-    if choice is None:
-        is_self_contained = not any(s.folder.startswith("..") for s in described_samples(text))
-        choice = Choice([(is_self_contained and os.path.dirname(path)) or os.curdir], {})
-        taken = f"it records no paths or filters, so all samples in {choice} are taken"
-        console.warning(Notice(f"{taken}; if it had any, give them once more", path))
-    elif choice != Choice([os.curdir], {}):
-        console.note(printable(f"Keeping the paths and filters of {path}: {choice}"))
-    return choice
+def _likely_choice(text: str, path: str) -> Choice:
+    """Return the choice for a file of release 0.2.0, which records none."""
+    is_self_contained = not any(s.folder.startswith("..") for s in described_samples(text))
+    return Choice([(is_self_contained and os.path.dirname(path)) or os.curdir], {})
+
+
+def _report_other_samples(
+    text: str, calls: list[Call], path: str, is_verbose: bool, console: Console
+) -> None:
+    """Name the samples that a file with no record of its choice gains and loses."""
+    old = {sample.folder for sample in described_samples(text)}
+    new = {call.folder for call in calls}
+    for change, folders in (("gains", new - old), ("loses", old - new)):
+        if folders:
+            effect = f"it {change} {_some_of(sorted(folders), is_verbose)}"
+            advice = "if it had any, give them once more"
+            console.warning(Notice(f"it records no paths or filters, so {effect}; {advice}", path))
 
 
 def _with_choice(arguments: Namespace, choice: Choice, path: str) -> Namespace:
@@ -102,11 +116,15 @@ def _report_undescribed(paths: list[str], is_verbose: bool, console: Console) ->
     folders = list(undescribed_folders(paths))
     if not folders:
         return
-    shown = folders if is_verbose else folders[:_MOST_SHOWN]
-    rest = f" and {len(folders) - len(shown)} more (-v names all)" if shown != folders else ""
     subject = f"{count(len(folders), 'folder')} with sources and a Makefile but no descriptor"
     advice = "'samplesinfo new FOLDER' adds one"
-    console.warning(f"left out {subject}: {', '.join(shown)}{rest}; {advice}")
+    console.warning(f"left out {subject}: {_some_of(folders, is_verbose)}; {advice}")
+
+
+def _some_of(folders: list[str], is_verbose: bool) -> str:
+    shown = folders if is_verbose else folders[:_MOST_SHOWN]
+    rest = f" and {len(folders) - len(shown)} more (-v names all)" if shown != folders else ""
+    return ", ".join(shown) + rest
 
 
 def _file_at(output: str) -> str:
