@@ -171,6 +171,7 @@ def test_every_command_takes_its_sms_from_the_schema(pattern, allowed, refused):
         ("(src?, target?)", "(src?, (target | ptx))", "a group within a group"),
         ("(file*)", "(file, file?)", "names <file> twice"),
         ("(clean*)", "(clean*, ptx?)", "in only one of the DTD and samplesinfo/model.py"),
+        ("library os CDATA", "library os ID", "cannot check xs:ID"),
         ("(arch?, platform?)", "(arch*, platform?)", "must be one plain text"),
     ],
 )

@@ -50,7 +50,7 @@ def run(arguments: Namespace, console: Console) -> Exit:
     tree = Tree(flags.paths_of(arguments), writes=mode is Mode.WRITE, on_left_out=on_left_out)
 
     tally = Tally(arguments, console, always=[Status.UNCHANGED])
-    outcomes = edit_tree(tree, assignments.change_bytes, mode, may_use_threads=True)
+    outcomes = edit_tree(tree, assignments.change_bytes, mode, may_use_threads=mode is Mode.WRITE)
     for outcome in console.track(outcomes, tree.count):
         tally.add(outcome)
     for advice in selection.advice():

@@ -5,12 +5,16 @@ only the forms that `dtd2xsd` writes for a descriptor. It raises for any other, 
 `scripts/generate.py` fails on a DTD that the package cannot handle.
 """
 
+import re
 from typing import NoReturn
 from xml.etree.ElementTree import Element
 
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.schema.spelling import Datatype
 from samplesinfo.schemafiles import XS, read_xsd
+
+_NAME_TYPE = re.compile(r"\bxs:(?:Name|NCName|ID|IDREFS?|ENTITY|ENTITIES)\b")
+"""The built-in types that `lean` does not check."""
 
 
 class Declaration:
@@ -41,6 +45,9 @@ class _Reader:
     def __init__(self, path: str) -> None:
         self._path = path
         schema = read_xsd(path)
+        for value in (value for node in schema.iter() for value in node.attrib.values()):
+            if _NAME_TYPE.search(value):
+                raise SamplesInfoError(f"samplesinfo cannot check {value}; use a pattern", path)
         self._elements = {node.get("name"): node for node in schema.findall(f"{XS}element")}
         self._types = {node.get("name"): node for node in schema.findall(f"{XS}simpleType")}
         self._datatypes: dict[str, Datatype] = {}
