@@ -125,9 +125,17 @@ def _take_pairs(left: _Labels, right: _Labels, likenesses: list[_Likeness]) -> d
         for key, indexes in _grouped(left, likeness).items():
             if len(indexes) == len(on_the_right.get(key, ())):
                 for index, partner in zip(indexes, on_the_right[key], strict=True):
-                    pairs[index] = partner
-                    del left[index], right[partner]
+                    if _are_related(left.pop(index), right.pop(partner)):
+                        pairs[index] = partner
     return pairs
+
+
+def _are_related(one: _Label, other: _Label) -> bool:
+    """Return whether two places have their last condition, or any of their items, in common."""
+    if one.conditions[-1:] == other.conditions[-1:]:
+        return True
+    items, other_items = (label.text.replace(";", " ").split() for label in (one, other))
+    return not set(items).isdisjoint(other_items)
 
 
 def _grouped(labels: _Labels, likeness: _Likeness) -> dict[Hashable, list[int]]:
