@@ -15,7 +15,7 @@ from samplesinfo.errors import Notice, SamplesInfoError
 from samplesinfo.files import store
 from samplesinfo.files.names import DESCRIPTOR, FileKind, is_descriptor
 from samplesinfo.files.search import StrPath, Tree
-from samplesinfo.make.settings import read_settings
+from samplesinfo.make.settings import Settings, read_settings
 from samplesinfo.model import (
     Entry,
     Env,
@@ -77,11 +77,11 @@ def new(
         type="exe",
     )
     sibling = _copy_settings(os.fspath(like), entry, place) if like else None
-    doubts = _learn_from_makefile(entry, place, sources)
+    make = _learn_from_makefile(entry, place, sources)
     settings = Tree([]).settings_in(place)
     version = toolkit or settings.toolkit
     named = parse_archs(archs)
-    built = [] if named else sorted(set(archs_built_in(place)))
+    built = [] if named else sorted(set(archs_built_in(place)) or make.archs)
     entry.sm_archs = _archs(
         named,
         [built, settings.archs, sibling.sm_archs if sibling else []],
@@ -94,20 +94,21 @@ def new(
     os.makedirs(place or os.curdir, exist_ok=True)
     store.create(os.path.join(place, DESCRIPTOR), data)
     if on_warning:
-        for doubt in doubts:
+        for doubt in make.doubts:
             on_warning(doubt)
     return Path(place, DESCRIPTOR)
 
 
-def _learn_from_makefile(entry: Entry, folder: str, sources: list[str]) -> list[Notice]:
-    """Add to the entry what the folder's Makefile knows, and return what was not understood."""
+def _learn_from_makefile(entry: Entry, folder: str, sources: list[str]) -> Settings:
+    """Add to the entry what the folder's Makefile knows, and return all that was read."""
     path = makefile_in(folder)
     if path is None:
-        return []
+        return Settings()
     make = read_settings(path)
     if make.runs_nothing and any(kind is FileKind.VCXPROJ for _, kind in build_files_in(folder)):
         entry.supported_envs = SupportedEnvs(env=[Env(platform="windows")])
-        return [Notice("it builds nothing, so the sample is marked as for Windows only", path)]
+        message = "it builds nothing, so the sample is marked as for Windows only"
+        return Settings(doubts=[Notice(message, path)])
 
     _extend(entry.includepaths, (SearchPath(path=each) for each in make.include_paths))
     _extend(entry.librarypaths, (SearchPath(path=each) for each in make.library_paths))
@@ -127,7 +128,7 @@ def _learn_from_makefile(entry: Entry, folder: str, sources: list[str]) -> list[
             entry.sources.ignore = [source for source in sources if source not in compiled]
         found = set(sources).difference([make.ptx])
         entry.sources.extracompilation = [each for each in make.sources if each not in found]
-    return make.doubts
+    return make
 
 
 def _extend(items: list[_Item], more: Iterable[_Item]) -> None:

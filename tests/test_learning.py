@@ -217,6 +217,15 @@ def test_what_only_some_sources_get_is_named():
     ]
 
 
+@pytest.mark.parametrize(
+    ("flags", "archs"),
+    [("-arch sm_90a", ["sm90a"]), ("-gencode arch=compute_86,code=compute_86", ["sm86"])],
+)
+def test_the_sms_of_a_makefile_with_no_list_of_them(flags, archs):
+    entry, _ = learn(f"demo:\n\tnvcc {flags} demo.cu\n")
+    assert entry.sm_archs == archs
+
+
 def test_no_source_is_ignored_where_a_shell_names_some():
     entry, [_] = learn("F = $(shell ls k*)\n" + RULE, "demo.cu", "k.cu")
     assert entry.sources.ignore == []

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from samplesinfo.arch.nvcc_flags import Flag, read_flags
+from samplesinfo.arch.sm import SmArch, is_clean_sm
 from samplesinfo.document.syntax import forbidden_in
 from samplesinfo.errors import Notice, SamplesInfoError, file_error, quoted
 from samplesinfo.make.commands import Command, Commands
@@ -66,6 +67,8 @@ class Settings:
     has_unknown_inputs: bool = False
     """Whether more sources than these may go in, which only a shell could name."""
     ptx: str | None = None
+    archs: set[SmArch] = field(default_factory=set)
+    """Those that `-arch` and `-gencode` name."""
     include_paths: list[str] = field(default_factory=list)
     library_paths: list[str] = field(default_factory=list)
     libraries: list[str] = field(default_factory=list)
@@ -202,6 +205,7 @@ class _Build:
 
         links_driver = any(flag.name == "-l" and "cuda" in flag.items for flag in step.flags)
         for flag in step.flags:
+            self.settings.archs.update(_archs_in(flag))
             # Makefiles search for the driver's library, which CMake finds by itself.
             is_search = links_driver and flag.name == "-L" and "\0" in flag.value
             if flag.name in _NOT_THE_SAMPLES_OWN or is_search:
@@ -276,6 +280,12 @@ class _Build:
 
     def _quoted(self, text: str) -> str:
         return quoted(self._as_written(text))
+
+
+def _archs_in(flag: Flag) -> Iterator[SmArch]:
+    if flag.name in ("-arch", "-gencode"):
+        names = (f"sm{code}" for code in re.findall(r"(?:sm|compute)_(\w+)", flag.value))
+        yield from map(SmArch, filter(is_clean_sm, names))
 
 
 def _flags_to_compare(step: Step) -> Iterator[tuple[str | None, str]]:
