@@ -188,3 +188,18 @@ def test_configure_names_an_include_path_that_is_not_there(cli):
     cli("cmake")
     [line] = [line for line in configure().splitlines() if "include path" in line]
     assert line == "-- a is built without the include path $(CUDA_PATH)/gone, which is not there"
+
+
+def test_samples_of_one_name_in_two_projects_are_both_installed(cli):
+    for week in ("one", "two"):
+        program(f"{week}/lab", file="main.c")
+        program(f"{week}/util", "<type>lib</type>", source="int f() { return 0; }", file="f.c")
+        cli(f"cmake {week} --output {week}")
+    lines = ["cmake_minimum_required(VERSION 3.20)", "project(p C)"]
+    put("CMakeLists.txt", "\n".join([*lines, "add_subdirectory(one)", "add_subdirectory(two)"]))
+    configure("-DSAMPLES_INSTALL=ON", "-DCMAKE_INSTALL_LIBDIR=lib")
+    build()
+    must_run("cmake", "--install", "build", "--prefix", "installed")
+    files = {str(path) for path in Path("installed").rglob("*") if path.is_file()}
+    expected = ["bin/lab", "bin/lab-sample/lab", "lib/libutil.a", "lib/libutil-sample.a"]
+    assert files == {f"installed/{name}" for name in expected}

@@ -393,7 +393,7 @@ function(_samples_place target)
   endforeach()
 
   if(SAMPLES_INSTALL)
-    set(programs "${CMAKE_INSTALL_BINDIR}/${sample_SUBFOLDER}")
+    set(programs "${CMAKE_INSTALL_BINDIR}/${install_subfolder}")
     install(TARGETS ${target} RUNTIME DESTINATION "${programs}")
     _samples_if_defined(find_siblings_when_installed ${target} "${programs}")
     if(NOT DEFINED CMAKE_INSTALL_RPATH_USE_LINK_PATH)  # It must go on finding the toolkit's.
@@ -448,13 +448,18 @@ function(cuda_sample name)
   endforeach()
 
   set(target ${name})
+  set(install_subfolder "${sample_SUBFOLDER}")
   while(TARGET ${target})
     string(APPEND target -sample)
-    if(NOT DEFINED sample_PROGRAM AND NOT CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+  endwhile()
+  if(NOT target STREQUAL name)
+    message(STATUS "The parent project has a target ${name}, so the sample's is ${target}")
+    if(NOT DEFINED sample_TYPE AND NOT CMAKE_RUNTIME_OUTPUT_DIRECTORY
+        AND NOT DEFINED sample_PROGRAM)
       set(sample_PROGRAM ${name})
     endif()
-    message(STATUS "The parent project has a target ${name}, so the sample's is ${target}")
-  endwhile()
+    set(install_subfolder ${target})  # That other target may be installed too.
+  endif()
   set(SAMPLES_TARGET_OF_${name} ${target} PARENT_SCOPE)
   set(SAMPLES_BUILT ${SAMPLES_BUILT} ${target} PARENT_SCOPE)
 
