@@ -123,7 +123,7 @@ def _learn_from_makefile(entry: Entry, folder: str, sources: list[str]) -> Setti
         entry.ptx = make.ptx.removesuffix(".cu")
     if make.sources:
         entry.primary_file = main_file(folder, make.sources)
-        if not make.has_unknown_inputs:
+        if not make.has_unknown_sources:
             compiled = {*make.sources, make.ptx}
             entry.sources.ignore = [source for source in sources if source not in compiled]
         found = set(sources).difference([make.ptx])

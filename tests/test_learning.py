@@ -226,9 +226,10 @@ def test_the_sms_of_a_makefile_with_no_list_of_them(flags, archs):
     assert entry.sm_archs == archs
 
 
-def test_no_source_is_ignored_where_a_shell_names_some():
-    entry, [_] = learn("F = $(shell ls k*)\n" + RULE, "demo.cu", "k.cu")
-    assert entry.sources.ignore == []
+@pytest.mark.parametrize(("command", "ignored"), [("ls k*", []), ("pkg-config --libs a", ["k.cu"])])
+def test_no_source_is_ignored_where_a_shell_names_some(command, ignored):
+    entry, [_] = learn(f"F = $(shell {command})\n" + RULE, "demo.cu", "k.cu")
+    assert entry.sources.ignore == ignored
 
 
 def test_a_library_that_the_host_compiler_is_told_to_share():

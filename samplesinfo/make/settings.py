@@ -50,6 +50,9 @@ _SAME_FOR_NVCC = re.compile(
     r"-O[0-3] | -g | -pg | -w | (?: -U | -Xlinker | -include | -isystem | -std=\w+\+\+ ) .+",
     re.VERBOSE,
 )
+_MAY_LIST_SOURCES = re.compile(
+    r"\b (?: ls | find ) \b | \. (?: c | cc | cpp | cu | cxx | o ) \b", re.VERBOSE
+)
 _IN_THE_TOOLKIT = re.compile(r"/ (?: usr/local | opt ) /cuda [\d.-]* (?= / | $ )", re.VERBOSE)
 _FOUND_BY_NVCC = re.compile(
     r"\$\(CUDA_PATH\) (?: /targets/[^/]+ )? / (?: include | lib(?:64)? (?:/stubs)? )", re.VERBOSE
@@ -64,7 +67,7 @@ class Settings:
     type: _Type | None = None
     """It is None if the Makefile builds no program or library that we can tell."""
     sources: list[str] = field(default_factory=list)
-    has_unknown_inputs: bool = False
+    has_unknown_sources: bool = False
     """Whether more sources than these may go in, which only a shell could name."""
     ptx: str | None = None
     archs: set[SmArch] = field(default_factory=set)
@@ -186,7 +189,8 @@ class _Build:
 
     def _take_step(self, step: Step) -> None:
         self.settings.uses_mpi |= step.compiler == "mpi"
-        self.settings.has_unknown_inputs |= any(map(UNKNOWN.search, step.inputs))
+        unknowns = map(self._as_written, filter(UNKNOWN.search, step.inputs))
+        self.settings.has_unknown_sources |= any(map(_MAY_LIST_SOURCES.search, unknowns))
         for name in step.inputs:
             if name in self._by_output or not self._is_clear(step, name):
                 continue
