@@ -61,7 +61,7 @@ _MAKE_STATEMENTS = st.one_of(
             "OTHER += $(subst #,-,a#…) \\# SMS = …",
             "# SMS = … \\\nSMS = 50",
             "define TEXT\nSMS = …\nendif\n$(firstword $(words $(lastword $(sort $(SMS)))))\nendef",
-            'rule: ; @echo SMS = …\nmore:\n\tSMS="…" true\n\telse',
+            'rule: ; @echo SMS = …\nmore:\n\tSMS="…" true',
         ],
         _joined(" "),
     ),

@@ -361,6 +361,11 @@ def test_a_stale_sample_builds_again_after_one_command(samples, cli):
             "ifdef A\nSMS = 75\nendif\nSMS += 80\n",
             "ifdef A\nSMS = 75\nendif\nSMS += 80 120\n",
         ),
+        (
+            "Makefile",
+            "SMS = 50\nA := $(words $(SMS))\nSMS += 80\n",
+            "SMS = 75 120\nA := $(words $(SMS))\nSMS += 80\n",
+        ),
         ("Makefile", "SMS += 120\nSMS = 80\n", "SMS += 120\nSMS = 80 120\n"),
         ("Makefile", "A = 120\nSMS = 80 $(A)\n", "A = 120\nSMS = 80 $(A)\n"),
         (

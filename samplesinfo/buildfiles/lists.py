@@ -1,7 +1,6 @@
 """The lists of SMs that a file's statements make, each with what surrounds it."""
 
 import re
-from bisect import bisect
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
@@ -103,7 +102,7 @@ class Lists:
                 tokens,
                 Context(self._host_of(statement, tokens), Shape.EXTRA if appends else Shape.WHOLE),
             )
-            for statement, appends, tokens, _ in self._parts
+            for statement, appends, tokens, *_ in self._parts
             if file.is_left_alone(statement) and not file.is_silenced(statement.start)
         ]
 
@@ -139,7 +138,7 @@ class Lists:
         later: Whereabouts[SmArch] = Whereabouts(meant)
         anywhere: Whereabouts[SmArch] = Whereabouts(meant)
         if self._has_appends:
-            anywhere.update(each for part in parts for each in part.sms())
+            anywhere.update(each for part in self._parts for each in part.sms())
         for part in reversed(parts):
             branch, own = part.statement.branch, machine_code(part.tokens)
             always = later.surely_with(branch).union(
@@ -172,15 +171,13 @@ class Lists:
 
     def _shape_for(self, tokens: list[Token]) -> Shape:
         """Return what the uses of its variable allow a list."""
-        offsets, by_length, *_ = self.variables.uses_of_list
-        if by_length and (len(tokens) > 1 or self._has_appends):
+        variables = self.variables
+        if variables.uses_of_list.by_length and (len(tokens) > 1 or self._has_appends):
             return Shape.FIXED
-        if len(tokens) == 1:
-            is_one_value = offsets or self.variables.is_one_value_elsewhere
-            return Shape.ONE_VALUE if is_one_value else Shape.WHOLE
-        # It is a list already, unless it is used before it has its second SM.
-        is_used_early = bisect(offsets, tokens[0].start) < bisect(offsets, tokens[1].start)
-        return Shape.ONE_VALUE if is_used_early else Shape.WHOLE
+        if len(tokens) > 1:  # It is a list already.
+            return Shape.WHOLE
+        is_one_value = variables.uses_of_list.as_one_value or variables.is_one_value_elsewhere
+        return Shape.ONE_VALUE if is_one_value else Shape.WHOLE
 
     def _flags(self, pattern: re.Pattern[str]) -> list[tuple[Statement, Word, re.Match[str]]]:
         found = self.reader.find(pattern) if self.reader.kind is FileKind.MAKEFILE else ()
@@ -223,7 +220,7 @@ def _with_extras_marked(lists: list[BuildList], parts: list[Part]) -> list[Build
         (wholes[found.start], found.context.host) for found in lists if found.start in wholes
     )
     marked = []
-    for found, (statement, appends, tokens, _) in zip(lists, parts, strict=True):
+    for found, (statement, appends, tokens, *_) in zip(lists, parts, strict=True):
         host, shape = found.context.host, found.context.shape
         beside = hosts.possibly_with(statement.branch)
         if found.start not in wholes:  # An extra takes only the SMs that the whole list cannot.

@@ -1,6 +1,7 @@
 """What each statement gives to the variable with the SMs, and which of those are lists."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -29,6 +30,8 @@ class Part(NamedTuple):
     tokens: list[Token]
     others: list[tuple[Branch, SmArch]]
     """The SMs in its calls, quotes and variables, each with the branch in which it gives them."""
+    uses_before: int
+    """How many statements above it use the variable. What comes after a use cannot reach that."""
 
     def sms(self) -> list[tuple[Branch, SmArch]]:
         return [(self.statement.branch, arch) for arch in machine_code(self.tokens)] + self.others
@@ -53,7 +56,9 @@ def read_part(reader: Reader, variables: Variables, statement: Statement) -> Par
         for arch, is_sure in variables.sms_from(statement, word).items()
     ]
     has_itself = any(word.text == statement.name and word.role is Role.ITEM for word in words)
-    return Part(statement, statement.kind is Kind.APPEND or has_itself, tokens, others)
+    appends = statement.kind is Kind.APPEND or has_itself
+    uses_before = bisect(variables.uses_of_list.statements, statement.start)
+    return Part(statement, appends, tokens, others, uses_before)
 
 
 def join_parts(file: BuildFile, parts: list[Part]) -> list[Part]:
@@ -66,8 +71,8 @@ def join_parts(file: BuildFile, parts: list[Part]) -> list[Part]:
             latest.pop(outer, None)
         if file.is_left_alone(part.statement):
             continue
-        if branch not in latest:
-            latest[branch] = Part(part.statement, part.appends, [], [])
+        if branch not in latest or latest[branch].uses_before != part.uses_before:
+            latest[branch] = part._replace(tokens=[], others=[])
             joined.append(latest[branch])
         latest[branch].tokens.extend(part.tokens)
         latest[branch].others.extend(part.others)
@@ -81,20 +86,25 @@ def whole_parts(parts: list[Part]) -> dict[int, Branch]:
     takes over, and what was assigned before it inside its branch is an extra.
     """
     has_a_list: set[Branch] = set()
-    wholes: dict[int, Branch] = {}
-    appended_at: dict[Branch, int] = {}
-    for part in sorted(parts, key=lambda part: (part.appends, len(part.statement.branch))):
-        start, branch = part.statement.start, part.statement.branch
-        is_extra = part.appends and not has_a_list.isdisjoint(enclosing(branch))
+    wholes = []
+    for part in sorted(
+        parts, key=lambda each: (each.uses_before, each.appends, len(each.statement.branch))
+    ):
+        is_extra = part.appends and not has_a_list.isdisjoint(enclosing(part.statement.branch))
         if (part.tokens or part.others) and not is_extra:
-            cover(has_a_list, branch)
-            wholes[start] = branch
-            if part.appends:
-                appended_at[branch] = start
+            cover(has_a_list, part.statement.branch)
+            wholes.append(part)
+    appended = {part.statement.branch: part for part in wholes if part.appends}
+
+    def is_taken_over(part: Part) -> bool:
+        around = (
+            appended[outer] for outer in enclosing(part.statement.branch) if outer in appended
+        )
+        later = (each for each in around if each.statement.start > part.statement.start)
+        return any(each.uses_before == part.uses_before for each in later)
+
     return {
-        start: branch
-        for start, branch in wholes.items()
-        if all(appended_at.get(outer, start) <= start for outer in enclosing(branch))
+        part.statement.start: part.statement.branch for part in wholes if not is_taken_over(part)
     }
 
 

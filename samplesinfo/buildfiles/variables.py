@@ -66,8 +66,10 @@ class Mention(NamedTuple):
 class Uses(NamedTuple):
     """How a variable's value is used, under its own name or as the value of another."""
 
-    as_one_value: list[int]
-    """The offsets, in order, of the uses that are not known to take a list."""
+    statements: list[int]
+    """Where each other statement starts that refers to it, in order."""
+    as_one_value: bool = False
+    """Some use is not known to take a list."""
     by_length: bool = False
     as_sms: bool = False
     as_a_count: bool = False
@@ -149,12 +151,17 @@ class Variables:
     @cached_property
     def uses_of_list(self) -> Uses:
         """How the variable with the list of SMs is used."""
-        has_uses = self._reader.kind in _WITH_VARIABLES
-        uses = list(self._uses_of(self._reader.list_variable)) if has_uses else []
+        reader, variable = self._reader, self._reader.list_variable
+        if reader.kind not in _WITH_VARIABLES:
+            return Uses([])
+        others = (each for each in reader.statements_near(variable) if each.name != variable)
+        starts = [each.start for each in others if variable in reader.text[each.start : each.end]]
+        uses = list(self._uses_of(variable))
         pasted_after = [before.text for before, word in uses if word.role is Role.PASTED]
         roles = {word.role for _, word in uses}
         return Uses(
-            sorted(word.start for _, word in uses if word.role not in _TAKE_A_LIST),
+            starts,
+            as_one_value=not roles.issubset(_TAKE_A_LIST),
             by_length=Role.INDEXED in roles,
             as_sms=Role.LOOPED in roles
             or any(each.endswith(("sm_", "compute_")) for each in pasted_after),

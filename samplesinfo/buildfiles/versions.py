@@ -26,6 +26,7 @@ _NAMES_THE_TOOLKIT = re.compile(
 _HAS_A_RELEASE = re.compile(
     r"(?<![\w.]) (?: [5-9]\.[0-9] | 1[0-9] (?:\.[0-9])? ) (?!\w)", re.VERBOSE
 )
+# A value that is made with one of these is likely to be empty for some versions.
 _DECIDES = re.compile(r"grep | filter | findstring | \$\(if | && | match | check_", re.VERBOSE)
 _ONLY_ASKS_IF_SET = re.compile(
     r"""
@@ -36,6 +37,13 @@ _ONLY_ASKS_IF_SET = re.compile(
 )
 _TRUTH_VALUES = ("0", "1", "false", "n", "no", "off", "on", "true", "y", "yes")
 
+_IS_THE_VERSION = re.compile(
+    r"""
+    (?! .* (?: minor | patch | gcc | cxx ) | cmake_v )  # not a part of it, or another program's
+    (?: .* (?: ver | major | release ) .* | cuda )
+    """,
+    re.VERBOSE,
+)
 _NOISE = re.compile(
     r"""[$"'(){}\[\]\\;:] | \b (?: if | elif | then | shell | test | expr | strip ) \b""",
     re.VERBOSE,
@@ -153,9 +161,7 @@ def _compare(comparison: str, toolkit: Toolkit) -> bool | None:
     if match is None or match["operator"] not in _OPERATORS:
         return None
     variable, compare = match["variable"], _OPERATORS[match["operator"]]
-    if not re.search("ver|major|release|^cuda$", variable) or re.search(
-        "minor|patch|gcc|cxx|^cmake_v", variable
-    ):
+    if not _IS_THE_VERSION.fullmatch(variable):
         return None
     asked = tuple(map(int, match["number"].split(".")))
     ours: tuple[int, ...] = toolkit.release[: len(asked)]
@@ -169,8 +175,7 @@ def _compare(comparison: str, toolkit: Toolkit) -> bool | None:
     if not is_exact and is_true != compare((*ours, 999), asked):
         return None
     if match["check"]:
-        is_what_true_prints = match["printed"] == (
-            match["if_true"] or ("0" if match["status"] else "1")
-        )
+        printed_if_true = match["if_true"] or ("0" if match["status"] else "1")
+        is_what_true_prints = match["printed"] == printed_if_true
         is_true = (is_true == is_what_true_prints) == (match["check"] == "==")
     return is_true != bool(match["not"])
