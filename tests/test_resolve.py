@@ -406,6 +406,10 @@ def test_a_build_files_other_conflicts_stay_as_git_left_them(cli, style):
             f"ifdef {name}\nSMS = {sms}\nendif\n"
             for name, sms in [("A", 70), ("B", 53), ("A", "70 86")]
         ],
+        [
+            f"ifdef {name}\nSMS = {sms}\nendif\n"
+            for name, sms in [("A", "70 75"), ("B", "70 80"), ("A", "70 75 86")]
+        ],
         ["SMS ?= 70 80\n", hosts("72", "80"), "SMS ?= 70 80 86\n"],
     ],
 )

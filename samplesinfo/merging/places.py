@@ -131,11 +131,14 @@ def _take_pairs(left: _Labels, right: _Labels, likenesses: list[_Likeness]) -> d
 
 
 def _are_related(one: _Label, other: _Label) -> bool:
-    """Return whether two places have their last condition, or any of their items, in common."""
+    """Return whether two places have their last condition in common, or one only adds items.
+
+    Where both the condition and the items have been replaced, it may well be another branch.
+    """
     if one.conditions[-1:] == other.conditions[-1:]:
         return True
-    items, other_items = (label.text.replace(";", " ").split() for label in (one, other))
-    return not set(items).isdisjoint(other_items)
+    items, other_items = ({*label.text.replace(";", " ").split()} for label in (one, other))
+    return items <= other_items or other_items <= items
 
 
 def _grouped(labels: _Labels, likeness: _Likeness) -> dict[Hashable, list[int]]:
