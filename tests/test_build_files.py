@@ -366,6 +366,7 @@ def test_a_stale_sample_builds_again_after_one_command(samples, cli):
             "SMS = 50\nA := $(words $(SMS))\nSMS += 80\n",
             "SMS = 75 120\nA := $(words $(SMS))\nSMS += 80\n",
         ),
+        ("Makefile", "override SMS = 50\nSMS += 80\n", "override SMS = 75 120\nSMS += 80\n"),
         ("Makefile", "SMS += 120\nSMS = 80\n", "SMS += 120\nSMS = 80 120\n"),
         ("Makefile", "A = 120\nSMS = 80 $(A)\n", "A = 120\nSMS = 80 $(A)\n"),
         (

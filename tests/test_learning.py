@@ -316,3 +316,22 @@ def test_build_drift_adds_it_in_the_flat_layout_too():
     put("demo/Makefile", "F = -Iinc\n" + RULE)
     assert si.lint(select="build-drift", fix=True) == []
     assert b"<include-path>inc</include-path>" in path.read_bytes()
+
+
+def test_a_plain_assignment_does_not_change_what_has_been_overridden():
+    entry, _ = learn("override F = -DA\nF = -DB\noverride F += -DC\n" + RULE)
+    assert entry.additional_preprocessor == ["A", "C"]
+
+
+def test_two_levels_of_optimisation_are_named():
+    makefile = "demo: demo.cu c.o\n\tnvcc -O3 $^\nc.o:\n\tg++ -O1 -c c.cpp\n"
+    _, [warning] = learn(makefile, "demo.cu", "c.cpp")
+    assert "both '-O1' and '-O3'" in warning
+
+
+def test_build_drift_adds_no_include_path_from_a_branch_that_is_only_a_guess():
+    sample("demo", *sms(80))
+    for file in ("demo.cu", "inc/a.h"):
+        put(f"demo/{file}", "")
+    put("demo/Makefile", "ifneq ($(shell ./probe),a)\nF = -Iinc\nendif\n" + RULE)
+    assert [each.fixable for each in si.lint(select="build-drift")] == [False]

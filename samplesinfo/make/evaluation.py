@@ -68,7 +68,10 @@ class Evaluation:
         self.own_variables: dict[str, list[tuple[str, str, str]]] = {}
         """For each target, the name, operator and value of the variables that are set for it."""
         self.doubts: list[Notice] = []
+        self.has_guessed = False
+        """Whether a condition that decides settings could not be worked out."""
         self._files: set[str] = set()
+        self._overridden: set[str] = set()
         self._read_file(os.path.basename(path), depth=0)
 
     def assign(self, name: str, operator: str, text: str) -> None:
@@ -101,6 +104,7 @@ class Evaluation:
                 test = makefile.statement_at(condition).test
                 verdicts[condition], is_a_guess = self._test(test)
                 if is_a_guess and _decides_settings(makefile, condition):
+                    self.has_guessed = True
                     cause = f"cannot tell whether {quoted(test)}; the two sides are taken to differ"
                     self.doubts.append(Notice(cause, path, makefile.lines.line(condition)))
             return verdicts[condition]
@@ -128,6 +132,10 @@ class Evaluation:
         match statement.kind:
             case Kind.ASSIGNMENT | Kind.APPEND:
                 name = self.expander.expand(statement.name)
+                if makefile.overrides(statement):
+                    self._overridden.add(name)
+                elif name in self._overridden:
+                    return
                 self.assign(name, makefile.operator(statement), text.strip().replace("\\#", "#"))
             case Kind.DEFINE:
                 self.assign(statement.name, "=", "\n".join(text.splitlines()[1:-1]))

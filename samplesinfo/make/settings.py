@@ -81,6 +81,8 @@ class Settings:
     uses_mpi: bool = False
     runs_nothing: bool = False
     """Whether it has no command at all on Linux."""
+    is_a_guess: bool = False
+    """Whether a condition could not be worked out, so that another branch may be the right one."""
     doubts: list[Notice] = field(default_factory=list)
     """What was not understood, or has no place in a descriptor."""
 
@@ -103,6 +105,7 @@ class _Build:
         self._as_written = evaluation.expander.as_written
         commands = list(Commands(evaluation))
         self.settings = Settings(doubts=evaluation.doubts, runs_nothing=not commands)
+        self.settings.is_a_guess = evaluation.has_guessed
         self._steps = list(self._steps_among(commands))
         self._by_output = {output: step for step in self._steps for output in step.outputs}
         self._by_library = {
@@ -123,6 +126,7 @@ class _Build:
             self._take_step(step)
         self.settings.sources = unique(self.settings.sources)
         self._note_differences(used)
+        self._note_levels(used)
         self._note_library_name(main)
         for step in self._steps:
             if step.product in _TYPES and step not in used:
@@ -258,6 +262,12 @@ class _Build:
             if len(steps) < peers and not UNKNOWN.search(flag):
                 cause = f"only some sources get {self._quoted(flag)}"
                 self._doubt(steps[0].command, f"{cause}, but a descriptor gives it to all")
+
+    def _note_levels(self, used: list[Step]) -> None:
+        levels = unique(str(flag) for step in used for flag in step.flags if flag.name == "-O")
+        if len(levels) > 1:
+            cause = f"it has both {self._quoted(levels[0])} and {self._quoted(levels[1])}"
+            self._doubt(used[0].command, f"{cause}, but a descriptor's flags are for all; keep one")
 
     def _note_library_name(self, main: Step) -> None:
         library = _LIBRARY_FILE.fullmatch(main.outputs[0])

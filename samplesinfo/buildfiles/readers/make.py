@@ -41,6 +41,7 @@ _DIRECTIVE = re.compile(
     """,
     re.VERBOSE,
 )
+_OVERRIDE = re.compile(r"[ \t]*+ (?: export [ \t]++ )? override [ \t]", re.VERBOSE)
 _HAS_A_TEST = re.compile(
     r"\$[({] (?: if | filter ) \s | ^ [ \t]*+ ifn?(?:eq|def) \b", re.VERBOSE | re.MULTILINE
 )
@@ -147,6 +148,19 @@ class Makefile(Reader):
         """Return how a statement assigns, such as `:=` or `?=`."""
         source = hide_calls(self.text[assignment.start : assignment.end])
         return must_match(_ASSIGNMENT, source, 0)["operator"]
+
+    def overrides(self, assignment: Statement) -> bool:
+        """Return whether it has `override`, after which make ignores assignments that lack it."""
+        return bool(_OVERRIDE.match(self.text, assignment.start, assignment.end))
+
+    def assignments_to(self, variable: str) -> list[Statement]:
+        """Return the assignments to a variable, but not those that can never take effect."""
+        effective, is_overridden = [], False
+        for statement in super().assignments_to(variable):
+            if self.overrides(statement) or not is_overridden:
+                effective.append(statement)
+            is_overridden |= self.overrides(statement) and not statement.branch
+        return effective
 
     def branch_at(self, offset: int) -> Branch:
         """Return the branch of the statement that starts at `offset`, without reading it."""
