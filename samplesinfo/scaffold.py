@@ -11,7 +11,10 @@ from samplesinfo.arch.nvcc import choose_toolkit
 from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rival_of
 from samplesinfo.arch.toolkit import NEWEST, Toolkit
 from samplesinfo.codec import decode, dumps
-from samplesinfo.errors import Notice, SamplesInfoError
+from samplesinfo.document.directives import Directives, Verb
+from samplesinfo.document.editor import Editor
+from samplesinfo.document.parse import parse
+from samplesinfo.errors import Notice, SamplesInfoError, quoted
 from samplesinfo.files import store
 from samplesinfo.files.names import DESCRIPTOR, FileKind, is_descriptor
 from samplesinfo.files.search import StrPath, Tree
@@ -25,7 +28,7 @@ from samplesinfo.model import (
     SupportedSmArchitectures,
 )
 from samplesinfo.sample import archs_built_in, build_files_in, descriptor_in, makefile_in
-from samplesinfo.sources import main_file, sources_in
+from samplesinfo.sources import main_file, portable, sources_in
 
 _Item = TypeVar("_Item")
 
@@ -77,6 +80,7 @@ def new(
         type="exe",
     )
     sibling = _copy_settings(os.fspath(like), entry, place) if like else None
+    gone = [each.path for each in entry.includepaths if _is_gone(each, place)]
     make = _learn_from_makefile(entry, place, sources)
     settings = Tree([]).settings_in(place)
     version = toolkit or settings.toolkit
@@ -90,12 +94,19 @@ def new(
     if sibling and all(map(sibling.supported_sm_architectures.as_policy().admits, entry.sm_archs)):
         entry.supported_sm_architectures = sibling.supported_sm_architectures
 
-    data = dumps(entry)
+    data = _with_paths_excused(dumps(entry), gone)
     os.makedirs(place or os.curdir, exist_ok=True)
     store.create(os.path.join(place, DESCRIPTOR), data)
     if on_warning:
         for doubt in make.doubts:
             on_warning(doubt)
+        for path in gone:
+            cause = f"the copied include path {quoted(path)} is not there"
+            on_warning(
+                Notice(
+                    f"{cause}; correct it, and remove its comment", os.path.join(place, DESCRIPTOR)
+                )
+            )
     return Path(place, DESCRIPTOR)
 
 
@@ -165,8 +176,26 @@ def _copy_settings(like: str, entry: Entry, folder: str) -> Entry:
     return sibling
 
 
+def _is_gone(search_path: SearchPath, folder: str) -> bool:
+    """Return whether a path to outside the sample, for every system, leads to no folder."""
+    path = portable(search_path.path)
+    is_plain = search_path == SearchPath(path=search_path.path) and "$" not in path
+    place = os.path.normpath(os.path.join(folder, path))
+    return is_plain and path.startswith("..") and not os.path.isdir(place)
+
+
+def _with_paths_excused(data: bytes, paths: list[str]) -> bytes:
+    """Silence lint on copied include paths that are gone. It reports them at the sibling."""
+    document = parse(data)
+    editor, directives = Editor(document), Directives(document)
+    for element in document.root.findall("includepaths/path"):
+        if element.text in paths:
+            directives.add(editor, element, Verb.IGNORE, ["missing-file"])
+    return editor.result()
+
+
 def _seen_from(folder: str, search_path: SearchPath, home: str) -> SearchPath:
-    """A path that leaves the sibling's folder leads to the same place from the new one."""
+    """Return the path so that, if it leaves the sibling's folder, it leads to the same place."""
     path = search_path.path.replace("\\", "/")
     place, seen_here = (os.path.abspath(os.path.join(start, path)) for start in (home, folder))
     if not path.startswith("..") or place == seen_here:

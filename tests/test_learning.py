@@ -335,3 +335,13 @@ def test_build_drift_adds_no_include_path_from_a_branch_that_is_only_a_guess():
         put(f"demo/{file}", "")
     put("demo/Makefile", "ifneq ($(shell ./probe),a)\nF = -Iinc\nendif\n" + RULE)
     assert [each.fixable for each in si.lint(select="build-drift")] == [False]
+
+
+def test_a_copied_include_path_that_is_gone_is_a_finding_only_where_it_came_from():
+    sample("a", paths("<path>../gone</path>", "<path>../there</path>"), *sms(80))
+    put("there/a.h", "")
+    warnings = []
+    path = si.new("b", like="a", on_warning=warnings.append)
+    assert [each.path for each in si.load(path).includepaths] == ["../gone", "../there"]
+    assert ["'../gone' is not there" in each.message for each in warnings] == [True]
+    assert [Path(each.path).parent.name for each in si.lint(select="all")] == ["a"]
