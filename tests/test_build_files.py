@@ -249,7 +249,11 @@ def test_the_setting_turns_it_on_and_the_flag_off_again(samples, cli):
 
 
 _TEMPLATES = {
-    "Makefile": ("{}", [" ", "\t", "  ", " \\\n\t"], "# 50 60\nSMS ?= {} # 70\nall:\n"),
+    "Makefile": (
+        "{}",
+        [" ", "\t", "  ", " \\\n\t"],
+        "# 50 60\nSMS ?= {} # 70\nall: $(lastword $(SMS))\n",
+    ),
     "CMakeLists.txt": ("{}", [" ", ";", "\n  ", " # 50\n  "], f"# 60\n{CMAKE('{}')}project(a)\n"),
     "a.vcxproj": (
         "compute_{0},sm_{0}",

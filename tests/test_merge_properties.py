@@ -89,7 +89,8 @@ def test_if_one_side_equals_the_base_the_result_is_the_other(versions):
 def test_a_side_that_only_adds_a_comment_changes_no_other_byte(versions):
     base, side, _ = versions
     ending = "<!-- end -->".encode(parse(base).encoding)
-    assume(parse(base).text.endswith("</entry>") == parse(side).text.endswith("</entry>"))
+    tails = {parse(data).text.rpartition("</entry")[2] for data in (base, side)}
+    assume(len(tails) == 1)  # Where both add in one place, ours comes first.
     assert si.merge(base, base + ending, side) == (side + ending, [])
 
 
