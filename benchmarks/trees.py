@@ -15,6 +15,8 @@ _ENVS = [("x86_64", "linux"), ("", "windows7"), ("x86_64", "macosx"), ("arm", ""
 def generate(folder: Path, size: int, seed: int) -> None:
     """Samples that pass lint, with descriptors of about the size that NVIDIA's have."""
     rng = random.Random(f"{seed}/{size}")
+    (folder / "Common").mkdir(parents=True)
+    (folder / "Common" / "helper.h").touch()
     for number in range(size):
         name = f"{_word(rng)}{number}"
         sample = folder / f"group{number // 30}" / name
@@ -47,7 +49,7 @@ def descriptor(rng: random.Random, name: str) -> bytes:
         *box("cuda_api_list", "toolkit", [f"cuda{word.title()}" for word in words(2, 16)]),
         f"<description><![CDATA[{' '.join(words(10, 50))}.]]></description>",
         "<devicecompilation>whole</devicecompilation>",
-        *box("includepaths", "path", ["./", "../", f"../../{_word(rng)}"]),
+        *box("includepaths", "path", ["./", "../", "../../Common"]),
         *box("keyconcepts", "concept", words(1, 4), ' level="basic"'),
         *box("keywords", "keyword", words(1, 7)),
         *box("libraries", "library", words(0, 3), rng.choice(["", ' os="linux"'])),
