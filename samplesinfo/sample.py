@@ -57,10 +57,10 @@ def build_files_in(folder: str) -> list[tuple[str, FileKind]]:
 
 
 def archs_built_in(folder: str) -> Iterator[SmArch]:
-    """The SMs in the lists of a folder's build files, with repeats. Each is read when reached."""
+    """Return the SMs that a folder's build files build, with repeats, reading each on demand."""
     # Lint needs only the first SM, and a Makefile is by far the slowest to read.
     for path, kind in sorted(build_files_in(folder), key=lambda file: file[1] is FileKind.MAKEFILE):
-        # To compile their patterns would add a fifth to a run that has no need of them.
+        # Few runs need these, and each would pay for compiling their patterns.
         from samplesinfo.buildfiles.buildfile import BuildFile
         from samplesinfo.buildfiles.lists import Lists
 
@@ -83,7 +83,7 @@ class Samples:
         self.in_folder.cache_clear()
 
     def nearest(self, folder: str) -> Sample | None:
-        """That of the folder or of one above it, in the same repository."""
+        """Return the sample of the folder or of the nearest above it, in the same repository."""
         for above in git.upwards(folder):
             if (sample := self.in_folder(above)) or self._is_repository(above):
                 return sample
