@@ -1,7 +1,7 @@
 """What a move to another toolkit changes besides SMs: the C++ standard, and pinned versions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from samplesinfo.arch import standard
@@ -100,12 +100,16 @@ def standards(file: BuildFile) -> Iterator[Place]:
 def pins(file: BuildFile) -> list[Place]:
     """Return each toolkit version that Visual Studio imports, or that a README links to."""
     found = file.reader.find(_PINS[file.kind]) if file.kind in _PINS else ()
-    return [Place(*each) for each in found if not file.is_left_alone(*each[:2])]
+    return _not_left_alone(file, map(Place._make, found))
 
 
 def paths(file: BuildFile) -> list[Place]:
     """Return each path that names a version of the toolkit."""
-    return [each for each in _all_paths(file) if not file.is_left_alone(each.statement, each.word)]
+    return _not_left_alone(file, _all_paths(file))
+
+
+def _not_left_alone(file: BuildFile, places: Iterable[Place]) -> list[Place]:
+    return [place for place in places if not file.is_left_alone(place.statement, place.word)]
 
 
 def _all_paths(file: BuildFile) -> list[Place]:
@@ -117,7 +121,7 @@ def _all_paths(file: BuildFile) -> list[Place]:
     ]
 
 
-def _other_versions(file: BuildFile) -> Iterator[Place]:
+def _other_versions(file: BuildFile) -> list[Place]:
     """Return each version that CMake is to find exactly, or that a variable gives to a path."""
     found = list(file.reader.find(_EXACT_PACKAGE))
     for name in unique(match["name"] for _, _, match in file.reader.find(_VARIABLE_IN_A_PATH)):
@@ -128,19 +132,16 @@ def _other_versions(file: BuildFile) -> Iterator[Place]:
                 for word in value[-1:]
                 if (match := _JUST_A_VERSION.fullmatch(file.text, word.start, word.end))
             )
-    return (Place(*each) for each in found if not file.is_left_alone(*each[:2]))
+    return _not_left_alone(file, map(Place._make, found))
 
 
 def _move_versions(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
     """Return what becomes of the paths and pins. Several releases in a file are meant to differ."""
-    all_paths, all_pins = paths(file), pins(file)
-    releases = {_release(path) for path in all_paths if _is_installed(path)}
+    every_path, all_pins = _all_paths(file), pins(file)
+    our_paths = _not_left_alone(file, every_path)
+    releases = {_release(path) for path in our_paths if _is_installed(path)}
     # A test of such a path is never edited, and the paths that it speaks of must stay with it.
-    tested = (
-        {_release(path) for path in _all_paths(file) if path.statement.kind is Kind.CONDITIONAL}
-        if releases
-        else set()
-    )
+    tested = {_release(path) for path in every_path if path.statement.kind is Kind.CONDITIONAL}
     must_stay = len(releases) > 1 or releases & tested or file.kind is FileKind.SCRIPT
     has_several_pins = len({_release(pin) for pin in all_pins}) > 1
     staying = set()  # The starts of statements.
@@ -148,7 +149,7 @@ def _move_versions(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
         is_readme = file.kind is FileKind.README  # It may have a table or a history.
         staying = {pin.statement.start for pin in all_pins if is_readme or pin.statement.branch}
 
-    for path in [each for each in all_paths if each.statement.start not in staying]:
+    for path in [each for each in our_paths if each.statement.start not in staying]:
         if _is_current(path, toolkit):
             continue
         is_gone = (
