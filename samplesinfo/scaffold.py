@@ -94,7 +94,7 @@ def new(
     if sibling and all(map(sibling.supported_sm_architectures.as_policy().admits, entry.sm_archs)):
         entry.supported_sm_architectures = sibling.supported_sm_architectures
 
-    data = _with_paths_excused(dumps(entry), gone)
+    data = _with_paths_excused(dumps(entry), gone) if gone else dumps(entry)
     os.makedirs(place or os.curdir, exist_ok=True)
     store.create(os.path.join(place, DESCRIPTOR), data)
     if on_warning:
