@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from samplesinfo.arch.sm import Policy, SmArch, insertion_index, rival_of
 from samplesinfo.arch.toolkit import ALL_TOOLKITS, Host, Toolkit
+from samplesinfo.text import unique
 
 
 class Subject(StrEnum):
@@ -72,7 +73,7 @@ class Change(NamedTuple):
         admitted = [arch for arch in wanted if policy.admits(arch)]
         for arch in admitted:
             _insert(result, arch, beside, clashes)
-        return Result(result, admitted != wanted, clashes=tuple(dict.fromkeys(clashes)))
+        return Result(result, admitted != wanted, clashes=tuple(unique(clashes)))
 
     def successor(self, arch: SmArch, policy: Policy, host: Host) -> SmArch | None:
         """Return what takes a dropped SM's place: its new name, or the next plain SM that suits."""
@@ -95,7 +96,7 @@ class Change(NamedTuple):
     ) -> list[SmArch] | None:
         """Return the list as the toolkit can compile it, or None if it has nothing for it."""
         fitted = [arch for arch in archs if arch in toolkit.archs]
-        lost = [arch for arch in dict.fromkeys(archs) if arch not in toolkit.archs]
+        lost = [arch for arch in unique(archs) if arch not in toolkit.archs]
         for arch in lost:
             renamed = self._renamed(arch, policy)
             if renamed and renamed not in fitted and not _insert(fitted, renamed, beside, clashes):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from samplesinfo.arch.sm import CODE, SmArch, highest_plain
 from samplesinfo.buildfiles.buildfile import BuildFile
 from samplesinfo.files.names import FileKind
-from samplesinfo.text import Splice
+from samplesinfo.text import Splice, unique
 
 # make sorts only as text, so this puts three lists in a row and takes the last word: all the SMs,
 # so that there always is one; the plain ones, since only their PTX runs on later GPUs; and the
@@ -97,7 +97,7 @@ def misses(file: BuildFile, lists: Iterable[Sequence[SmArch]]) -> Iterator[Miss]
 
 
 def _distinct(lists: Iterable[Sequence[SmArch]]) -> list[tuple[SmArch, ...]]:
-    return list(dict.fromkeys(tuple(archs) for archs in lists if archs))
+    return unique(tuple(archs) for archs in lists if archs)
 
 
 def _corrected(pick: Pick, lists: Collection[Sequence[SmArch]]) -> Splice:

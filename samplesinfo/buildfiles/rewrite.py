@@ -11,6 +11,7 @@ from samplesinfo.buildfiles.lists import BuildList
 from samplesinfo.buildfiles.parts import Token
 from samplesinfo.buildfiles.readers.base import Item, Kind, Reader, Statement
 from samplesinfo.buildfiles.readers.cmake import CMakeFile
+from samplesinfo.document.source import must_match
 from samplesinfo.errors import ValidationError
 from samplesinfo.files.names import FileKind
 from samplesinfo.text import LINE_BREAK, Splice, differences, skip_back
@@ -68,9 +69,8 @@ def _emptied_in_cmake(
     if statement.kind is Kind.ASSIGNMENT:
         if reader.appends_in_quotes:
             raise ValidationError("left alone, as its list would start with an empty item")
-        if (
-            not first.is_inside_quotes
-        ):  # With no value, the one in CMake's cache would show through.
+        # With no value, the one in CMake's cache would show through.
+        if not first.is_inside_quotes:
             yield first.start, first.end, '""'
             yield from _removals(reader, tokens, range(1, len(tokens)))
             return
@@ -145,7 +145,7 @@ def _own_line(reader: Reader, token: Token) -> _OwnLine | None:
     start = _line_start(reader.text, token.start)
     if start is None or reader.kind not in (FileKind.CMAKE, FileKind.README):
         return None
-    end = reader.comment_ends.get(_skip(_BLANKS, reader.text, token.end))
+    end = reader.comment_ends.get(must_match(_BLANKS, reader.text, token.end).end())
     line_break = LINE_BREAK.match(reader.text, end) if end else None
     if line_break is None:
         return None
@@ -184,15 +184,10 @@ def _removals(reader: Reader, tokens: Sequence[Token], removed: range) -> Iterat
 
 
 def _gap_after(reader: Reader, token: Token) -> _Gap:
-    end = _skip(reader.gap, reader.text, token.end)
+    end = must_match(reader.gap, reader.text, token.end).end()
     return _Gap(token.end, end, "\n" in reader.text[token.end : end])
 
 
 def _gap_before(reader: Reader, token: Token) -> _Gap:
     opens_line = _line_start(reader.text, token.start) is not None
     return _Gap(skip_back(reader.text, token.start, " \t;"), token.start, opens_line)
-
-
-def _skip(pattern: re.Pattern[str], text: str, offset: int) -> int:
-    match = pattern.match(text, offset)
-    return match.end() if match else offset

@@ -11,7 +11,7 @@ from typing import ClassVar, NamedTuple, TypeAlias
 from samplesinfo.arch.sm import CODE, SmArch
 from samplesinfo.errors import MAX_DEPTH, ParseError
 from samplesinfo.files.names import FileKind
-from samplesinfo.text import LINE_BREAK, LineIndex, utf16_codec
+from samplesinfo.text import LINE_BREAK, LineIndex, unique, utf16_codec
 
 MOST_CONDITIONS = 256
 _LONGEST_ITEM = 2000  # A README's items have a URL each.
@@ -186,7 +186,7 @@ class Reader(ABC):
     def statements_near(self, pattern: str) -> Iterator[Statement]:
         """Return each statement that matches, in itself or in the comments that follow it."""
         matches = re.finditer(pattern, self.text) if self.starts else ()
-        return map(self.statement, dict.fromkeys(self.index_at(each.start()) for each in matches))
+        return map(self.statement, unique(self.index_at(each.start()) for each in matches))
 
     def assignments_to(self, variable: str) -> list[Statement]:
         candidates = self.statements_near(rf"{variable}(?![\w)}}])") if variable else ()
@@ -200,7 +200,7 @@ class Reader(ABC):
         """Each name in the file, with the indexes of the statements that it may be in."""
         names: dict[str, list[int]] = {}
         for index, span in enumerate(zip(self.starts, [*self.starts[1:], None], strict=False)):
-            for name in dict.fromkeys(re.findall(r"(?:-D)?(\w+)", self.text[slice(*span)])):
+            for name in unique(re.findall(r"(?:-D)?(\w+)", self.text[slice(*span)])):
                 names.setdefault(name, []).append(index)
         return names
 
