@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from benchmarks.report import duration
 from samplesinfo import dumps, lint_bytes, loads
-from samplesinfo.buildfiles.buildfile import BuildFile
-from samplesinfo.buildfiles.bumping import Bump
-from samplesinfo.bump import plan_change
-from samplesinfo.files.names import FileKind
-from samplesinfo.files.patch import unified_diff
+from samplesinfo.builds.buildfile import BuildFile
+from samplesinfo.builds.bump_file import Bump
+from samplesinfo.tools.bump_arch import plan_change
+from samplesinfo.tree.names import FileKind
+from samplesinfo.tree.patch import unified_diff
 
 _SCALES = (10, 100, 1000)
 _ITEMS = 70  # Lines in a usual file.

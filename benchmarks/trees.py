@@ -5,7 +5,7 @@ import random
 import shutil
 from pathlib import Path
 
-from samplesinfo.files.names import DESCRIPTOR, build_kind, is_descriptor
+from samplesinfo.tree.names import DESCRIPTOR, build_kind, is_descriptor
 
 _ARCHS = [50, 52, 53, 60, 61, 70, 72, 75, 80, 86, 87, 89, 90]
 _SYLLABLES = ["ba", "cor", "del", "fi", "gra", "hex", "lu", "mem", "no", "pix", "ray", "sum", "tor"]

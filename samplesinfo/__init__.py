@@ -59,16 +59,8 @@ __all__ = [
 # command loads only what it needs. A public name must be in all three lists.
 if TYPE_CHECKING:
     from samplesinfo.arch.sm import Policy, SmArch
-    from samplesinfo.bump import bump_arch
-    from samplesinfo.cmakelists.writing import cmake_lists
     from samplesinfo.codec import dump, dumps, load, loads
-    from samplesinfo.comparing import ChangeKind, FieldChange, diff
-    from samplesinfo.editing import edit
     from samplesinfo.errors import Notice, ParseError, SamplesInfoError, ValidationError
-    from samplesinfo.linter.engine import Finding
-    from samplesinfo.linter.run import lint, lint_bytes
-    from samplesinfo.merging.descriptors import Merged, merge
-    from samplesinfo.merging.lists import Conflict
     from samplesinfo.model import (
         Concept,
         CudaApiList,
@@ -84,23 +76,31 @@ if TYPE_CHECKING:
         SupportedEnvs,
         SupportedSmArchitectures,
     )
-    from samplesinfo.outcome import Outcome, Status
-    from samplesinfo.query import Cell, Matrix, Row, arch_matrix, find, matching, search
-    from samplesinfo.scaffold import new
     from samplesinfo.schema.compiled import xml_schema
-    from samplesinfo.translator.xsd import dtd2xsd
+    from samplesinfo.schema.dtd2xsd.xsd import dtd2xsd
+    from samplesinfo.tools.bump_arch import bump_arch
+    from samplesinfo.tools.cmake.writing import cmake_lists
+    from samplesinfo.tools.diff.compare import ChangeKind, FieldChange, diff
+    from samplesinfo.tools.edit import edit
+    from samplesinfo.tools.lint.engine import Finding
+    from samplesinfo.tools.lint.run import lint, lint_bytes
+    from samplesinfo.tools.new import new
+    from samplesinfo.tools.resolve.merge_descriptor import Merged, merge
+    from samplesinfo.tools.resolve.three_way import Conflict
+    from samplesinfo.tree.outcome import Outcome, Status
+    from samplesinfo.tree.query import Cell, Matrix, Row, arch_matrix, find, matching, search
 else:
     _NAMES_BY_MODULE = {
         "arch.sm": ["Policy", "SmArch"],
-        "bump": ["bump_arch"],
+        "tools.bump_arch": ["bump_arch"],
         "codec": ["dump", "dumps", "load", "loads"],
-        "comparing": ["ChangeKind", "FieldChange", "diff"],
-        "editing": ["edit"],
+        "tools.diff.compare": ["ChangeKind", "FieldChange", "diff"],
+        "tools.edit": ["edit"],
         "errors": ["Notice", "ParseError", "SamplesInfoError", "ValidationError"],
-        "linter.engine": ["Finding"],
-        "linter.run": ["lint", "lint_bytes"],
-        "merging.descriptors": ["Merged", "merge"],
-        "merging.lists": ["Conflict"],
+        "tools.lint.engine": ["Finding"],
+        "tools.lint.run": ["lint", "lint_bytes"],
+        "tools.resolve.merge_descriptor": ["Merged", "merge"],
+        "tools.resolve.three_way": ["Conflict"],
         "model": [
             "Concept",
             "CudaApiList",
@@ -116,12 +116,12 @@ else:
             "SupportedEnvs",
             "SupportedSmArchitectures",
         ],
-        "cmakelists.writing": ["cmake_lists"],
-        "outcome": ["Outcome", "Status"],
-        "query": ["Cell", "Matrix", "Row", "arch_matrix", "find", "matching", "search"],
-        "scaffold": ["new"],
+        "tools.cmake.writing": ["cmake_lists"],
+        "tree.outcome": ["Outcome", "Status"],
+        "tree.query": ["Cell", "Matrix", "Row", "arch_matrix", "find", "matching", "search"],
+        "tools.new": ["new"],
         "schema.compiled": ["xml_schema"],
-        "translator.xsd": ["dtd2xsd"],
+        "schema.dtd2xsd.xsd": ["dtd2xsd"],
     }
 
     def __getattr__(name: str) -> object:

@@ -1,3 +1,3 @@
-from samplesinfo.cli import program
+from samplesinfo.cli.main import program
 
 raise SystemExit(program())

@@ -17,7 +17,6 @@ from samplesinfo.errors import (
     quoted,
     wrong_type,
 )
-from samplesinfo.files import store
 from samplesinfo.layout.descriptor import Changes, Descriptor
 from samplesinfo.layout.list_edits import Renames, Value
 from samplesinfo.layout.nested import NESTED, PLACES, Layout
@@ -25,6 +24,7 @@ from samplesinfo.model import Entry
 from samplesinfo.reflect import group_fields
 from samplesinfo.schema.compiled import LayoutName
 from samplesinfo.schema.faults import missing
+from samplesinfo.storage import store
 from samplesinfo.values import FieldCodec, Refused, field_codecs
 
 _PROLOG = '<?xml version="1.0" encoding="UTF-8"?> \n<!DOCTYPE entry SYSTEM "SamplesInfo.dtd">\n'

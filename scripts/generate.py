@@ -158,7 +158,7 @@ def _type_of(field: object) -> str:
 
 
 def _rules_page() -> str:
-    from samplesinfo.linter.rule import RULES
+    from samplesinfo.tools.lint.rule import RULES
 
     sections = [
         _section(name, inspect.cleandoc(RULES[name].check.__doc__)) for name in sorted(RULES)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
-from samplesinfo.cli import main
+from samplesinfo.cli.main import main
 from tests.support import FIXTURES
 
 _UNHURRIED = {

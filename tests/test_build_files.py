@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 import samplesinfo as si
 from samplesinfo.arch.nvcc import choose_toolkit
-from samplesinfo.buildfiles.buildfile import BuildFile
-from samplesinfo.buildfiles.highest_sm import CORRECTED
-from samplesinfo.files.names import FileKind
+from samplesinfo.builds.buildfile import BuildFile
+from samplesinfo.builds.highest_sm import CORRECTED
+from samplesinfo.tree.names import FileKind
 from tests import strategies
 from tests.support import FIXTURES, NAME, must_run, policy, put, sample, sms, snapshot, xml
 

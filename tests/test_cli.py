@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import samplesinfo as si
-from samplesinfo.cli import main
+from samplesinfo.cli.main import main
 from tests.support import (
     FIXTURES,
     NAME,
@@ -53,7 +53,7 @@ def test_every_public_name_exists():
 )
 def test_slow_imports_are_put_off(line, unwanted, samples):
     report = "import atexit, sys; atexit.register(lambda: print(*sys.modules))"
-    script = f"{report}; from samplesinfo.cli import main; main()"
+    script = f"{report}; from samplesinfo.cli.main import main; main()"
     modules = set(must_run(sys.executable, "-c", script, *line.split()).split())
     assert "samplesinfo.cli" in modules
     assert not modules & unwanted
@@ -64,7 +64,7 @@ def on_terminal(line, seconds_before_bar=10**6, **variables):
 
     master, terminal = pty.openpty()
     prelude = f"console._SECONDS_BEFORE_BAR = {seconds_before_bar}"
-    script = f"from samplesinfo.cli import console, main; {prelude}; main()"
+    script = f"from samplesinfo.cli import console, main; {prelude}; main.main()"
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "80", "NO_COLOR": ""} | variables
     command = [sys.executable, "-c", script, *line.split()]
     with subprocess.Popen(command, stdout=terminal, stderr=terminal, env=environment):

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import samplesinfo as si
-from samplesinfo.cmakelists.syntax import KEYWORDS, argument, value
+from samplesinfo.tools.cmake.quoting import KEYWORDS, argument, value
 from tests.support import (
     FIXTURES,
     NAME,
@@ -24,7 +24,7 @@ from tests.support import (
 )
 from tests.toolchain import configure, needs_cmake, needs_toolchain, outputs_for
 
-FUNCTIONS = (ROOT / "samplesinfo/cmakelists/cmake/functions.cmake").read_text("utf-8")
+FUNCTIONS = (ROOT / "samplesinfo/tools/cmake/templates/functions.cmake").read_text("utf-8")
 
 FATBIN_MAGIC = bytes.fromhex("50ed55ba")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import samplesinfo as si
-from samplesinfo.sources import programs_among
+from samplesinfo.tree.sources import programs_among
 from tests.support import must_run, put, sms
 from tests.toolchain import (
     EMPTY_PROGRAM,

@@ -15,8 +15,8 @@ import yaml
 from pre_commit.clientlib import load_config
 
 import samplesinfo as si
-from samplesinfo.cli import main
-from samplesinfo.linter.rule import RULES
+from samplesinfo.cli.main import main
+from samplesinfo.tools.lint.rule import RULES
 from scripts.generate import generated_files
 from tests.support import NAME, ROOT, must_run, needs_posix, put
 

@@ -44,7 +44,7 @@ def start(line, **options):
 
 def python(code, *arguments):
     """Run the command after some code that sets a trap."""
-    script = f"import os, sys\nfrom samplesinfo.cli import main\n{code}\nsys.exit(main())"
+    script = f"import os, sys\nfrom samplesinfo.cli.main import main\n{code}\nsys.exit(main())"
     return subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True)
 
 

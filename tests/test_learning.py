@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import samplesinfo as si
-from samplesinfo.make.commands import Commands
-from samplesinfo.make.evaluation import Evaluation
-from samplesinfo.make.settings import read_settings
+from samplesinfo.builds.make.commands import Commands
+from samplesinfo.builds.make.description import read_settings
+from samplesinfo.builds.make.evaluation import Evaluation
 from tests.support import NAME, must_run, needs_posix, put, sample, sms, snapshot
 from tests.toolchain import EMPTY_PROGRAM, build, cflags, configure, needs_toolchain
 

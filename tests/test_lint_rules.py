@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import samplesinfo as si
-from samplesinfo.linter.rule import RULES
+from samplesinfo.tools.lint.rule import RULES
 from tests import strategies
 from tests.support import FIXTURES, NAME, ROOT, policy, put, sample, sms, xml
 
@@ -321,7 +321,7 @@ def test_lint_never_raises_and_passes_nothing_that_load_refuses(data, settings):
 
 
 def test_every_rule_that_is_defined_is_registered():
-    for path in (ROOT / "samplesinfo/linter").glob("*.py"):
+    for path in (ROOT / "samplesinfo/tools/lint").glob("*.py"):
         defined = re.findall(r"^@rule\(.*\ndef (\w+)", path.read_text("utf-8"), re.MULTILINE)
         assert {name.replace("_", "-") for name in defined} <= RULES.keys(), "import its module"
     assert len(RULES) == 16

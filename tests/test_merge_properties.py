@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import samplesinfo as si
 from samplesinfo.arch.sm import rival_of
 from samplesinfo.document.parse import parse
-from samplesinfo.merging.lists import SIDES
-from samplesinfo.merging.markers import find_hunks, side_of
+from samplesinfo.tools.resolve.markers import find_hunks, side_of
+from samplesinfo.tools.resolve.three_way import SIDES
 from samplesinfo.values import field_codecs
 from tests.strategies import documents, entries, values_of
 

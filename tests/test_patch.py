@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from samplesinfo.files.patch import unified_diff
+from samplesinfo.tree.patch import unified_diff
 
 
 @pytest.mark.parametrize("first", [0, 2, 3, 4])

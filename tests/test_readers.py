@@ -3,8 +3,8 @@
 import pytest
 
 import samplesinfo as si
-from samplesinfo.buildfiles.readers.cmake import CMakeFile
-from samplesinfo.buildfiles.readers.make import Makefile
+from samplesinfo.builds.readers.cmake_file import CMakeFile
+from samplesinfo.builds.readers.makefile import Makefile
 
 
 def outline(reader):

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import samplesinfo as si
-from samplesinfo.buildfiles.highest_sm import CORRECTED
+from samplesinfo.builds.highest_sm import CORRECTED
 from tests import build_programs
 from tests.build_programs import evaluate
 from tests.support import put, sample, sms

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import samplesinfo as si
-from samplesinfo.buildfiles.highest_sm import CORRECTED
+from samplesinfo.builds.highest_sm import CORRECTED
 from tests.support import NAME, policy, put, sample, sms, snapshot, xml
 
 MOVE = "bump-arch --build-files --toolkit 13.0"

@@ -14,7 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import samplesinfo as si
-from samplesinfo.files import jobs, lock
+from samplesinfo.storage import lock
+from samplesinfo.tree import jobs
 from tests.support import FIXTURES, NAME, needs_posix, put, sms, snapshot, xml
 
 OLD, NEW = xml(*sms(80)), xml(*sms(80, 90))

@@ -6,14 +6,14 @@ from collections import Counter
 
 from samplesinfo.arch.change import Change, Subject
 from samplesinfo.arch.toolkit import KNOWN
-from samplesinfo.bump import bump_tree, plan_change, tree_to_bump
 from samplesinfo.cli import flags
 from samplesinfo.cli.console import Console, Exit, count, printable
 from samplesinfo.cli.outcomes import Tally
-from samplesinfo.files.jobs import Mode
-from samplesinfo.files.search import Tree
-from samplesinfo.outcome import Status
-from samplesinfo.sample import build_files_in
+from samplesinfo.tools.bump_arch import bump_tree, plan_change, tree_to_bump
+from samplesinfo.tree.jobs import Mode
+from samplesinfo.tree.outcome import Status
+from samplesinfo.tree.sample import build_files_in
+from samplesinfo.tree.search import Tree
 
 
 def add_flags(parser: ArgumentParser) -> None:

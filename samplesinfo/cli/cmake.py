@@ -8,8 +8,10 @@ from argparse import ArgumentParser, Namespace
 from samplesinfo.cli import flags
 from samplesinfo.cli.console import Console, Exit, count, printable
 from samplesinfo.cli.filters import ChosenSamples, add_filters, filters_in
-from samplesinfo.cmakelists.call import Call
-from samplesinfo.cmakelists.reading import (
+from samplesinfo.errors import Notice, SamplesInfoError
+from samplesinfo.storage import store
+from samplesinfo.tools.cmake.call import Call
+from samplesinfo.tools.cmake.reading import (
     FILE_NAME,
     Choice,
     command_for,
@@ -17,13 +19,11 @@ from samplesinfo.cmakelists.reading import (
     described_samples,
     recorded_choice,
 )
-from samplesinfo.cmakelists.writing import calls_for, make_project
-from samplesinfo.errors import Notice, SamplesInfoError
-from samplesinfo.files import store
-from samplesinfo.files.jobs import Mode, patch_for
-from samplesinfo.files.names import GENERATED_MARK
-from samplesinfo.files.search import Tree
-from samplesinfo.sample import undescribed_folders
+from samplesinfo.tools.cmake.writing import calls_for, make_project
+from samplesinfo.tree.jobs import Mode, patch_for
+from samplesinfo.tree.names import GENERATED_MARK
+from samplesinfo.tree.sample import undescribed_folders
+from samplesinfo.tree.search import Tree
 
 _MOST_SHOWN = 3
 

@@ -14,13 +14,13 @@ from samplesinfo.cli import flags
 from samplesinfo.cli.console import Console, Exit, count
 from samplesinfo.cli.filters import add_filters, selection_of
 from samplesinfo.cli.tables import print_table
-from samplesinfo.comparing import ChangeKind, Comparison, FieldChange, Sample
 from samplesinfo.errors import SamplesInfoError
-from samplesinfo.files.names import DESCRIPTOR
-from samplesinfo.files.snapshots import Sides, ends_of
 from samplesinfo.layout.nested import SM_ARCHS
-from samplesinfo.patterns import item_in_full
 from samplesinfo.reflect import to_plain
+from samplesinfo.tools.diff.compare import ChangeKind, Comparison, FieldChange, Sample
+from samplesinfo.tools.diff.snapshots import Sides, ends_of
+from samplesinfo.tree.names import DESCRIPTOR
+from samplesinfo.tree.patterns import item_in_full
 
 _MOST_NAMED = 3
 _WIDTH = 64

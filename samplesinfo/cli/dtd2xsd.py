@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from samplesinfo.cli.console import Console, Exit
-from samplesinfo.translator.xsd import translate
+from samplesinfo.schema.dtd2xsd.xsd import translate
 
 
 def add_flags(parser: ArgumentParser) -> None:

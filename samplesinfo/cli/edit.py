@@ -6,12 +6,12 @@ from samplesinfo.cli import flags
 from samplesinfo.cli.console import Console, Exit
 from samplesinfo.cli.filters import add_filters, selection_of
 from samplesinfo.cli.outcomes import Tally
-from samplesinfo.editing import Assignments, edit_tree
 from samplesinfo.errors import SamplesInfoError, quoted
-from samplesinfo.files.jobs import Mode
-from samplesinfo.files.search import Tree
-from samplesinfo.outcome import Status
-from samplesinfo.patterns import RefusedText
+from samplesinfo.tools.edit import Assignments, edit_tree
+from samplesinfo.tree.jobs import Mode
+from samplesinfo.tree.outcome import Status
+from samplesinfo.tree.patterns import RefusedText
+from samplesinfo.tree.search import Tree
 
 
 def add_flags(parser: ArgumentParser) -> None:

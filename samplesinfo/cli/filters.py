@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from samplesinfo.cli import flags
 from samplesinfo.cli.console import Console
-from samplesinfo.files.search import Tree, without_errors
 from samplesinfo.model import Entry
-from samplesinfo.patterns import split_assignment
-from samplesinfo.query import Selection, load_each, matching
+from samplesinfo.tree.patterns import split_assignment
+from samplesinfo.tree.query import Selection, load_each, matching
+from samplesinfo.tree.search import Tree, without_errors
 
 _FILTERS = {
     "arch": ("SM", "only samples that list this SM"),

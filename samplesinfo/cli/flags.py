@@ -10,8 +10,8 @@ from glob import glob
 
 from samplesinfo.cli.console import Console, printable
 from samplesinfo.errors import Notice
-from samplesinfo.files.jobs import Mode
-from samplesinfo.files.search import LeftOut
+from samplesinfo.tree.jobs import Mode
+from samplesinfo.tree.search import LeftOut
 
 
 def repeatable(parser: ArgumentParser, flag: str, metavar: str, text: str) -> None:

@@ -17,11 +17,11 @@ from samplesinfo.cli.console import (
     printable,
 )
 from samplesinfo.errors import MAX_BYTES, SamplesInfoError, check_size
-from samplesinfo.files import git
-from samplesinfo.files.jobs import Mode, patch_for
-from samplesinfo.files.search import Tree, without_errors
-from samplesinfo.linter.engine import Finding, Report
-from samplesinfo.linter.run import Linter
+from samplesinfo.tools.lint.engine import Finding, Report
+from samplesinfo.tools.lint.run import Linter
+from samplesinfo.tree import git
+from samplesinfo.tree.jobs import Mode, patch_for
+from samplesinfo.tree.search import Tree, without_errors
 
 
 def add_flags(parser: ArgumentParser) -> None:

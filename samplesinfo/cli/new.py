@@ -6,9 +6,9 @@ from argparse import ArgumentParser, Namespace
 from samplesinfo.cli import flags
 from samplesinfo.cli.console import Console, Exit, count, printable
 from samplesinfo.errors import SamplesInfoError, file_error
-from samplesinfo.files.names import is_descriptor
-from samplesinfo.linter.run import lint
-from samplesinfo.scaffold import new
+from samplesinfo.tools.lint.run import lint
+from samplesinfo.tools.new import new
+from samplesinfo.tree.names import is_descriptor
 
 
 def add_flags(parser: ArgumentParser) -> None:

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from samplesinfo.cli.console import Console, Exit, count, printable
 from samplesinfo.cli.flags import mode_of
 from samplesinfo.errors import Notice
-from samplesinfo.files.jobs import Mode
-from samplesinfo.outcome import Outcome, Status
+from samplesinfo.tree.jobs import Mode
+from samplesinfo.tree.outcome import Outcome, Status
 
 _IN_SUMMARY = {Status.NEEDS_NEWER: "left for a newer toolkit", Status.BY_HAND: "left for you"}
 

@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 from samplesinfo.cli import flags
 from samplesinfo.cli.console import Console, Exit, count
 from samplesinfo.cli.outcomes import Tally
-from samplesinfo.files.jobs import Mode
-from samplesinfo.merging.resolving import Resolution
-from samplesinfo.outcome import Status
+from samplesinfo.tools.resolve.unmerged_files import Resolution
+from samplesinfo.tree.jobs import Mode
+from samplesinfo.tree.outcome import Status
 
 
 def add_flags(parser: ArgumentParser) -> None:

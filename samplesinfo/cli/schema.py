@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from samplesinfo.cli.console import Console, Exit
-from samplesinfo.files import store
 from samplesinfo.schema.compiled import SCHEMAS
+from samplesinfo.storage import store
 
 
 def add_flags(parser: ArgumentParser) -> None:

@@ -1,0 +1,130 @@
+"""A build file as the rules see it: its statements, and which of them are meant as they are."""
+
+import os
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+from importlib import import_module
+
+from samplesinfo.builds.ignores import Ignores
+from samplesinfo.builds.readers.base import Reader, Statement, Unread, Word
+from samplesinfo.builds.version_tests import VersionTests
+from samplesinfo.errors import MAX_BYTES, ParseError, ValidationError, check_edited_size, check_size
+from samplesinfo.storage import store
+from samplesinfo.text import Splice, apply_splices, unique
+from samplesinfo.tree.names import GENERATED_MARK, FileKind, build_kind
+
+# They are named, not imported, so that a run compiles the patterns of only the kinds that it meets.
+_READERS = {
+    FileKind.MAKEFILE: ("makefile", "Makefile"),
+    FileKind.CMAKE: ("cmake_file", "CMakeFile"),
+    FileKind.VCXPROJ: ("msbuild", "MSBuildFile"),
+    FileKind.README: ("readme", "Readme"),
+    FileKind.SCRIPT: ("script", "Script"),
+}
+_INCLUDE = re.compile(
+    r"""(?i: include | (?P<folder> add_subdirectory ) ) [ \t(]++ "? (?: \$[({] )? \S""", re.VERBOSE
+)
+_NUMBER = re.compile(r"[0-9][\w.]*")
+ABOUT_CUDA = re.compile(
+    r"(?i: cuda | nvcc | gencode | \.cu\b | (?: \bsm | compute ) _[0-9] ) | \bSMS\b | HIGHEST_SM",
+    re.VERBOSE,
+)
+
+
+class BuildFile:
+    """Raises ParseError for a file that cannot be read, unless it has nothing to do with CUDA."""
+
+    def __init__(self, data: bytes, kind: FileKind, folder: str | None = None) -> None:
+        self.data = data
+        self.folder = folder
+        self.kind = kind
+        is_marked = data.removeprefix(BOM_UTF8).startswith(GENERATED_MARK.encode())
+        self.is_generated = kind is FileKind.CMAKE and is_marked
+        """`samplesinfo cmake` wrote it. It picks its SMs when it is configured."""
+        self.reader = self._read()
+        self.text = self.reader.text
+
+    def _read(self) -> Reader:
+        data = self.data
+        if self.is_generated:
+            return Unread(data[:MAX_BYTES])
+        is_binary = b"\0" in data and not data.startswith(b"\xff\xfe")
+        if self.kind is FileKind.SCRIPT and (is_binary or len(data) > MAX_BYTES):
+            return Unread(b"")  # It is an installer, and builds nothing.
+        check_size(data, None)
+        try:
+            return _reader_for(self.kind)(data)
+        except ParseError:
+            if ABOUT_CUDA.search(data.replace(b"\0", b"").decode("latin-1")):
+                raise
+            return Unread(b"")
+
+    @cached_property
+    def ignores(self) -> Ignores:
+        return Ignores(self.reader)
+
+    @cached_property
+    def version_tests(self) -> VersionTests:
+        return VersionTests(self.reader)
+
+    def is_silenced(self, offset: int) -> bool:
+        return offset in self.ignores.from_bumps
+
+    def is_left_alone(self, statement: Statement, word: Word | None = None) -> bool:
+        """Return whether it is silenced by a comment, or is there to serve several toolkits."""
+        if self.is_silenced(word.start if word else statement.start):
+            return True
+        is_conditional = bool(statement.branch or statement.test)
+        return is_conditional and self.version_tests.cover(statement, word)
+
+    def relatives(self) -> Iterator["BuildFile"]:
+        """Return the files that may share its variables: those beside it, and those it includes."""
+        if self.folder is None:
+            return
+        names = [name for name in os.listdir(self.folder) if build_kind(name) is self.kind]
+        for statement, word, match in self.reader.find(_INCLUDE):
+            after = (each for each in statement.words if each.start >= word.start)
+            # What follows a variable for some folder is tried from the file's own.
+            paths = (each.text.lstrip("/") for each in after)
+            names += (
+                os.path.join(path, "CMakeLists.txt") if match["folder"] else path for path in paths
+            )
+        for name in unique(names):
+            with suppress(OSError, ValueError):
+                yield BuildFile(store.read(os.path.join(self.folder, name)), self.kind)
+
+    def edited(self, splices: Sequence[Splice]) -> "BuildFile":
+        """Return the file with these splices, read again.
+
+        Raises ValidationError unless, apart from SMs and versions, it has the same statements.
+        """
+        old = self.reader
+        data = check_edited_size(old.encode(apply_splices(self.text, splices)))
+        try:
+            edited = BuildFile(data, self.kind, self.folder)
+        except ParseError:
+            edited = BuildFile(b"", FileKind.SCRIPT)
+        new = edited.reader
+        touched = {old.index_at(at) for start, end, _ in splices for at in (start - 1, end - 1)}
+        is_same = len(new.starts) == len(old.starts)
+        if not is_same or any(_outline(old, index) != _outline(new, index) for index in touched):
+            raise ValidationError("left alone, as the edit would change what the file means")
+        return edited
+
+
+@cache
+def _reader_for(kind: FileKind) -> type[Reader]:
+    module, name = _READERS[kind]
+    reader: type[Reader] = getattr(import_module(f"{__package__}.readers.{module}"), name)
+    return reader
+
+
+def _outline(reader: Reader, index: int) -> list[object]:
+    """Return what no edit may change in a statement: all but its items, calls and numbers."""
+    kind, name, _, _, words, branch, _ = reader.statement(index)
+    outside_calls = (word for word in words if not word.is_in_call and not word.is_reference)
+    fixed = [word for word in outside_calls if not reader.item_in(word)]
+    return [kind, name, len(branch), [(_NUMBER.sub("0", word.text), word.role) for word in fixed]]

@@ -1,0 +1,105 @@
+"""Apply a change to one build file."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from samplesinfo.arch.change import Change, Subject
+from samplesinfo.arch.sm import Policy
+from samplesinfo.builds.buildfile import BuildFile
+from samplesinfo.builds.highest_sm import follow_lists
+from samplesinfo.builds.sm_lists.find import Lists
+from samplesinfo.builds.sm_lists.leftovers import Leftovers, too_new_for_cmake
+from samplesinfo.builds.sm_lists.plan import plan_list
+from samplesinfo.builds.sm_lists.rewrite import rewrite
+from samplesinfo.builds.standard_and_pins import Edit, toolkit_edits
+from samplesinfo.errors import Fault, ValidationError
+from samplesinfo.tree.names import FileKind
+
+# A list's host and lowest SM can shift as it loses SMs, so one pass may leave work for another.
+_MOST_PASSES = 5
+
+
+class Bumped(NamedTuple):
+    file: BuildFile
+    """The file with all its edits. The offsets of the faults are in this one."""
+    edits: list[Edit]
+    leftovers: list[Fault]
+    warnings: list[Fault]
+
+
+class Bump:
+    """One change to one file. `policy` is None for a sample with no descriptor."""
+
+    def __init__(self, file: BuildFile, change: Change, policy: Policy | None) -> None:
+        self._file = file
+        self._change = change
+        self._policy = policy
+        self._lists = Lists(file)
+        self._plans = [
+            (found, plan_list(found.items, found.context, change, policy))
+            for found in self._lists.ours
+            if found.tokens
+        ]
+        self._for_toolkit = list(toolkit_edits(file, change.toolkit)) if change.toolkit else []
+
+    @property
+    def is_concerned(self) -> bool:
+        """Whether the file has anything that the change is about."""
+        has_lists = bool(self._lists.ours or self._lists.guarded or self._for_toolkit)
+        is_edited = self._file.kind is not FileKind.SCRIPT
+        return has_lists or (is_edited and bool(self._lists.variables.mentions))
+
+    @property
+    def needs_newer_toolkit(self) -> bool:
+        verdicts = [plan.needs_newer for found, plan in self._plans if not found.is_extra]
+        return bool(verdicts) and all(verdicts)
+
+    @property
+    def is_ruled_out(self) -> bool:
+        return any(plan.ruled_out for _, plan in self._plans)
+
+    def finish(self) -> Bumped:
+        """Edit the file until a second run would change nothing."""
+        bump, made = self, []
+        try:
+            for _ in range(_MOST_PASSES):
+                edits = list(bump._edits())
+                if not edits:
+                    break
+                made += edits
+                edited = bump._file.edited([edit.splice for edit in edits])
+                if self._is_plain_addition():
+                    return Bumped(edited, made, [], [])
+                bump = Bump(edited, self._change, self._policy)
+        except ValidationError as error:
+            start = self._plans[0][0].start if self._plans else 0
+            return Bumped(self._file, [], [Fault(start, f"{error.message}; edit it by hand")], [])
+        warnings = too_new_for_cmake(self._lists, bump._lists)
+        warnings += Leftovers(bump._lists, self._change, self._policy).in_doubt()
+        return Bumped(bump._file, made, bump._leftovers(), warnings)
+
+    def _is_plain_addition(self) -> bool:
+        """Return whether one pass is known to do everything, and to leave nothing to say."""
+        add, remove, toolkit = self._change
+        may_be_too_new = self._file.kind is FileKind.CMAKE and any(arch.suffix for arch in add)
+        return not (remove or toolkit or may_be_too_new or self._leftovers())
+
+    def _edits(self) -> Iterator[Edit]:
+        toolkit = self._change.toolkit
+        # A file with no list of its own takes one from a file that it includes.
+        gained = set() if self._lists.ours else set(self._change.add)
+        for found, plan in self._plans:
+            if plan.items != found.items:
+                gained.update(set(plan.archs).difference(found.archs))
+                crosses = bool(toolkit and any(map(toolkit.is_of_another_major, found.archs)))
+                for splice in rewrite(self._file.reader, found, plan.items):
+                    yield Edit(Subject.SM_LISTS, splice, crosses)
+        wholes = [plan.archs for found, plan in self._plans if not found.is_extra]
+        for splice in follow_lists(self._file, wholes, gained):
+            yield Edit(Subject.HIGHEST_SM, splice)
+        yield from (edit for edit in self._for_toolkit if isinstance(edit, Edit))
+
+    def _leftovers(self) -> list[Fault]:
+        faults = [each for each in self._for_toolkit if isinstance(each, Fault)]
+        faults += Leftovers(self._lists, self._change, self._policy).after(self._plans)
+        return sorted(faults, key=lambda fault: self._file.reader.lines.line(fault.offset))

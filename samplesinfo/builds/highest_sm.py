@@ -1,0 +1,118 @@
+"""A Makefile's `HIGHEST_SM`, which picks the SM whose PTX serves later GPUs."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from samplesinfo.arch.sm import CODE, SmArch, highest_plain
+from samplesinfo.builds.buildfile import BuildFile
+from samplesinfo.text import Splice, unique
+from samplesinfo.tree.names import FileKind
+
+# make sorts only as text, so this puts three lists in a row and takes the last word: all the SMs,
+# so that there always is one; the plain ones, since only their PTX runs on later GPUs; and the
+# plain ones with three digits.
+CORRECTED = (
+    "$(lastword $(SMS) $(sort $(filter-out %a %f,$(SMS))) "
+    "$(sort $(filter-out %a %f 10 11 12 13,$(filter 1%,$(SMS)))))"
+)
+
+_OPEN, _CLOSE = r"\$[({]", r"\s*+[)}]"
+_SMS = rf"(?: {_OPEN} SMS {_CLOSE} | {_OPEN} strip \s++ {_OPEN} SMS {_CLOSE} {_CLOSE} )"
+_LAST_OF = rf"{_OPEN} (?: lastword \s | word \s++ {_OPEN} words \s++ {_SMS} {_CLOSE} , ) \s*+"
+_LAST_AS_TEXT = re.compile(rf"{_LAST_OF} {_OPEN} sort \s++ {_SMS} {_CLOSE} {_CLOSE}", re.VERBOSE)
+_LAST_OR_NUMBER = re.compile(
+    rf"[^=]*+ = \s*+ (?P<pick> {_LAST_OF} {_SMS} {_CLOSE} | (?P<number> {CODE} ) ) \s*+", re.VERBOSE
+)
+
+
+class _Way(Enum):
+    LAST_AS_TEXT = auto()
+    LAST = auto()
+    NUMBER = auto()
+
+
+class Pick(NamedTuple):
+    """A place that picks one SM of the list, in a way that can go wrong."""
+
+    start: int
+    end: int
+    way: _Way
+    number: SmArch | None = None
+
+
+class Miss(NamedTuple):
+    """A pick that gives the wrong SM, and the splice that corrects it for all lists, if any can."""
+
+    offset: int
+    message: str
+    repair: Splice | None
+
+
+def picks_in(file: BuildFile) -> Iterator[Pick]:
+    """Return make's sort wherever it is, and the other values of `HIGHEST_SM` that we know."""
+    if file.kind is not FileKind.MAKEFILE:
+        return
+    for match in _LAST_AS_TEXT.finditer(file.text) if file.reader.starts else ():
+        statement = file.reader.statement_at(match.start())
+        if statement.start <= match.start() < statement.end and not file.is_silenced(match.start()):
+            yield Pick(*match.span(), _Way.LAST_AS_TEXT)
+    for statement in file.reader.assignments_to("HIGHEST_SM"):
+        value = _LAST_OR_NUMBER.fullmatch(file.text, statement.start, statement.end)
+        if value and not file.is_left_alone(statement):
+            number = SmArch(value["number"]) if value["number"] else None
+            yield Pick(*value.span("pick"), _Way.NUMBER if number else _Way.LAST, number)
+
+
+def follow_lists(
+    file: BuildFile, lists: Iterable[Sequence[SmArch]], gained: set[SmArch]
+) -> Iterator[Splice]:
+    """Return the corrections that are due, now that the whole lists have gained these SMs."""
+    if not gained or file.kind is not FileKind.MAKEFILE:
+        return
+    distinct = _distinct(lists)
+    tops = set(map(highest_plain, distinct))
+    old_tops = {highest_plain(set(archs) - gained) for archs in distinct}
+    is_outgrown = any(arch.suffix or arch.number >= 100 for arch in gained)
+    for pick in picks_in(file) if None not in tops else ():
+        # Sorting as text may be right for today's list, but not for one given to make.
+        may_miss = pick.way is _Way.LAST_AS_TEXT or _first_miss(pick, distinct)
+        was_the_top = old_tops == {pick.number} and len(tops) == 1
+        if may_miss and (is_outgrown or was_the_top):
+            yield _corrected(pick, distinct)
+
+
+def misses(file: BuildFile, lists: Iterable[Sequence[SmArch]]) -> Iterator[Miss]:
+    """Return each pick that gives the wrong SM for one of the file's whole lists."""
+    distinct = _distinct(lists)
+    has_one_top = len(set(filter(None, map(highest_plain, distinct)))) == 1
+    for pick in picks_in(file):
+        if miss := _first_miss(pick, distinct):
+            picked, right = miss
+            remedy = right.code if pick.number else CORRECTED
+            message = f"HIGHEST_SM picks {picked}, not {right}; write {remedy}"
+            suits_all = has_one_top or not pick.number
+            yield Miss(pick.start, message, _corrected(pick, distinct) if suits_all else None)
+
+
+def _distinct(lists: Iterable[Sequence[SmArch]]) -> list[tuple[SmArch, ...]]:
+    return unique(tuple(archs) for archs in lists if archs)
+
+
+def _corrected(pick: Pick, lists: Collection[Sequence[SmArch]]) -> Splice:
+    # A number may come before SMS is set, where an expression would be empty.
+    tops = filter(None, map(highest_plain, lists))
+    return pick.start, pick.end, min(tops).code if pick.number else CORRECTED
+
+
+def _first_miss(pick: Pick, lists: Iterable[Sequence[SmArch]]) -> tuple[SmArch, SmArch] | None:
+    """Return the SM that is picked and the right one, for the first list where they differ."""
+    for archs in lists:
+        picked = pick.number or (
+            max(archs, key=str) if pick.way is _Way.LAST_AS_TEXT else archs[-1]
+        )
+        right = highest_plain(archs)
+        if right and picked != right:
+            return picked, right
+    return None

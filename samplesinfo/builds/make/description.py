@@ -1,0 +1,331 @@
+"""Turn the steps of a Makefile's build into what a descriptor can say of it."""
+
+import os
+import posixpath
+import re
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from samplesinfo.arch.sm import SmArch, is_clean_sm
+from samplesinfo.builds.make.commands import Command, Commands
+from samplesinfo.builds.make.evaluation import Evaluation
+from samplesinfo.builds.make.expansion import UNKNOWN
+from samplesinfo.builds.make.steps import Product, Step, program_of, step_of
+from samplesinfo.builds.nvcc_flags import Flag, read_flags
+from samplesinfo.document.syntax import forbidden_in
+from samplesinfo.errors import Notice, SamplesInfoError, file_error, quoted
+from samplesinfo.text import unique
+from samplesinfo.tree.sources import SOURCE_ENDINGS
+
+_Type: TypeAlias = Literal["exe", "dll", "lib"]
+
+_TYPES: dict[Product, _Type] = {
+    Product.PROGRAM: "exe",
+    Product.SHARED_LIBRARY: "dll",
+    Product.STATIC_LIBRARY: "lib",
+}
+_BUILD_NOTHING = re.compile(
+    r"""
+    : | \[ | chmod | echo | exit | false | fi | if | ls | mkdir | printf | ranlib | rm | strip
+    | test | touch | true
+    """,
+    re.VERBOSE,
+)
+_COPY = ("cp", "install", "ln", "mv")
+_NOT_THE_SAMPLES_OWN = {
+    *("-c", "-cubin", "-dlink", "-dw", "-fatbin", "-lib", "-link", "-ptx", "-run", "-shared"),
+    *("-MD", "-MF", "-MMD", "-MP", "-MT", "-o", "-odir"),
+    *("-arch", "-ccbin", "-code", "-gencode", "-m", "-m64", "-t"),
+}
+"""What any build chooses for itself: each step's phase and outputs, the SMs and the host."""
+_HARMLESS_FOR_ALL = {
+    *_NOT_THE_SAMPLES_OWN,
+    *("-I", "-L", "-Xlinker", "-Xnvlink", "-cudart", "-dc", "-isystem", "-l", "-rdc"),
+}
+"""The flags that can be given to every source, though the Makefile gives them to some."""
+_SAME_FOR_NVCC = re.compile(
+    r"-O[0-3] | -g | -pg | -w | (?: -U | -Xlinker | -include | -isystem | -std=\w+\+\+ ) .+",
+    re.VERBOSE,
+)
+_MAY_LIST_SOURCES = re.compile(
+    r"\b (?: ls | find ) \b | \. (?: c | cc | cpp | cu | cxx | o ) \b", re.VERBOSE
+)
+_IN_THE_TOOLKIT = re.compile(r"/ (?: usr/local | opt ) /cuda [\d.-]* (?= / | $ )", re.VERBOSE)
+_FOUND_BY_NVCC = re.compile(
+    r"\$\(CUDA_PATH\) (?: /targets/[^/]+ )? / (?: include | lib(?:64)? (?:/stubs)? )", re.VERBOSE
+)
+_LIBRARY_FILE = re.compile(r"(?P<folder> .*/ )? lib (?P<name> [^/]+ ) \. (?: a | so )", re.VERBOSE)
+
+
+@dataclass
+class Settings:
+    """What a Makefile says of its sample. Paths start from its folder."""
+
+    type: _Type | None = None
+    """It is None if the Makefile builds no program or library that we can tell."""
+    sources: list[str] = field(default_factory=list)
+    has_unknown_sources: bool = False
+    """Whether more sources than these may go in, which only a shell could name."""
+    ptx: str | None = None
+    archs: set[SmArch] = field(default_factory=set)
+    """Those that `-arch` and `-gencode` name."""
+    include_paths: list[str] = field(default_factory=list)
+    library_paths: list[str] = field(default_factory=list)
+    libraries: list[str] = field(default_factory=list)
+    definitions: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    is_separable: bool = False
+    uses_mpi: bool = False
+    runs_nothing: bool = False
+    """Whether it has no command at all on Linux."""
+    is_a_guess: bool = False
+    """Whether a condition could not be worked out, so that another branch may be the right one."""
+    doubts: list[Notice] = field(default_factory=list)
+    """What was not understood, or has no place in a descriptor."""
+
+
+def read_settings(path: str) -> Settings:
+    """Return what the Makefile at `path` says. If it cannot be read, that is the one doubt."""
+    try:
+        return _Build(path).settings
+    except (OSError, SamplesInfoError) as failure:
+        error = file_error(failure, path)
+        return Settings(doubts=[Notice(f"not used, as {error.message}", error.path, error.line)])
+
+
+class _Build:
+    def __init__(self, path: str) -> None:
+        evaluation = Evaluation(path)
+        self._path = path
+        self._folder = evaluation.folder
+        self._name = os.path.basename(os.path.abspath(self._folder))
+        self._as_written = evaluation.expander.as_written
+        commands = list(Commands(evaluation))
+        self.settings = Settings(doubts=evaluation.doubts, runs_nothing=not commands)
+        self.settings.is_a_guess = evaluation.has_guessed
+        self._steps = list(self._steps_among(commands))
+        self._by_output = {output: step for step in self._steps for output in step.outputs}
+        self._by_library = {
+            library["name"]: step
+            for output, step in self._by_output.items()
+            if (library := _LIBRARY_FILE.fullmatch(output))
+        }
+
+        main = self._main_step()
+        if main is None:
+            message = "found no program or library that it builds on Linux"
+            self.settings.doubts.append(Notice(message, path))
+            return
+        self.settings.type = _TYPES[main.product]
+        used = self._steps_behind(main)
+        self._take_device_code(used)
+        for step in used:
+            self._take_step(step)
+        self.settings.sources = unique(self.settings.sources)
+        self._note_differences(used)
+        self._note_levels(used)
+        self._note_library_name(main)
+        for step in self._steps:
+            if step.product in _TYPES and step not in used:
+                also = f"it also builds {self._quoted(step.outputs[0])}"
+                self._doubt(step.command, f"{also}, but a descriptor is for one program or library")
+        self.settings.doubts = unique(self.settings.doubts)
+
+    def _steps_among(self, commands: list[Command]) -> Iterator[Step]:
+        outputs: set[str] = set()
+        for command in commands:
+            program, arguments = program_of(command)
+            copies_output = program in _COPY and outputs.intersection(
+                map(posixpath.normpath, arguments)
+            )
+            if step := step_of(command):
+                outputs.update(step.outputs)
+                yield step
+            elif ">" in arguments or not (copies_output or _BUILD_NOTHING.fullmatch(program)):
+                line = self._quoted(" ".join(command.words))
+                self._doubt(command, f"the command {line} is not understood, and is left out")
+
+    def _main_step(self) -> Step | None:
+        """Return the step that makes a program, or else a library; by choice, the folder's."""
+        name = self._name.lower()
+
+        def lack_of_merit(step: Step) -> tuple[int, bool]:
+            stem = posixpath.basename(step.outputs[0]).partition(".")[0].lower()
+            return step.product.value, name not in (stem, stem.removeprefix("lib"))
+
+        finished = (step for step in self._steps if step.product in _TYPES and step.inputs)
+        return min(finished, key=lack_of_merit, default=None)
+
+    def _steps_behind(self, last: Step) -> list[Step]:
+        """Return a step, and all that make its inputs and the libraries that it links."""
+        steps = [last]
+        seen = {id(last)}
+        for step in steps:
+            libraries = (item for flag in step.flags if flag.name == "-l" for item in flag.items)
+            makers = [*map(self._by_output.get, step.inputs), *map(self._by_library.get, libraries)]
+            for maker in filter(None, makers):
+                if id(maker) not in seen:
+                    seen.add(id(maker))
+                    steps.append(maker)
+        return [*steps[1:], last]
+
+    def _take_device_code(self, used: list[Step]) -> None:
+        for step in self._steps:
+            if step.product is not Product.DEVICE_CODE or not step.inputs or step in used:
+                continue
+            source, output = step.inputs[0], posixpath.basename(step.outputs[0])
+            stem = posixpath.basename(source).removesuffix(".cu")
+            if self.settings.ptx not in (None, source) or not self._is_source(source):
+                self._doubt(
+                    step.command, f"{self._quoted(output)} is left out; 'ptx' takes one source"
+                )
+                continue
+            self.settings.ptx = source
+            used.append(step._replace(inputs=[]))
+            if output not in (f"{stem}64.ptx", f"{stem}64.fatbin"):
+                names = f"{stem}64.ptx and {stem}64.fatbin"
+                self._doubt(
+                    step.command, f"in place of {self._quoted(output)}, CMake will make {names}"
+                )
+
+    def _take_step(self, step: Step) -> None:
+        self.settings.uses_mpi |= step.compiler == "mpi"
+        unknowns = map(self._as_written, filter(UNKNOWN.search, step.inputs))
+        self.settings.has_unknown_sources |= any(map(_MAY_LIST_SOURCES.search, unknowns))
+        for name in step.inputs:
+            if name in self._by_output or not self._is_clear(step, name):
+                continue
+            if self._is_source(name):
+                self.settings.sources.append(name)
+                if name.endswith(".c") and program_of(step.command)[0].endswith("++"):
+                    cause = f"{self._quoted(name)} is compiled as C++, but CMake will take it for C"
+                    self._doubt(step.command, f"{cause}; end its name in .cpp")
+            elif library := _LIBRARY_FILE.fullmatch(name):
+                _add(self.settings.library_paths, _paths([library["folder"] or "."]))
+                _add(self.settings.libraries, [library["name"]])
+            elif not name.endswith((".h", ".hpp", ".cuh")):
+                self._doubt(
+                    step.command, f"{self._quoted(name)} is left out, as it is no source here"
+                )
+
+        links_driver = any(flag.name == "-l" and "cuda" in flag.items for flag in step.flags)
+        for flag in step.flags:
+            self.settings.archs.update(_archs_in(flag))
+            # Makefiles search for the driver's library, which CMake finds by itself.
+            is_search = links_driver and flag.name == "-L" and "\0" in flag.value
+            if flag.name in _NOT_THE_SAMPLES_OWN or is_search:
+                continue
+            if self._is_clear(step, str(flag)):
+                self._take_flag(flag, is_for_host=step.compiler != "nvcc")
+
+    def _take_flag(self, flag: Flag, *, is_for_host: bool) -> None:
+        settings = self.settings
+        items = [flag.value] if is_for_host else flag.items  # Only nvcc splits at commas.
+        match flag.name:
+            case "-I":
+                _add(settings.include_paths, (path for path in _paths(items) if path != "."))
+            case "-L":
+                _add(settings.library_paths, _paths(items))
+            case "-l":
+                _add(settings.libraries, (name for name in items if name not in self._by_library))
+            case "-D":
+                _add(settings.definitions, items)
+            case "-dc" | "-rdc":
+                settings.is_separable |= flag.value != "false"
+            case "-Xcompiler" if flag.value == "-shared":
+                pass  # The type says so.
+            case "-Xcompiler" if flag.value.startswith(("-I", "-D")):
+                for each in read_flags(word for item in items for word in item.split()):
+                    self._take_flag(each, is_for_host=True)
+            case _ if is_for_host and not _SAME_FOR_NVCC.fullmatch(str(flag)):
+                words = ",".join(word.replace(",", "\\,") for word in flag.words)
+                _add(settings.flags, [_joined(["-Xcompiler", words])])
+            case _:
+                _add(settings.flags, [_joined(flag.words)])
+
+    def _note_differences(self, used: list[Step]) -> None:
+        """Name the flags that only some sources get, as those may be what tells them apart.
+
+        Only definitions are compared between compilers, whose other flags differ anyway.
+        """
+        compiling = [step for step in used if any(map(self._is_source, step.inputs))]
+        steps_of = Counter(step.compiler for step in compiling)
+        having: dict[tuple[str | None, str], list[Step]] = {}
+        for step in compiling:
+            for key in unique(_flags_to_compare(step)):
+                having.setdefault(key, []).append(step)
+        for (compiler, flag), steps in having.items():
+            peers = len(compiling) if compiler is None else steps_of[compiler]
+            if len(steps) < peers and not UNKNOWN.search(flag):
+                cause = f"only some sources get {self._quoted(flag)}"
+                self._doubt(steps[0].command, f"{cause}, but a descriptor gives it to all")
+
+    def _note_levels(self, used: list[Step]) -> None:
+        levels = unique(str(flag) for step in used for flag in step.flags if flag.name == "-O")
+        if len(levels) > 1:
+            cause = f"it has both {self._quoted(levels[0])} and {self._quoted(levels[1])}"
+            self._doubt(used[0].command, f"{cause}, but a descriptor's flags are for all; keep one")
+
+    def _note_library_name(self, main: Step) -> None:
+        library = _LIBRARY_FILE.fullmatch(main.outputs[0])
+        if library and self._name not in (library["name"], f"lib{library['name']}"):
+            cause = (
+                f"it builds {self._quoted(main.outputs[0])}, but a library has its folder's name"
+            )
+            self._doubt(main.command, f"{cause}; other samples must link {quoted(self._name)}")
+
+    def _is_source(self, name: str) -> bool:
+        is_there = os.path.isfile(os.path.join(self._folder, name))
+        return is_there and name.lower().endswith(SOURCE_ENDINGS)
+
+    def _is_clear(self, step: Step, text: str) -> bool:
+        """Tell whether a text is wholly known and can stand in XML, and note it if not."""
+        if not forbidden_in(text):  # An unknown has NULs.
+            return True
+        self._doubt(step.command, f"{self._quoted(text)} is not understood, and is left out")
+        return False
+
+    def _doubt(self, command: Command, message: str) -> None:
+        path = command.place.path or self._path  # A built-in rule has no place.
+        self.settings.doubts.append(Notice(message, path, command.place.line))
+
+    def _quoted(self, text: str) -> str:
+        return quoted(self._as_written(text))
+
+
+def _archs_in(flag: Flag) -> Iterator[SmArch]:
+    if flag.name in ("-arch", "-gencode"):
+        names = (f"sm{code}" for code in re.findall(r"(?:sm|compute)_(\w+)", flag.value))
+        yield from map(SmArch, filter(is_clean_sm, names))
+
+
+def _flags_to_compare(step: Step) -> Iterator[tuple[str | None, str]]:
+    """Yield each flag with its compiler, or with None if it is the same for all compilers."""
+    for flag in step.flags:
+        words = [word for item in flag.items for word in item.split()]
+        if flag.name == "-D":
+            yield from ((None, f"-D{item}") for item in flag.items)
+        elif flag.name == "-Xcompiler":
+            yield from ((None if w.startswith("-D") else step.compiler, w) for w in words)
+        elif flag.name not in _HARMLESS_FOR_ALL:
+            yield step.compiler, str(flag)
+
+
+def _add(items: list[str], more: Iterable[str]) -> None:
+    items[:] = unique([*items, *filter(None, more)])
+
+
+def _paths(written: Iterable[str]) -> Iterator[str]:
+    """Yield paths as a descriptor has them, without those of the toolkit that nvcc knows."""
+    for path in map(posixpath.normpath, written):
+        if toolkit := _IN_THE_TOOLKIT.match(path):
+            path = "$(CUDA_PATH)" + path[toolkit.end() :]
+        if not _FOUND_BY_NVCC.fullmatch(path):
+            yield path
+
+
+def _joined(words: Iterable[str]) -> str:
+    return " ".join(shlex.quote(word) if re.search(r"""[\s"']""", word) else word for word in words)

@@ -1,0 +1,264 @@
+"""Makefiles, as logical lines: assignments, conditionals, `define`, rules and recipes."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import accumulate
+
+from samplesinfo.arch.sm import CODE
+from samplesinfo.builds.readers.base import (
+    Branch,
+    Conditionals,
+    Kind,
+    Reader,
+    Role,
+    Statement,
+    Word,
+)
+from samplesinfo.builds.readers.makefile_words import hide_calls, words_in
+from samplesinfo.document.source import must_match
+from samplesinfo.errors import ParseError
+from samplesinfo.text import Ranges
+from samplesinfo.tree.names import FileKind
+
+_LONGEST_CACHED = 300
+
+_REST_OF_LINE = r"(?: [^\r\n\\]++ | \\\r\n | \\[\s\S]? )*+"
+_IDLE_LINES = rf"(?: [ \t]*+ (?: \# {_REST_OF_LINE} )? (?: [\r\n] | \Z ) )*+"  # Blank, or comments.
+_OPENING = re.compile(rf"\ufeff? {_IDLE_LINES}", re.VERBOSE)
+_LINE = re.compile(_REST_OF_LINE, re.VERBOSE)
+_LINE_AND_IDLE_LINES = re.compile(rf"(?=[\s\S]) {_REST_OF_LINE} {_IDLE_LINES}", re.VERBOSE)
+_COMMENT = re.compile(rf"\# {_REST_OF_LINE}", re.VERBOSE)
+
+_MODIFIERS = r"(?: (?: export | override | private ) [ \t]++ )*+"
+_OPERATOR = r"(?: [?+!] | :{0,3} ) ="
+_DIRECTIVE = re.compile(
+    rf"""
+    [ \t]*+ {_MODIFIERS}
+    (?P<keyword> define | endef | if (?: n?eq | n?def )? | else | endif
+      | [.!] [ \t]*+ (?i: (?: el(?:se)? )? if (?:n?def)? | else | endif ) )  # BSD's make, and NMAKE
+    (?![^\s(\#]) (?! [ \t]*+ (?: : | {_OPERATOR} ) )  # and is no target or variable of that name
+    """,
+    re.VERBOSE,
+)
+_OVERRIDE = re.compile(r"[ \t]*+ (?: export [ \t]++ )? override [ \t]", re.VERBOSE)
+_HAS_A_TEST = re.compile(
+    r"\$[({] (?: if | filter ) \s | ^ [ \t]*+ ifn?(?:eq|def) \b", re.VERBOSE | re.MULTILINE
+)
+# The patterns below are for a line whose calls are hidden.
+_UP_TO_COMMENT = re.compile(r"(?: [^\\\#]++ | \\.? )*+", re.VERBOSE)
+_SHELL_COMMENT = re.compile(
+    r"""
+    "[^"\r\n]*+" | '[^'\r\n]*+'  # only to step over them
+    | (?<![^\s@]) (?P<comment> \# [^\r\n]*+ )
+    """,
+    re.VERBOSE,
+)
+_ASSIGNMENT = re.compile(
+    rf"\s*+ {_MODIFIERS} (?P<name> [^\s:=]+? ) \s*+ (?P<operator> {_OPERATOR} )", re.VERBOSE
+)
+_RULE = re.compile(r"\s*+ (?P<targets> [^:=\#]*+ ) :++ (?!=)", re.VERBOSE)
+_DEFINE = re.compile(rf"\s*+ (?P<name> [^\s:=?+]*+ ) [ \t]*+ (?:{_OPERATOR})?", re.VERBOSE)
+_TWO_SIDES = re.compile(
+    r"""
+    \s*+ (?P<opener> [("'] ) (?P<left> (?<=\() [^,]*+ | [^"']*+ ) (?: , | ["'] \s*+ ["'] )
+    (?P<right> .* ) [)"']
+    """,
+    re.VERBOSE,
+)
+
+
+class Makefile(Reader):
+    kind = FileKind.MAKEFILE
+    list_variable = "SMS"
+    item = re.compile(rf"(?P<sm> (?P<code> {CODE} ) )", re.VERBOSE)
+    gap = re.compile(r"(?: [ \t] | \\\r?\n )*+", re.VERBOSE)
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self._conditionals = Conditionals(self)
+        self._recipes: set[int] = set()
+        self._end_of_define: dict[int, int] = {}
+        self.starts = self._find_statements()
+        self._conditionals.finish()
+
+    def _find_statements(self) -> list[int]:
+        first = _end_of(_OPENING, self.text, 0)
+        texts = _LINE_AND_IDLE_LINES.findall(self.text, first)
+        lines = zip(accumulate(map(len, texts), initial=first), texts, strict=False)
+        starts = []
+        last_plain_line = ""
+        is_in_rule: bool | None = False  # None until a tab makes it matter.
+        for start, line in lines:
+            starts.append(start)
+            if line[0] == "\t" and is_in_rule is None:
+                is_in_rule = bool(_RULE.match(hide_calls(last_plain_line)))
+            if line[0] == "\t" and is_in_rule:
+                self._recipes.add(start)
+                continue
+            match _keyword_of(line[:_LONGEST_CACHED]):
+                case "":
+                    last_plain_line, is_in_rule = line, None
+                case "if":
+                    self._conditionals.enter(start)
+                case "endif":
+                    self._conditionals.leave(start)
+                case "else" | "elif" as keyword:
+                    self._conditionals.switch(start, has_condition=keyword == "elif")
+                case "define":
+                    self._end_of_define[start] = self._skip_define(start, lines)
+                    is_in_rule = False
+        return starts
+
+    def _skip_define(self, start: int, lines: Iterator[tuple[int, str]]) -> int:
+        """Take the lines up to the `endef` that belongs to a `define`, and return its offset."""
+        depth = 1
+        for offset, line in lines:
+            keyword = "" if line[0] == "\t" else _keyword_of(line[:_LONGEST_CACHED])
+            depth += {"define": 1, "endef": -1}.get(keyword, 0)
+            if not depth:
+                return offset
+        raise self.error_at(start, "this define has no endef; add it")
+
+    def read_statement(self, index: int) -> Statement:
+        start = self.starts[index]
+        source = self.text[start : _end_of(_LINE, self.text, self._end_of_define.get(start, start))]
+        read = _read_line if len(source) > _LONGEST_CACHED else _read_short_line
+        if start in self._end_of_define:
+            read = _read_define
+        elif start in self._recipes:
+            read = _read_recipe
+        try:
+            kind, name, _, length, words, _, test = read(source)
+        except ParseError as error:
+            raise self.error_at(start, error.message) from None
+        words = [Word(start + word.start, *word[1:]) for word in words]
+        branch = self._conditionals.branch_at(start)
+        return Statement(kind, name, start, start + length, words, branch, test)
+
+    def value(self, statement: Statement) -> str:
+        """Return what an assignment assigns, a rule's prerequisites, or else the whole line."""
+        source = self.text[statement.start : statement.end]
+        head = {Kind.ASSIGNMENT: _ASSIGNMENT, Kind.APPEND: _ASSIGNMENT, Kind.RULE: _RULE}
+        if statement.kind in head:
+            return source[_end_of(head[statement.kind], hide_calls(source), 0) :]
+        return source
+
+    def operator(self, assignment: Statement) -> str:
+        """Return how a statement assigns, such as `:=` or `?=`."""
+        source = hide_calls(self.text[assignment.start : assignment.end])
+        return must_match(_ASSIGNMENT, source, 0)["operator"]
+
+    def overrides(self, assignment: Statement) -> bool:
+        """Return whether it has `override`, after which make ignores assignments that lack it."""
+        return bool(_OVERRIDE.match(self.text, assignment.start, assignment.end))
+
+    def assignments_to(self, variable: str) -> list[Statement]:
+        """Return the assignments to a variable, but not those that can never take effect."""
+        effective, is_overridden = [], False
+        for statement in super().assignments_to(variable):
+            if self.overrides(statement) or not is_overridden:
+                effective.append(statement)
+            is_overridden |= self.overrides(statement) and not statement.branch
+        return effective
+
+    def branch_at(self, offset: int) -> Branch:
+        """Return the branch of the statement that starts at `offset`, without reading it."""
+        return self._conditionals.branch_at(offset)
+
+    def comments(self) -> Iterator[tuple[int, int]]:
+        position = 0
+        for kind, _, start, end, *_ in self.statements():
+            yield from map(re.Match.span, _COMMENT.finditer(self.text, position, start))
+            if kind in (Kind.RECIPE, Kind.DEFINE):
+                comments = _shell_comments(self.text[start:end])
+                yield from ((start + first, start + last) for first, last in comments)
+            position = end
+        yield from map(re.Match.span, _COMMENT.finditer(self.text, position))
+
+
+@lru_cache(maxsize=1024)  # A tree's Makefiles share most of their lines.
+def _keyword_of(line: str) -> str:
+    """Return what a line opens with, as `define`, `endef`, `if`, `elif`, `else`, `endif` or ""."""
+    directive = _DIRECTIVE.match(line)
+    if directive is None:
+        return ""
+    keyword = directive["keyword"].lstrip(".! \t").lower()
+    if keyword.startswith("el"):
+        has_condition = (
+            keyword != "else" or line[directive.end() :].lstrip(" \t").lower()[:2] == "if"
+        )
+        return "elif" if has_condition else "else"
+    return "if" if keyword.startswith("if") else keyword
+
+
+def _read_line(source: str) -> Statement:
+    """Return the statement in a logical line that is no recipe. Its offsets are into that line."""
+    code = hide_calls(source)
+    code = code[: _end_of(_UP_TO_COMMENT, code, 0)]
+    source = source[: len(code)]
+    if directive := _DIRECTIVE.match(code):
+        directive = _DIRECTIVE.match(code, directive.end()) or directive  # The `if` after `else`.
+        return _read_conditional(source, directive)
+    if assignment := _ASSIGNMENT.match(code):
+        kind = Kind.APPEND if assignment["operator"] == "+=" else Kind.ASSIGNMENT
+        is_for_shell = assignment["operator"] == "!="
+        name = source[slice(*assignment.span("name"))]
+        like = Word(
+            role=Role.OTHER if is_for_shell else Role.ITEM, variable=name, is_in_call=is_for_shell
+        )
+        return _statement(kind, name, source, assignment.end(), like)
+    if rule := _RULE.match(code):
+        return _statement(Kind.RULE, source[: rule.end("targets")].strip(), source, 0, Word())
+    return _statement(Kind.OTHER, "", source, 0, Word())
+
+
+_read_short_line = lru_cache(maxsize=1024)(_read_line)
+
+
+def _read_recipe(source: str) -> Statement:
+    return _statement(Kind.RECIPE, "", source, 0, Word())
+
+
+def _read_define(source: str) -> Statement:
+    head = must_match(_DEFINE, source, _end_of(_DIRECTIVE, source, 0))
+    return _statement(Kind.DEFINE, head["name"], source, head.end(), Word(variable=head["name"]))
+
+
+def _read_conditional(source: str, directive: re.Match[str]) -> Statement:
+    keyword, rest = directive["keyword"].lower(), source[directive.end() :].strip()
+    whole = Statement(Kind.CONDITIONAL, "", 0, len(source), ())
+    if keyword.endswith("def"):
+        return whole._replace(test=f"{'not ' if 'ndef' in keyword else ''}defined {rest}")
+    sides = _TWO_SIDES.match(directive.string, directive.end())
+    if not keyword.endswith("eq") or sides is None:
+        words = words_in(source, directive.end(), len(source), Word(role=Role.COMPARED))
+        return whole._replace(words=list(words), test=rest)
+
+    spans = [sides.span("left"), sides.span("right")]
+    left, right = (source[start:end].strip() for start, end in spans)
+    may_be_sms = re.search(r"[0-9$]", left) and re.search(r"[0-9$]", right)
+    like = Word(role=Role.COMPARED if may_be_sms else Role.PROBED)
+    operator = "!=" if keyword.endswith("neq") else "=="
+    return whole._replace(
+        words=[word for span in spans for word in words_in(source, *span, like)],
+        test=f"{left} {operator} {right}" if "$" in left else f"{right} {operator} {left}",
+    )
+
+
+def _statement(kind: Kind, name: str, source: str, start_of_words: int, like: Word) -> Statement:
+    comments = Ranges(_shell_comments(source) if kind in (Kind.RECIPE, Kind.DEFINE) else ())
+    words = words_in(source, start_of_words, len(source), like)
+    test = source if _HAS_A_TEST.search(source) else ""
+    return Statement(
+        kind, name, 0, len(source), [w for w in words if w.start not in comments], (), test
+    )
+
+
+def _shell_comments(source: str) -> Iterator[tuple[int, int]]:
+    """Return the comments in a recipe or a `define`. To make they are text, but not later on."""
+    return (each.span() for each in _SHELL_COMMENT.finditer(hide_calls(source)) if each["comment"])
+
+
+def _end_of(pattern: re.Pattern[str], text: str, position: int) -> int:
+    return must_match(pattern, text, position).end()

@@ -1,0 +1,141 @@
+"""The words of one line of a Makefile, through its function calls, quotes and shell commands."""
+
+import re
+from collections.abc import Iterator
+
+from samplesinfo.builds.readers.base import Role, Word
+from samplesinfo.errors import MAX_DEPTH, ParseError
+
+_CONTINUATION = re.compile(r"\\\r?\n")
+_BRACKET = re.compile(r"\$[$({] | [(){}]", re.VERBOSE)
+_CLOSERS = {"(": ")", "{": "}"}
+_PIECE = re.compile(
+    r"""
+    (?P<call> \$ \0++ )
+    | \$\$ \{? (?P<shell_variable> \w++ ) \}?
+    | (?: [^$]++ | \$\$ (?! \{?\w ) )++ | \$
+    """,
+    re.VERBOSE,
+)
+_CALL = re.compile(
+    r"""
+    (?: value \s++ )? (?P<variable> [\w.-]++ ) (?: \Z | (?P<substitution> : ) )
+    | (?P<function> [a-z-]++ ) \s++
+    """,
+    re.VERBOSE,
+)
+
+# The role of each argument. With None, it has that of the call, whose result it becomes.
+_ARGUMENTS: dict[str, tuple[Role | None, ...]] = {
+    **dict.fromkeys(["strip", "sort", "or", "and"], (None,)),
+    **dict.fromkeys(["info", "warning", "error"], (Role.PRINTED,)),
+    **dict.fromkeys(["words", "firstword", "lastword"], (Role.LOOPED,)),
+    **dict.fromkeys(["addprefix", "addsuffix"], (Role.OTHER, None)),
+    "filter": (Role.PROBED, None),
+    "filter-out": (Role.REMOVED, None),
+    "findstring": (Role.COMPARED, Role.PROBED),
+    "foreach": (Role.OTHER, Role.LOOPED, Role.OTHER),
+    "if": (Role.PROBED, None, None),
+    "patsubst": (Role.REMOVED, Role.OTHER, None),
+    "subst": (Role.REMOVED, Role.OTHER, None),
+    "word": (Role.OTHER, Role.INDEXED),
+}
+_MAPS = ("addprefix", "addsuffix", "patsubst")
+_GENCODE = re.compile("gencode|generate-code")
+
+
+def hide_calls(text: str) -> str:
+    """Return the text with each `$(...)` as `$` and NULs, and with blanks for continuations.
+
+    Offsets stay the same, and a blank, comma, colon or `#` in the result is outside any call.
+    """
+    text = _CONTINUATION.sub(lambda match: " " * len(match[0]), text)
+    pieces: list[str] = []
+    done = depth = 0
+    opener = ""
+    for bracket in _BRACKET.finditer(text):
+        if not depth and bracket[0] in ("$(", "${"):
+            pieces.append(text[done : bracket.start()])
+            done, opener, depth = bracket.start(), bracket[0][1], 1
+        elif depth and bracket[0].endswith(opener):  # make counts only one kind of bracket.
+            depth += 1
+        elif depth and bracket[0] == _CLOSERS[opener]:
+            depth -= 1
+            if not depth:
+                pieces.append("$".ljust(bracket.end() - done, "\0"))
+                done = bracket.end()
+    pieces.append("$".ljust(len(text) - done, "\0") if depth else text[done:])
+    return "".join(pieces)
+
+
+def split_words(text: str) -> list[str]:
+    """Split a text at the blanks that are outside calls."""
+    return [text[slice(*word.span())] for word in re.finditer(r"\S+", hide_calls(text))]
+
+
+def words_in(text: str, start: int, end: int, like: Word, depth: int = 0) -> Iterator[Word]:
+    """Return the words of a stretch of text. `like` has what is known of them from outside."""
+    if depth > MAX_DEPTH:
+        raise ParseError(f"function calls nest over the limit of {MAX_DEPTH} deep; use variables")
+    code = hide_calls(text[start:end])
+    is_piped = like.is_in_call or bool(re.search(r"[|>`]", code))
+    command, quote, earlier = like, "", ["", ""]
+    for chunk in re.finditer(r"\S+", code):
+        is_quoted = like.is_quoted or bool(quote)
+        for mark in re.findall(r"""["'`]""", chunk[0]):
+            is_quoted, quote = True, "" if mark == quote else quote or mark
+        pieces = list(_PIECE.finditer(code, *chunk.span()))
+        is_whole = not is_quoted and (len(pieces) == 1 or pieces[1][0] == ";")
+        role = command.role if is_whole else command.role.when_pasted
+        for piece in pieces:
+            name = "shell_variable" if piece["shell_variable"] else 0
+            at = start + piece.start(name)
+            word = Word(
+                at, piece[name], role, command.variable, bool(name), is_quoted, like.is_in_call
+            )
+            if piece["call"]:
+                yield from _words_of_call(text, word, depth + 1)
+            else:
+                yield word
+
+        # Two commands of the shell are known to take a list: echo, and `for NAME in`.
+        if like.role in (Role.OTHER, Role.PASTED) and not quote:
+            if chunk[0].endswith((";", "&")):
+                command = like
+            elif chunk[0].lstrip("@-+") == "echo" and not is_piped:
+                command = like._replace(role=Role.PRINTED)
+            elif chunk[0] == "in" and earlier[0].lstrip("@-+") == "for":
+                command = like._replace(role=Role.LOOPED, variable=earlier[1])
+        earlier = [earlier[1], chunk[0]]
+
+
+def _words_of_call(text: str, call: Word, depth: int) -> Iterator[Word]:
+    start, end = call.start + len("$("), call.end - len(")")
+    inside = call._replace(is_in_call=True)
+    head = _CALL.match(text, start, end)
+    # One -gencode for each item is fine however many there are, unlike one -arch.
+    passed_on = Role.LOOPED if _GENCODE.search(text, start, end) else call.role
+    if head is None:  # The variable's name is itself worked out.
+        yield from words_in(text, start, end, inside._replace(role=Role.OTHER), depth)
+        return
+    if head["variable"]:
+        role = passed_on if head["substitution"] else call.role
+        name = head["variable"]
+        yield call._replace(start=head.start("variable"), text=name, role=role, is_reference=True)
+        if head["substitution"]:
+            yield from words_in(text, head.end(), end, inside._replace(role=Role.OTHER), depth)
+        return
+
+    start = head.end()
+    roles = _ARGUMENTS.get(head["function"], (Role.OTHER,))
+    arguments = hide_calls(text[start:end]).split(",", len(roles) - 1)
+    for argument, own_role in zip(arguments, roles, strict=False):
+        like = inside._replace(role=passed_on) if head["function"] in _MAPS else inside
+        if own_role and call.role is not Role.PRINTED:
+            is_any_length = own_role is Role.INDEXED and not re.search("[2-9]", arguments[0])
+            like = inside._replace(role=Role.LOOPED if is_any_length else own_role, is_quoted=False)
+        if head["function"] == "foreach" and own_role is Role.LOOPED:
+            role = Role.PASTED if call.role is Role.PASTED and not call.is_quoted else like.role
+            like = like._replace(role=role, variable=arguments[0].strip())
+        yield from words_in(text, start, start + len(argument), like, depth)
+        start += len(argument) + len(",")

@@ -1,0 +1,151 @@
+"""What a change cannot do to a file's SMs, and so leaves to be done by hand."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from samplesinfo.arch.change import Change
+from samplesinfo.arch.sm import Policy, SmArch
+from samplesinfo.arch.toolkit import Host
+from samplesinfo.builds.readers.cmake_file import CMakeFile
+from samplesinfo.builds.sm_lists.assignments import Token
+from samplesinfo.builds.sm_lists.find import BuildList, Lists, Shape
+from samplesinfo.builds.sm_lists.plan import Plan
+from samplesinfo.builds.variables import Mention
+from samplesinfo.errors import Fault
+from samplesinfo.tree.names import FileKind
+
+_SORTS_AS_TEXT = re.compile(
+    r"""
+    (?: firstword \s | word \s++ 1 , ) \s*+ \$[({] sort \s++ \$[({] SMS \b
+    | SORT \s++ CMAKE_CUDA_ARCHITECTURES (?= \s*+ \) )
+    """,
+    re.VERBOSE,
+)
+
+# Why an SM was not added, and what to do.
+_ONE_VALUE = (
+    "this variable is used as one value, and so holds one SM; use --remove as well to replace it"
+)
+_FIXED = "this list is joined or taken apart in a way that could break; add it by hand"
+_ONLY_SOMETIMES = "this list already gets it under some condition; drop that condition by hand"
+_GUARDED = "this list is under a test of the CUDA version; add it by hand"
+_OTHER_FORM = "samplesinfo does not edit this form; add it by hand"
+
+
+class Leftovers(NamedTuple):
+    lists: Lists
+    change: Change
+    policy: Policy | None
+
+    def after(self, plans: list[tuple[BuildList, Plan]]) -> Iterator[Fault]:
+        """Return what is left to do once the file's lists are as these plans have them."""
+        if self.change.remove or self.change.toolkit:
+            yield from self._still_named()
+        if self.change.add:
+            yield from self._not_added_under_version_tests(has_own_list=bool(plans))
+            yield from self._not_added_to_other_forms()
+            yield from self._sorted_as_text()
+        for found, plan in plans:
+            yield from (Fault(found.start, str(clash)) for clash in plan.clashes)
+            cause = _FIXED if found.context.shape is Shape.FIXED else _ONE_VALUE
+            yield from _not_added(found.start, plan.no_room_for, cause)
+            yield from _not_added(found.start, plan.only_sometimes, _ONLY_SOMETIMES)
+
+    def in_doubt(self) -> list[Fault]:
+        """Return a warning if a dropped SM is under a version test that we cannot work out."""
+        toolkit = self.change.toolkit
+        if toolkit is None:
+            return []
+        guarded = self.lists.variables.guarded_sms(toolkit, verdict=None)
+        dropped = [each.start for each in guarded if each.arch not in toolkit.archs]
+        message = f"left alone under a test of the CUDA version; check that {toolkit} avoids it"
+        return [Fault(start, message) for start in dropped]
+
+    def _sorted_as_text(self) -> Iterator[Fault]:
+        """Return a fault where the lowest SM is picked by a sort that puts 120 before 75."""
+        numbers = {token.arch.number for token in self.lists.tokens}
+        if any(arch.number >= 100 for arch in self.change.add) and min(
+            numbers, default=100
+        ) < 100 <= max(numbers):
+            for _, _, match in self.lists.reader.find(_SORTS_AS_TEXT):
+                yield Fault(
+                    match.start(),
+                    "this sorts SMs as text, and so puts 100 before 90; change it by hand",
+                )
+
+    def _still_named(self) -> Iterator[Fault]:
+        for found in self.lists.ours:
+            if found.context.shape is Shape.FIXED:
+                yield from self._dropped(found.tokens, "where samplesinfo cannot safely change it")
+            else:
+                yield from self._dropped(found.tokens, "as nothing suitable could take its place")
+        yield from self._dropped(self.lists.strays(), "in a form that samplesinfo does not edit")
+        if toolkit := self.change.toolkit:
+            taken = self.lists.variables.guarded_sms(toolkit, verdict=True)
+            yield from self._dropped(taken, f"in a branch that {toolkit} takes")
+
+    def _dropped(self, places: Iterable[Token | Mention], reason: str) -> Iterator[Fault]:
+        """Return a fault for each line on which one of the places has an SM that was to go."""
+        by_line: dict[int, set[SmArch]] = {}
+        for place in places:
+            if self.change.drops(place.arch):
+                line_start = self.lists.reader.lines.start_of_line(place.start)
+                by_line.setdefault(line_start, set()).add(place.arch)
+        for line_start, archs in by_line.items():
+            names = ", ".join(sorted(archs))
+            yield Fault(line_start, f"this still names {names}, {reason}; change it by hand")
+
+    def _not_added_under_version_tests(self, *, has_own_list: bool) -> Iterator[Fault]:
+        """Return a fault if no guarded list has an SM. Only the author can say who is to get it."""
+        guarded = [found for found in self.lists.guarded if found.archs]
+        # What is only appended need not gain an SM, if a list of ours does.
+        takers = [found for found in guarded if not (found.is_extra and has_own_list)]
+        if takers:
+            present = {arch for found in guarded for arch in found.archs}
+            lacking = self._lacking(present, {found.context.host for found in takers})
+            newest = max(takers, key=lambda found: max(found.archs))
+            yield from _not_added(newest.start, lacking, _GUARDED)
+
+    def _not_added_to_other_forms(self) -> Iterator[Fault]:
+        """Return a fault for each list that we cannot read, or for a file with no list at all."""
+        lists = self.lists
+        for found in lists.unread:
+            lacking = self._lacking(found.neighbours, [found.context.host])
+            unsure = [arch for arch in self.change.add if arch in found.context.sometimes]
+            yield from _not_added(found.start, lacking + unsure, _OTHER_FORM)
+        has_list = lists.unread or any(found.tokens for found in (*lists.ours, *lists.guarded))
+        if not has_list and lists.reader.kind is not FileKind.SCRIPT and lists.variables.mentions:
+            present = {
+                mention.arch: mention.start for mention in reversed(lists.variables.mentions)
+            }
+            lacking = self._lacking(present, [Host.ANY])
+            yield from _not_added(present[max(present)], lacking, _OTHER_FORM)
+
+    def _lacking(self, present: Collection[SmArch], hosts: Collection[Host]) -> list[SmArch]:
+        """Return the absent SMs of those to add, if they suit the policy and one of the hosts."""
+        policy = Policy(lowest=min(present).base) if self.policy is None else self.policy
+        absent = [arch for arch in self.change.add if arch not in present and policy.admits(arch)]
+        return [arch for arch in absent if any(host.takes(arch) for host in hosts)]
+
+
+def too_new_for_cmake(before: Lists, after: Lists) -> list[Fault]:
+    """Return a warning if a list has gained an SM that the file's oldest CMake refuses."""
+    reader = after.reader
+    if not isinstance(reader, CMakeFile) or not (minimum := reader.minimum_version()):
+        return []
+    old = {token.arch for token in before.tokens}
+    family = [token for token in after.tokens if token.arch.suffix == "f" and token.arch not in old]
+    refuses_them = minimum < (3, 31, 10) or (4,) <= minimum < (4, 0, 2)
+    # CMake checks the list only when it enables the language.
+    if not family or not refuses_them or reader.enables_cuda_before(family[0].start):
+        return []
+    cause = (
+        f"CMake {'.'.join(map(str, minimum))}, this file's minimum, refuses {family[0].arch.code}"
+    )
+    return [Fault(family[0].start, f"{cause}; the file now needs CMake 3.31.10, or 4.0.2 or later")]
+
+
+def _not_added(offset: int, archs: list[SmArch], cause_and_remedy: str) -> Iterator[Fault]:
+    if archs:
+        yield Fault(offset, f"{', '.join(archs)} was not added, as {cause_and_remedy}")

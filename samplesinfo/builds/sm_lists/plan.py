@@ -1,0 +1,134 @@
+"""What a change makes of one build list. There is no text here."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from samplesinfo.arch.change import Change, Clash, Result
+from samplesinfo.arch.sm import Policy, SmArch, highest_plain, insertion_index
+from samplesinfo.builds.readers.base import Form, Item
+from samplesinfo.builds.sm_lists.find import Context, Shape
+
+
+class Plan(NamedTuple):
+    items: tuple[Item, ...]
+    archs: list[SmArch]
+    """Those of the items that get machine code."""
+    ruled_out: bool
+    needs_newer: bool
+    clashes: tuple[Clash, ...]
+    no_room_for: list[SmArch]
+    """The SMs that the list's shape keeps out."""
+    only_sometimes: list[SmArch]
+    """The SMs that are not added, since another statement adds them under some condition."""
+
+
+@lru_cache(maxsize=64)  # A tree has the same few lists in all its files.
+def plan_list(
+    items: tuple[Item, ...], context: Context, change: Change, policy: Policy | None
+) -> Plan:
+    """Return what becomes of a list. `policy` is None for a sample with no descriptor."""
+    old = _machine_code(items)
+    result, only_sometimes = _apply(old, context, change, policy) if old else (Result([]), [])
+    archs, new_items = old, items
+    if context.shape is not Shape.FIXED:
+        archs = result.archs
+        if context.shape is Shape.ONE_VALUE:  # An added SM gets in only in the last one's place.
+            archs = [arch for arch in archs if arch in old or arch not in change.add] or archs[:1]
+        new_items = _with_ptx_moved(
+            items, with_archs(items, archs), context, change, policy or Policy()
+        )
+
+    needs_newer = result.needs_newer
+    if change.toolkit and not old:  # It is a list of PTX alone.
+        needs_newer = not any(
+            change.toolkit.has_dropped(arch) or arch in change.toolkit.archs for arch, _ in items
+        )
+    no_room_for = [arch for arch in result.archs if arch not in archs and arch in change.add]
+    return Plan(
+        new_items, archs, result.ruled_out, needs_newer, result.clashes, no_room_for, only_sometimes
+    )
+
+
+def _apply(
+    archs: list[SmArch], context: Context, change: Change, policy: Policy | None
+) -> tuple[Result, list[SmArch]]:
+    """Return the list's new SMs, and those that it would gain but for `context.sometimes`."""
+    host, lowest, is_extra = context.host, min(archs), context.shape is Shape.EXTRA
+    too_low = []
+    if policy is None:  # The list's own lowest SM is then all that tells what the sample needs.
+        policy, too_low = Policy(), [arch for arch in change.add if arch < lowest.base]
+    allowed = change._replace(add=tuple(arch for arch in change.add if arch not in too_low))
+    neighbours = {arch for arch in context.always | context.sometimes if not change.drops(arch)}
+    # An SM in a flag of its own can clash with an added one, but does not stand in for it.
+    in_flags = {
+        arch for arch in context.in_flags if arch not in change.add and not change.drops(arch)
+    }
+    result = allowed.apply(archs, policy, host, neighbours | in_flags)
+
+    new = [] if is_extra and result.needs_newer else result.archs
+    if not new and not is_extra:
+        # A whole list is never emptied, but what was to be removed may be too old as well.
+        is_too_old = change.toolkit is not None and change.toolkit.archs.isdisjoint(archs)
+        successor = change.successor(lowest, policy, host) if is_too_old else None
+        new = [successor] if successor else archs
+    # What takes a dropped SM's place may be there already.
+    new = [arch for arch in new if arch not in neighbours] or ([] if is_extra else archs)
+
+    wanted = [arch for arch in allowed.add if host.takes(arch) and policy.admits(arch)]
+    only_sometimes = [arch for arch in wanted if arch in context.sometimes and not is_extra]
+    is_ruled_out = result.ruled_out or any(map(host.takes, too_low))
+    return result._replace(archs=new, ruled_out=is_ruled_out), only_sometimes
+
+
+def with_archs(items: Sequence[Item], archs: Sequence[SmArch]) -> list[Item]:
+    """Return a list with these SMs. A new one follows, and has the form of, the nearest smaller.
+
+    `60-real 70 70-virtual` with the SMs 60, 65 and 80 becomes `60-real 65-real 80 70-virtual`.
+    """
+    old, staying = _machine_code(items), set(archs)
+    # Each old item has a slot, with itself if it stays, and with the new items that go by it.
+    slots = [[item] if item[1] is Form.PTX or item[0] in staying else [] for item in items]
+    code_slots = [index for index, (_, form) in enumerate(items) if form is not Form.PTX]
+    for arch in sorted(staying.difference(old)):
+        nearest_smaller = code_slots[max(insertion_index(old, arch) - 1, 0)]
+        slot, (_, form) = slots[nearest_smaller], items[nearest_smaller]
+        slot.insert(insertion_index((each for each, _ in slot), arch), (arch, form))
+
+    # If the list's only PTX came with an SM that goes, that PTX stays, to be moved.
+    had_ptx = [index for index, (_, form) in enumerate(items) if form is Form.BOTH]
+    if had_ptx and archs and all(form is Form.CODE for slot in slots for _, form in slot):
+        arch, _ = items[had_ptx[-1]]
+        slots[had_ptx[-1]].append((arch, Form.PTX))
+    return [item for slot in slots for item in slot]
+
+
+def _with_ptx_moved(
+    old: Sequence[Item], items: list[Item], context: Context, change: Change, policy: Policy
+) -> tuple[Item, ...]:
+    """Move dropped PTX: that for the top of a list follows the top, and a floor rises."""
+    old_archs = _machine_code(old)
+    old_top = highest_plain(old_archs) if len(old_archs) > 1 else None
+    new_top = highest_plain(_machine_code(items))
+
+    def successor(arch: SmArch) -> SmArch | None:
+        moved = (
+            new_top if arch == old_top and new_top else change.successor(arch, policy, context.host)
+        )
+        is_taken = not old_archs and moved in context.sometimes
+        return None if moved is None or change.drops(moved) or is_taken else moved
+
+    with_ptx = {arch for arch, form in items if form is Form.PTX}
+    result: list[Item] = []
+    for arch, form in items:
+        moved = successor(arch) if form is Form.PTX and change.drops(arch) else None
+        if moved is None:
+            result.append((arch, form))
+        elif moved not in with_ptx:
+            with_ptx.add(moved)
+            result.append((moved, form))
+    return tuple(result)
+
+
+def _machine_code(items: Sequence[Item]) -> list[SmArch]:
+    return [arch for arch, form in items if form is not Form.PTX]

@@ -1,0 +1,228 @@
+"""What a move to another toolkit changes besides SMs: the C++ standard, and pinned versions."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from samplesinfo.arch import standard
+from samplesinfo.arch.change import Subject
+from samplesinfo.arch.toolkit import Toolkit, is_released
+from samplesinfo.builds.buildfile import ABOUT_CUDA, BuildFile
+from samplesinfo.builds.readers.base import Kind, Role, Statement, Word
+from samplesinfo.errors import Fault
+from samplesinfo.text import Splice, unique
+from samplesinfo.tree.names import FileKind
+
+_CMAKE_STANDARD = re.compile(
+    rf"""
+    (?: (?:CUDA|CXX) _STANDARD "? (?: \s++ | \#[^\r\n]*+ )++ "?  # a variable or a property
+      | \b (?:cuda|cxx) _std_ )                                  # a compile feature
+    (?P<year> {standard.YEAR} )
+    """,
+    re.VERBOSE,
+)
+_HOST_COMPILER = re.compile(r"[@-]* (?: g\+\+ | gcc | clang\S* | c\+\+ | CXX )", re.VERBOSE)
+
+_VERSION = r"(?P<version> [0-9]{1,2} (?: [._] [0-9]{1,2} )? )"
+_PINS = {
+    FileKind.VCXPROJ: re.compile(
+        rf"(?i) CUDA [ ] {_VERSION} \. (?: props | targets ) \b", re.VERBOSE
+    ),
+    FileKind.README: re.compile(
+        r"(?i) \[ [ ]*+ CUDA [ ] Toolkit [ ] v? (?P<version> [0-9]{1,2} (?:\.[0-9]{1,3}){1,2} ) \b",
+        re.VERBOSE,
+    ),
+}
+_PATH = re.compile(
+    rf"""
+    cuda (?: (?: (?<=[\\/]cuda) | (?<=load[ ]cuda) )  # a folder, or an environment module
+             (?: [-_ ]? (?: toolkit | samples ) )? [-_\\/]* v?
+           | _PATH_V )
+    {_VERSION} (?![0-9])
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+# What comes before the version where NVIDIA's installers put a toolkit, and in their variable.
+_INSTALLED = re.compile(
+    r"""
+    (?: (?: (?<![\w./)}~-]) | (?<=-[IL]) | (?<=:-) ) /usr/local/cuda-
+      | GPU \\?[ ] Computing \\?[ ] Toolkit [\\/]+ CUDA [\\/]+ v
+      | CUDA_PATH_V ) \Z
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_EXACT_PACKAGE = re.compile(rf"CUDA (?:Toolkit)? \s++ {_VERSION} [.0-9]*+ \s++ EXACT", re.VERBOSE)
+_VARIABLE_IN_A_PATH = re.compile(
+    r"(?: /cuda[-/] | CUDA [\\/]+ v | \\CUDA[ ] ) \$[({] (?P<name>\w++)", re.VERBOSE
+)
+_JUST_A_VERSION = re.compile(rf"{_VERSION} [.0-9]*+", re.VERBOSE)
+_LONGEST_INSTALLED = 50
+_NAME_GOES_ON = re.compile(r"[\w.-]")
+_LAST_WITH_SAMPLES = (11, 5)
+
+
+class Edit(NamedTuple):
+    subject: Subject
+    splice: Splice
+    crosses_major: bool = False
+
+
+class Place(NamedTuple):
+    """Where a setting's value is written."""
+
+    statement: Statement
+    word: Word
+    match: re.Match[str]
+
+
+def toolkit_edits(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
+    """Return the edits that move a file's settings to a toolkit, and what is left to do by hand."""
+    if standard.needs_newer_standard(toolkit):
+        years = [each.match for each in standards(file) if standard.is_too_old(each.match["year"])]
+        for year in years if years and _uses_cuda(file) else ():
+            yield Edit(Subject.STANDARD, (*year.span("year"), standard.NEEDED), crosses_major=True)
+    yield from _move_versions(file, toolkit)
+
+
+def standards(file: BuildFile) -> Iterator[Place]:
+    """Return each place that sets the C++ standard for code that may use CUDA."""
+    patterns = {
+        FileKind.MAKEFILE: [standard.FLAG],
+        FileKind.CMAKE: [standard.FLAG, _CMAKE_STANDARD],
+    }
+    for pattern in patterns.get(file.kind, ()):
+        for statement, word, match in file.reader.find(pattern):
+            is_set = word.role.is_passed_on and not _runs_only_the_host_compiler(statement)
+            if is_set and not file.is_left_alone(statement, word):
+                yield Place(statement, word, match)
+
+
+def pins(file: BuildFile) -> list[Place]:
+    """Return each toolkit version that Visual Studio imports, or that a README links to."""
+    found = file.reader.find(_PINS[file.kind]) if file.kind in _PINS else ()
+    return _not_left_alone(file, map(Place._make, found))
+
+
+def paths(file: BuildFile) -> list[Place]:
+    """Return each path that names a version of the toolkit."""
+    return _not_left_alone(file, _all_paths(file))
+
+
+def _not_left_alone(file: BuildFile, places: Iterable[Place]) -> list[Place]:
+    return [place for place in places if not file.is_left_alone(place.statement, place.word)]
+
+
+def _all_paths(file: BuildFile) -> list[Place]:
+    found = file.reader.find(_PATH) if file.kind is not FileKind.README else ()
+    return [
+        Place(statement, word, match)
+        for statement, word, match in found
+        if word.role not in (Role.PRINTED, Role.REMOVED) and _names_a_toolkit(match)
+    ]
+
+
+def _other_versions(file: BuildFile) -> list[Place]:
+    """Return each version that CMake is to find exactly, or that a variable gives to a path."""
+    found = list(file.reader.find(_EXACT_PACKAGE))
+    for name in unique(match["name"] for _, _, match in file.reader.find(_VARIABLE_IN_A_PATH)):
+        for statement in file.reader.statements_naming(name):
+            value = statement.words if statement.name == name else ()
+            found += (
+                (statement, word, match)
+                for word in value[-1:]
+                if (match := _JUST_A_VERSION.fullmatch(file.text, word.start, word.end))
+            )
+    return _not_left_alone(file, map(Place._make, found))
+
+
+def _move_versions(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
+    """Return what becomes of the paths and pins. Several releases in a file are meant to differ."""
+    every_path, all_pins = _all_paths(file), pins(file)
+    our_paths = _not_left_alone(file, every_path)
+    releases = {_release(path) for path in our_paths if _is_installed(path)}
+    # A test of such a path is never edited, and the paths that it speaks of must stay with it.
+    tested = {_release(path) for path in every_path if path.statement.kind is Kind.CONDITIONAL}
+    must_stay = len(releases) > 1 or releases & tested or file.kind is FileKind.SCRIPT
+    has_several_pins = len({_release(pin) for pin in all_pins}) > 1
+    staying = set()  # The starts of statements.
+    if has_several_pins:
+        is_readme = file.kind is FileKind.README  # It may have a table or a history.
+        staying = {pin.statement.start for pin in all_pins if is_readme or pin.statement.branch}
+
+    for path in [each for each in our_paths if each.statement.start not in staying]:
+        if _is_current(path, toolkit):
+            continue
+        is_gone = (
+            file.text.startswith("/samples", path.match.end())
+            and toolkit.release > _LAST_WITH_SAMPLES
+        )
+        if _is_installed(path) and not is_gone and not must_stay:
+            yield _moved(path, toolkit)
+        else:
+            staying.add(path.statement.start)
+            cause = f"this still leads to CUDA {_dotted(path)}"
+            yield Fault(path.match.start(), f"{cause}; change it by hand")
+
+    for other in _other_versions(file):
+        if not _is_current(other, toolkit):
+            yield Fault(
+                other.word.start, f"this still asks for CUDA {_dotted(other)}; change it by hand"
+            )
+
+    for pin in all_pins:
+        if _is_current(pin, toolkit) or pin.statement.start in staying:
+            continue
+        in_url = "[._-]?".join(map(str, _release(pin)))
+        if re.search(rf"]\(.*(?<![0-9]){in_url}", pin.word.text):
+            cause = f"this links to the page of CUDA {_dotted(pin)}, not of {toolkit}"
+            yield Fault(pin.word.start, f"{cause}; change it by hand")
+        else:
+            yield _moved(pin, toolkit)
+
+
+def _is_installed(path: Place) -> bool:
+    """Return whether NVIDIA's installers make this path, so that the new toolkit's is known."""
+    text, (start, end) = path.match.string, path.match.span("version")
+    has_their_start = _INSTALLED.search(text, max(start - _LONGEST_INSTALLED, 0), start)
+    return bool(has_their_start) and not _NAME_GOES_ON.match(text, end)
+
+
+def _names_a_toolkit(path: re.Match[str]) -> bool:
+    """Return whether a number is a release, and not a chapter as in `cuda/7/` or `cuda/3.1/`."""
+    major, *minor = map(int, re.split("[._]", path["version"]))
+    return is_released((major, minor[0] if minor else 0)) and bool(minor or "cuda-" in path[0])
+
+
+def _moved(place: Place, toolkit: Toolkit) -> Edit:
+    old = place.match["version"]
+    new = ("_" if "_" in old else ".").join(map(str, toolkit.release[: len(_release(place))]))
+    crosses_major = _release(place)[0] != toolkit.major
+    return Edit(Subject.PIN, (*place.match.span("version"), new), crosses_major)
+
+
+def _release(place: Place) -> tuple[int, ...]:
+    """Return the major and minor version, or the major alone as in `/usr/local/cuda-12`."""
+    return tuple(map(int, re.split("[._]", place.match["version"])))[:2]
+
+
+def _dotted(place: Place) -> str:
+    return place.match["version"].replace("_", ".")
+
+
+def _is_current(place: Place, toolkit: Toolkit) -> bool:
+    return _release(place) == toolkit.release[: len(_release(place))]
+
+
+def _uses_cuda(file: BuildFile) -> bool:
+    matches = ABOUT_CUDA.finditer(file.text)
+    statements = ((match.start(), file.reader.statement_at(match.start())) for match in matches)
+    return any(statement.start <= offset < statement.end for offset, statement in statements)
+
+
+def _runs_only_the_host_compiler(statement: Statement) -> bool:
+    """Return whether it is a recipe such as `g++ -c a.cpp`, with no way to CUDA's headers."""
+    if statement.kind is not Kind.RECIPE:
+        return False
+    program, *arguments = statement.words
+    may_bring_cuda = any(word.is_reference or ABOUT_CUDA.search(word.text) for word in arguments)
+    return bool(_HOST_COMPILER.fullmatch(program.text)) and not may_bring_cuda

@@ -1,0 +1,235 @@
+"""Follow a build file's variables: which SMs flow into them, and how their values are used."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from samplesinfo.arch.sm import CODE, VERSION, SmArch
+from samplesinfo.arch.toolkit import KNOWN, Toolkit
+from samplesinfo.builds.buildfile import ABOUT_CUDA, BuildFile
+from samplesinfo.builds.readers.base import Role, Statement, Word
+from samplesinfo.errors import MAX_DEPTH
+from samplesinfo.tree.names import FileKind
+
+_HOLDS_SMS = re.compile(
+    r"""
+    (?: ^ | _ )
+    (?: sms? | archs | arch_list | architectures | gencodes? | cudaarchs
+      | compute (?: $ | _? (?: cap | arch | ver ) \w* )
+      | (?:cuda|gpu|nvcc) _ (?:arch|cc) )
+    (?: _ | $ )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_OF_ANOTHER_VENDOR = re.compile(
+    r"""
+    (?: ^ | _ )
+    (?: amd | amdgpu | android | ascend | biren | cann | corex | cpu | dcu | gfx | hip | hipcc
+      | intel | ios | maca | metal | mlu | mtgpu | musa | npu | oneapi | osx | rocm | sycl | xpu )
+    (?: _ | $ )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_A_COUNT = re.compile(
+    r"(?: \b | _ | -D ) (?: num | count | per | n(?=_) ) (?![a-z])", re.VERBOSE | re.IGNORECASE
+)
+_AFTER_A_PREFIX = re.compile(
+    r"(?: sm_ | compute_ ) (?: \$[({] strip \s+ )? (?: \$+ [({]? | \{ ) (?P<name>\w+)", re.VERBOSE
+)
+_BARE_SM = re.compile(
+    rf"""
+    (?: (?<![\w.$/-]) | (?<=:-) )  # starts a word, or a shell's default value
+    (?:sm)? (?P<sm> {VERSION} | {CODE} ) (?![\w./])
+    """,
+    re.VERBOSE,
+)
+_WITH_VARIABLES = (FileKind.MAKEFILE, FileKind.CMAKE)
+_TAKE_A_LIST = (Role.LOOPED, Role.PROBED, Role.PRINTED, Role.REMOVED)
+_LOWEST_BARE_SM = 20  # 10 to 13 are far more often versions of CUDA or C++.
+_NAME_AND_VALUE = re.compile(
+    r"""["']? (?:-D)? (?P<name> [\w-]+ ) (?: :[A-Z]+ )? [?:+]* =""", re.VERBOSE
+)
+
+
+class Mention(NamedTuple):
+    """A place that names an SM."""
+
+    start: int
+    arch: SmArch
+    statement: Statement
+    word: Word
+
+
+class Uses(NamedTuple):
+    """How a variable's value is used, under its own name or as the value of another."""
+
+    statements: list[int]
+    """Where each other statement starts that refers to it, in order."""
+    as_one_value: bool = False
+    """Some use is not known to take a list."""
+    by_length: bool = False
+    as_sms: bool = False
+    as_a_count: bool = False
+    """It is the number of a GPU's multiprocessors, which are called SMs too."""
+
+
+class Variables:
+    """The variables of one file."""
+
+    def __init__(self, file: BuildFile) -> None:
+        self._file = file
+        self._reader = file.reader
+        self._values: dict[str, list[tuple[Statement, Word]]] = defaultdict(list)
+        self._sorted_statements: set[int] = set()
+        self._behind: dict[tuple[str, int], dict[SmArch, bool]] = {}
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """Each `sm_50`, and each bare `50` that flows into a variable which holds SMs."""
+        reader = self._reader
+        found = [
+            Mention(match.start(), SmArch(match["sm"]), statement, word)
+            for statement, word, match in reader.find(reader.mention)
+            if word.role is not Role.REMOVED
+        ]
+        seen = {match["name"] for _, _, match in reader.find(_AFTER_A_PREFIX)}
+        is_markup = reader.kind in (FileKind.VCXPROJ, FileKind.README)
+        if not is_markup and (ABOUT_CUDA.search(reader.text) or "GPU" in reader.text):
+            seen.update(filter(_holds_sms, reader.names))
+        waiting = list(seen)
+        while waiting:
+            for statement, word in self._value_of(waiting.pop()):
+                found += (Mention(*each, statement, word) for each in self._bare_sms(word))
+                if _passes_a_value_on(word) and word.text not in seen:
+                    seen.add(word.text)
+                    waiting.append(word.text)
+        heard = (each for each in found if not self._file.is_silenced(each.start))
+        return sorted(heard, key=lambda mention: mention.start)
+
+    def guarded_sms(self, toolkit: Toolkit, *, verdict: bool | None) -> list[Mention]:
+        """Return the SMs under version tests that let a toolkit by, or with None, that may do."""
+        file = self._file
+        guarded = (each for each in self.mentions if file.is_left_alone(each.statement, each.word))
+        let_by = file.version_tests.let_by
+        return [each for each in guarded if let_by(each.statement, each.word, toolkit) is verdict]
+
+    def sms_from(self, statement: Statement, word: Word, depth: int = 0) -> dict[SmArch, bool]:
+        """Return the SMs that a word brings into a list, each with whether it surely does.
+
+        What the author guards or silences counts as sure: it is where it is meant to be.
+        """
+        if not word.is_reference:
+            named = self._reader.mention.finditer(self._reader.text, word.start, word.end)
+            archs = [
+                *(SmArch(each["sm"]) for each in named),
+                *(arch for _, arch in self._bare_sms(word)),
+            ]
+            found = dict.fromkeys(archs, True)
+        elif word.text != self._reader.list_variable and depth < MAX_DEPTH:
+            found = self._sms_behind(word.text, depth + 1)
+        else:
+            return {}
+        if found and self._file.is_left_alone(statement, word):
+            return dict.fromkeys(found, True)
+        return {arch: is_sure and not word.is_in_call for arch, is_sure in found.items()}
+
+    def _sms_behind(self, name: str, depth: int) -> dict[SmArch, bool]:
+        if (name, depth) not in self._behind:
+            found = self._behind[name, depth] = {}
+            value = self._value_of(name)
+            is_set_once = len({statement.start for statement, _ in value}) == 1
+            for statement, word in value:
+                is_meant = self._file.is_left_alone(statement)
+                if _passes_a_value_on(word) or not word.is_reference:
+                    for arch, is_sure in self.sms_from(statement, word, depth).items():
+                        found[arch] = is_meant or (is_sure and is_set_once and not statement.branch)
+        return self._behind[name, depth]
+
+    @cached_property
+    def uses_of_list(self) -> Uses:
+        """How the variable with the list of SMs is used."""
+        reader, variable = self._reader, self._reader.list_variable
+        if reader.kind not in _WITH_VARIABLES:
+            return Uses([])
+        others = (each for each in reader.statements_near(variable) if each.name != variable)
+        starts = [each.start for each in others if variable in reader.text[each.start : each.end]]
+        uses = list(self._uses_of(variable))
+        pasted_after = [before.text for before, word in uses if word.role is Role.PASTED]
+        roles = {word.role for _, word in uses}
+        return Uses(
+            starts,
+            as_one_value=not roles.issubset(_TAKE_A_LIST),
+            by_length=Role.INDEXED in roles,
+            as_sms=Role.LOOPED in roles
+            or any(each.endswith(("sm_", "compute_")) for each in pasted_after),
+            as_a_count=any(map(_A_COUNT.search, pasted_after)),
+        )
+
+    @cached_property
+    def is_one_value_elsewhere(self) -> bool:
+        """Whether a file beside this one, or one that it includes, uses the list as one value."""
+        has_variables = self._reader.kind in _WITH_VARIABLES
+        relatives = self._file.relatives() if has_variables else ()
+        return any(Variables(each).uses_of_list.as_one_value for each in relatives)
+
+    def _uses_of(self, variable: str) -> Iterator[tuple[Word, Word]]:
+        """Return each use, after the word before it. A list that gets the value is followed."""
+        reader, seen = self._reader, {variable}
+        waiting = [(variable, reader.statements_near(variable))]
+        while waiting:
+            name, statements = waiting.pop()
+            for statement in statements:
+                items = (word for word in statement.words if word.role is Role.ITEM)
+                is_a_list = all(
+                    word.is_reference or reader.item.fullmatch(word.text) for word in items
+                )
+                for before, word in pairwise([Word(), *statement.words]):
+                    if not word.is_reference or word.text != name:
+                        continue
+                    if word.role is not Role.ITEM or not is_a_list:
+                        yield before, word
+                    elif word.variable not in seen:
+                        seen.add(word.variable)
+                        waiting.append((word.variable, reader.statements_naming(word.variable)))
+
+    def _value_of(self, name: str) -> list[tuple[Statement, Word]]:
+        """Return the words that any statement gives to a variable."""
+        for statement in self._reader.statements_naming(name):
+            if statement.start not in self._sorted_statements:
+                self._sorted_statements.add(statement.start)
+                for variable, word in _owners(statement):
+                    self._values[variable].append((statement, word))
+        return self._values[name]
+
+    def _bare_sms(self, word: Word) -> Iterator[tuple[int, SmArch]]:
+        for match in _BARE_SM.finditer(self._reader.text, word.start, word.end):
+            arch = SmArch(match["sm"])
+            if arch in KNOWN and arch.number >= _LOWEST_BARE_SM:
+                yield match.start(), arch
+
+
+def _passes_a_value_on(word: Word) -> bool:
+    return word.is_reference and word.role is not Role.PASTED
+
+
+def _holds_sms(name: str) -> bool:
+    if not _HOLDS_SMS.search(name) or _A_COUNT.search(name):
+        return False
+    return "cuda" in name.lower() or not _OF_ANOTHER_VENDOR.search(name)
+
+
+def _owners(statement: Statement) -> Iterator[tuple[str, Word]]:
+    """Return each word with its variable, which may be set on the way, as by `make SMS="50 80"`."""
+    owner, takes_the_rest = "", False
+    for before, word in pairwise([Word(), *statement.words]):
+        if word.text in ("=", ":=", "?=", "+=") and before.text.isupper():
+            owner, takes_the_rest = before.text, True
+        elif not takes_the_rest and (setting := _NAME_AND_VALUE.match(word.text)):
+            owner = setting["name"]
+        elif not takes_the_rest and not (word.is_quoted and before.is_quoted):
+            owner = ""
+        if word.role.is_passed_on:
+            yield owner or word.variable, word

@@ -1,1 +1,0 @@
-"""Finding the user's files, their settings, running a job on each, and writing them safely."""

@@ -1,0 +1,232 @@
+"""`bump-arch`: one architecture change, applied to each kind of file in a tree."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+from samplesinfo.arch import standard
+from samplesinfo.arch.change import Change, Result, Subject
+from samplesinfo.arch.nvcc import choose_toolkit
+from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rival_of
+from samplesinfo.document.content import Content, own_text
+from samplesinfo.document.editor import Editor
+from samplesinfo.document.parse import parse
+from samplesinfo.errors import Fault, Notice, ParseError, SamplesInfoError
+from samplesinfo.layout.descriptor import Descriptor
+from samplesinfo.layout.nested import SM_ARCHS
+from samplesinfo.text import unique
+from samplesinfo.tree.jobs import Mode, run_on_each
+from samplesinfo.tree.names import FileKind, build_kind
+from samplesinfo.tree.outcome import Outcome, Status, as_outcome, edit_file
+from samplesinfo.tree.sample import Sample, Samples, archs_built_in
+from samplesinfo.tree.search import LeftOut, StrPath, Target, Tree
+
+_NEEDS_NEWER = "left alone: needs a newer toolkit, or a wider policy"
+_NOW_THE_ONLY = "its list was empty, and no build file beside it has one, so it now has only {}"
+_IF_NONE_FOUND = "name a folder of samples, or use --build-files on one whose build files list SMs"
+
+
+def bump_arch(
+    *paths: StrPath,
+    add: str | Iterable[str] = (),
+    remove: str | Iterable[str] = (),
+    toolkit: str | None = None,
+    build_files: bool | None = None,
+    write: bool = True,
+) -> list[Outcome]:
+    """Remove SMs, move to a toolkit, and add SMs, in these files and folders.
+
+    Without `write`, nothing changes and each outcome carries its patch. A file that cannot be
+    handled has the status FAILED, and the others go on. Raises SamplesInfoError, before any file
+    changes, for a bad SM or toolkit, or for a change that is empty or contradicts itself.
+    """
+    if not (add or remove or toolkit):
+        raise SamplesInfoError("nothing to do; pass add, remove or toolkit, as in add='sm90'")
+    change = plan_change(add, remove, toolkit)
+    mode = Mode.WRITE if write else Mode.DIFF
+    return list(bump_tree(tree_to_bump(paths, build_files, mode), change, mode))
+
+
+def plan_change(
+    add: str | Iterable[str], remove: str | Iterable[str], toolkit: str | None
+) -> Change:
+    chosen = None if toolkit is None else choose_toolkit(toolkit)
+    change = Change(parse_archs(add), parse_archs(remove), chosen)
+    if change == Change():
+        raise SamplesInfoError("nothing to do; give --add, --remove or --toolkit")
+    for arch in change.add:
+        if arch in change.remove:
+            raise SamplesInfoError(f"{arch} is to be both added and removed; choose one")
+        if (rival := rival_of(arch)) in change.add:
+            raise SamplesInfoError(
+                f"nvcc refuses machine code for both {arch} and {rival}; add one"
+            )
+    if chosen:
+        chosen.require(change.add)
+    return change
+
+
+def tree_to_bump(
+    paths: Iterable[StrPath],
+    build_files: bool | None,
+    mode: Mode,
+    on_left_out: Callable[[LeftOut], object] = lambda left_out: None,
+) -> Tree:
+    """Return the files to change. With `build_files` left as None, the settings decide."""
+    return Tree(
+        paths,
+        lambda settings: settings.build_files if build_files is None else build_files,
+        writes=mode is Mode.WRITE,
+        on_left_out=on_left_out,
+    )
+
+
+def bump_tree(
+    tree: Tree, change: Change, mode: Mode, *, may_use_threads: bool = False
+) -> Iterator[Outcome]:
+    job = partial(_bump_file, tree, change, mode, Samples())
+    warned_of: set[str] = set()
+    for result in run_on_each(tree, job, may_use_threads=may_use_threads, advice=_IF_NONE_FOUND):
+        if isinstance(result, SamplesInfoError):
+            yield as_outcome(tree, result)
+            continue
+        outcome, sample_folder = result
+        if outcome.status is Status.NEEDS_NEWER and sample_folder not in warned_of:
+            warned_of.add(sample_folder)
+            outcome = outcome._replace(warnings=(Notice(_NEEDS_NEWER, outcome.path),))
+        yield outcome
+
+
+def _bump_file(
+    tree: Tree, change: Change, mode: Mode, samples: Samples, target: Target
+) -> tuple[Outcome, str] | None:
+    """Return a file's outcome and its sample's folder, or None if it has nothing to do with SMs."""
+    path = target.path
+    if target.kind is None:
+        return edit_file(
+            tree, path, partial(_change_descriptor, path, change), mode
+        ), target.real_folder
+    sample = samples.nearest(target.real_folder)
+    outcome = edit_file(
+        tree, path, partial(_change_build_file, path, target.kind, change, sample), mode
+    )
+    if outcome.status is Status.NOT_SELECTED:
+        return None
+    return outcome, sample.folder if sample else target.real_folder
+
+
+def _change_descriptor(path: str, change: Change, data: bytes) -> tuple[bytes, Outcome]:
+    descriptor = _read_descriptor(path, data)
+    before, policy = descriptor.archs(), descriptor.policy()
+    result = change.apply(before, policy)
+    if result.needs_newer:
+        return data, Outcome(path, Status.NEEDS_NEWER)
+
+    editor, changes, warnings = Editor(descriptor.document), [], []
+    if result.archs and not before and descriptor.layout.keeps_sorted_sm_list:
+        # The sample has lost its list, and would now be for the added SMs alone.
+        if built := _lost_archs(os.path.dirname(path), change, policy):
+            result = change.apply(built, policy)
+            changes.append(Subject.RESTORED)
+        else:
+            warnings.append(Notice(_NOW_THE_ONLY.format(", ".join(result.archs)), path))
+    if result.archs != before:
+        descriptor.write_archs(editor, before, result.archs)
+        changes.append(Subject.SM_LISTS)
+    if standard.needs_newer_standard(change.toolkit) and _raise_standard(descriptor, editor):
+        changes.append(Subject.STANDARD)
+    if changes:
+        data = descriptor.result(editor)
+
+    was_for_another_major = change.toolkit and any(map(change.toolkit.is_of_another_major, before))
+    return data, Outcome(
+        path,
+        _status(is_left_to_do=bool(result.clashes), is_ruled_out=result.ruled_out),
+        emptied=bool(before) and not result.archs,
+        leftovers=_clashes(path, data, result),
+        warnings=tuple(warnings),
+        changes=tuple(map(str, changes)),
+        crosses_major=bool(was_for_another_major) or Subject.STANDARD in changes,
+    )
+
+
+def _lost_archs(folder: str, change: Change, policy: Policy) -> list[SmArch]:
+    """Return the SMs that a folder's build files list and its policy admits, less what is to go."""
+    built = Change(add=tuple(unique(archs_built_in(folder)))).apply([], policy).archs
+    kept = change._replace(add=()).apply(built, policy)
+    return [] if kept.needs_newer else kept.archs
+
+
+def _read_descriptor(path: str, data: bytes) -> Descriptor:
+    try:
+        return Descriptor(parse(data, path))
+    except SamplesInfoError:
+        if build_kind(os.path.basename(path)):
+            raise ParseError("this is a build file; add --build-files") from None
+        raise
+
+
+def _raise_standard(descriptor: Descriptor, editor: Editor) -> bool:
+    """Raise each flag that asks for too old a C++ standard, and return whether there was one."""
+    is_raised = False
+    for element in descriptor.compiler_flags():
+        if "++" in own_text(element):
+            content = Content(descriptor.document, element)
+            for flag in standard.FLAG.finditer(content.value):
+                if standard.is_too_old(flag["year"]):
+                    editor.splice(content.replace(*flag.span("year"), standard.NEEDED))
+                    is_raised = True
+    return is_raised
+
+
+def _clashes(path: str, data: bytes, result: Result) -> tuple[Notice, ...]:
+    if not result.clashes:
+        return ()
+    after = Descriptor(parse(data, path))
+    elements = dict(after.items(SM_ARCHS))
+    return tuple(
+        after.document.notice_at(elements[each.present], str(each)) for each in result.clashes
+    )
+
+
+def _change_build_file(
+    path: str, kind: FileKind, change: Change, sample: Sample | None, data: bytes
+) -> tuple[bytes, Outcome]:
+    # A run without --build-files would spend much of its time compiling their patterns.
+    from samplesinfo.builds.buildfile import BuildFile
+    from samplesinfo.builds.bump_file import Bump
+    from samplesinfo.tools.cmake.reading import command_for
+
+    file = BuildFile(data, kind, os.path.dirname(path) or os.curdir)
+    if file.is_generated:
+        advice = f"left alone, as '{command_for(path)}' wrote it; run that again to regenerate it"
+        return data, Outcome(path, Status.GENERATED, warnings=(Notice(advice, path),))
+    bump = Bump(file, change, sample.policy if sample else None)
+    sample_needs_newer = (
+        change.toolkit and sample and change.apply(sample.archs, sample.policy).needs_newer
+    )
+    if bump.needs_newer_toolkit or sample_needs_newer:
+        return data, Outcome(path, Status.NEEDS_NEWER if bump.is_concerned else Status.NOT_SELECTED)
+
+    edited, edits, leftovers, warnings = bump.finish()
+    if not (edits or leftovers or warnings or bump.is_concerned):
+        return data, Outcome(path, Status.NOT_SELECTED)
+
+    def notice(fault: Fault) -> Notice:
+        return Notice(fault.message, path, edited.reader.lines.line(fault.offset))
+
+    return edited.data, Outcome(
+        path,
+        _status(is_left_to_do=bool(leftovers), is_ruled_out=bump.is_ruled_out),
+        leftovers=tuple(unique(map(notice, leftovers))),
+        warnings=tuple(unique(map(notice, warnings))),
+        changes=tuple(unique(str(edit.subject) for edit in edits)),
+        crosses_major=any(edit.crosses_major for edit in edits),
+    )
+
+
+def _status(*, is_left_to_do: bool, is_ruled_out: bool) -> Status:
+    """Return the status to report when the file is unchanged."""
+    if is_left_to_do:
+        return Status.BY_HAND
+    return Status.RULED_OUT if is_ruled_out else Status.UNCHANGED

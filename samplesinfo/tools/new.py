@@ -1,0 +1,203 @@
+"""`new`: start a descriptor for a folder."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from samplesinfo.arch.change import Change
+from samplesinfo.arch.nvcc import choose_toolkit
+from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rival_of
+from samplesinfo.arch.toolkit import NEWEST, Toolkit
+from samplesinfo.builds.make.description import Settings, read_settings
+from samplesinfo.codec import decode, dumps
+from samplesinfo.document.directives import Directives, Verb
+from samplesinfo.document.editor import Editor
+from samplesinfo.document.parse import parse
+from samplesinfo.errors import Notice, SamplesInfoError, quoted
+from samplesinfo.model import (
+    Entry,
+    Env,
+    Library,
+    SearchPath,
+    SupportedEnvs,
+    SupportedSmArchitectures,
+)
+from samplesinfo.storage import store
+from samplesinfo.tree.names import DESCRIPTOR, FileKind, is_descriptor
+from samplesinfo.tree.sample import archs_built_in, build_files_in, descriptor_in, makefile_in
+from samplesinfo.tree.search import StrPath, Tree
+from samplesinfo.tree.sources import main_file, portable, sources_in
+
+_Item = TypeVar("_Item")
+
+_BUILD_SETTINGS = (
+    "additional_preprocessor",
+    "cflags",
+    "devicecompilation",
+    "fallback_min_ptx",
+    "libraries",
+    "nsight_eclipse",
+    "required_dependencies",
+    "supported_envs",
+    "type",
+)
+
+
+def new(
+    folder: StrPath,
+    *,
+    archs: str | Iterable[str] = (),
+    toolkit: str | None = None,
+    title: str | None = None,
+    like: StrPath | None = None,
+    on_warning: Callable[[Notice], object] | None = None,
+) -> Path:
+    """Write a descriptor in NVIDIA's style, creating the folder if need be, and return its path.
+
+    The SMs are the first there are of: `archs`, those of the build files in the folder, those of
+    the settings, those of `like`, and all that the toolkit has. `like` is a sample's folder or
+    descriptor, whose build settings and platforms are copied, with its policy if that suits.
+    A Makefile in the folder adds its paths, libraries, flags and choice of sources. It is read,
+    never run, and `on_warning` gets each thing in it that is not understood.
+
+    Raises FileExistsError if the folder has a descriptor already, another OSError if it cannot
+    be written, and SamplesInfoError for a bad SM, toolkit or `like`.
+    """
+    place = os.fspath(folder)
+    if is_descriptor(os.path.basename(place)):
+        place = os.path.dirname(place)
+    name = os.path.basename(os.path.abspath(place))
+    sources = sources_in(place)
+    entry = Entry(
+        name=name,
+        title=title or name,
+        primary_file=main_file(place, sources) if sources else None,
+        supported_sm_architectures=SupportedSmArchitectures(include=["all"]),
+        devicecompilation="whole",
+        nsight_eclipse=True,
+        type="exe",
+    )
+    sibling = _copy_settings(os.fspath(like), entry, place) if like else None
+    gone = [each.path for each in entry.includepaths if _is_gone(each, place)]
+    make = _learn_from_makefile(entry, place, sources)
+    settings = Tree([]).settings_in(place)
+    version = toolkit or settings.toolkit
+    named = parse_archs(archs)
+    built = [] if named else sorted(set(archs_built_in(place)) or make.archs)
+    entry.sm_archs = _archs(
+        named,
+        [built, settings.archs, sibling.sm_archs if sibling else []],
+        choose_toolkit(version) if version else None,
+    )
+    if sibling and all(map(sibling.supported_sm_architectures.as_policy().admits, entry.sm_archs)):
+        entry.supported_sm_architectures = sibling.supported_sm_architectures
+
+    data = _with_paths_excused(dumps(entry), gone) if gone else dumps(entry)
+    os.makedirs(place or os.curdir, exist_ok=True)
+    store.create(os.path.join(place, DESCRIPTOR), data)
+    if on_warning:
+        for doubt in make.doubts:
+            on_warning(doubt)
+        for path in gone:
+            cause = f"the copied include path {quoted(path)} is not there"
+            on_warning(
+                Notice(
+                    f"{cause}; correct it, and remove its comment", os.path.join(place, DESCRIPTOR)
+                )
+            )
+    return Path(place, DESCRIPTOR)
+
+
+def _learn_from_makefile(entry: Entry, folder: str, sources: list[str]) -> Settings:
+    """Add to the entry what the folder's Makefile knows, and return all that was read."""
+    path = makefile_in(folder)
+    if path is None:
+        return Settings()
+    make = read_settings(path)
+    if make.runs_nothing and any(kind is FileKind.VCXPROJ for _, kind in build_files_in(folder)):
+        entry.supported_envs = SupportedEnvs(env=[Env(platform="windows")])
+        message = "it builds nothing, so the sample is marked as for Windows only"
+        return Settings(doubts=[Notice(message, path)])
+
+    _extend(entry.includepaths, (SearchPath(path=each) for each in make.include_paths))
+    _extend(entry.librarypaths, (SearchPath(path=each) for each in make.library_paths))
+    _extend(entry.libraries, (Library(name=each) for each in make.libraries))
+    _extend(entry.additional_preprocessor, make.definitions)
+    _extend(entry.cflags, make.flags)
+    _extend(entry.required_dependencies, ["MPI"] if make.uses_mpi else [])
+    entry.type = make.type or entry.type
+    if make.is_separable:
+        entry.devicecompilation = "separate"
+    if make.ptx:
+        entry.ptx = make.ptx.removesuffix(".cu")
+    if make.sources:
+        entry.primary_file = main_file(folder, make.sources)
+        if not make.has_unknown_sources:
+            compiled = {*make.sources, make.ptx}
+            entry.sources.ignore = [source for source in sources if source not in compiled]
+        found = set(sources).difference([make.ptx])
+        entry.sources.extracompilation = [each for each in make.sources if each not in found]
+    return make
+
+
+def _extend(items: list[_Item], more: Iterable[_Item]) -> None:
+    items += [item for item in more if item not in items]
+
+
+def _archs(
+    named: tuple[SmArch, ...], fallbacks: Iterable[Iterable[SmArch]], toolkit: Toolkit | None
+) -> list[SmArch]:
+    if toolkit:
+        toolkit.require(named)
+    for arch in named:
+        if (rival := rival_of(arch)) in named:
+            raise SamplesInfoError(f"nvcc refuses machine code for both {arch} and {rival}")
+    for candidates in (named, *fallbacks):
+        suitable = tuple(arch for arch in candidates if toolkit is None or arch in toolkit.archs)
+        if archs := Change(add=suitable).apply([], Policy()).archs:
+            return archs
+    return (toolkit or Toolkit.from_release(NEWEST)).plain
+
+
+def _copy_settings(like: str, entry: Entry, folder: str) -> Entry:
+    """Give the entry a sibling's build settings, and return that sibling."""
+    path = descriptor_in(like) if os.path.isdir(like) else like
+    if path is None:
+        raise SamplesInfoError(f"it has no {DESCRIPTOR} to copy from; name another sample", like)
+    sibling = decode(store.read(path), path)
+    for field in _BUILD_SETTINGS:
+        if getattr(sibling, field) is not None:
+            setattr(entry, field, getattr(sibling, field))
+    home = os.path.dirname(path)
+    entry.includepaths = [_seen_from(folder, each, home) for each in sibling.includepaths]
+    entry.librarypaths = [_seen_from(folder, each, home) for each in sibling.librarypaths]
+    return sibling
+
+
+def _is_gone(search_path: SearchPath, folder: str) -> bool:
+    """Return whether a path to outside the sample, for every system, leads to no folder."""
+    path = portable(search_path.path)
+    is_plain = search_path == SearchPath(path=search_path.path) and "$" not in path
+    place = os.path.normpath(os.path.join(folder, path))
+    return is_plain and path.startswith("..") and not os.path.isdir(place)
+
+
+def _with_paths_excused(data: bytes, paths: list[str]) -> bytes:
+    """Silence lint on copied include paths that are gone. It reports them at the sibling."""
+    document = parse(data)
+    editor, directives = Editor(document), Directives(document)
+    for element in document.root.findall("includepaths/path"):
+        if element.text in paths:
+            directives.add(editor, element, Verb.IGNORE, ["missing-file"])
+    return editor.result()
+
+
+def _seen_from(folder: str, search_path: SearchPath, home: str) -> SearchPath:
+    """Return the path so that, if it leaves the sibling's folder, it leads to the same place."""
+    path = search_path.path.replace("\\", "/")
+    place, seen_here = (os.path.abspath(os.path.join(start, path)) for start in (home, folder))
+    if not path.startswith("..") or place == seen_here:
+        return search_path
+    return replace(search_path, path=os.path.relpath(place, folder).replace(os.sep, "/"))
