@@ -84,11 +84,12 @@ if TYPE_CHECKING:
     from samplesinfo.tools.edit import edit
     from samplesinfo.tools.lint.engine import Finding
     from samplesinfo.tools.lint.run import lint, lint_bytes
+    from samplesinfo.tools.list import Cell, Matrix, Row, arch_matrix
     from samplesinfo.tools.new import new
     from samplesinfo.tools.resolve.merge_descriptor import Merged, merge
     from samplesinfo.tools.resolve.three_way import Conflict
     from samplesinfo.tree.outcome import Outcome, Status
-    from samplesinfo.tree.query import Cell, Matrix, Row, arch_matrix, find, matching, search
+    from samplesinfo.tree.query import find, matching, search
 else:
     _NAMES_BY_MODULE = {
         "arch.sm": ["Policy", "SmArch"],
@@ -118,7 +119,8 @@ else:
         ],
         "tools.cmake.writing": ["cmake_lists"],
         "tree.outcome": ["Outcome", "Status"],
-        "tree.query": ["Cell", "Matrix", "Row", "arch_matrix", "find", "matching", "search"],
+        "tools.list": ["Cell", "Matrix", "Row", "arch_matrix"],
+        "tree.query": ["find", "matching", "search"],
         "tools.new": ["new"],
         "schema.compiled": ["xml_schema"],
         "schema.dtd2xsd.xsd": ["dtd2xsd"],

@@ -190,3 +190,10 @@ def _common(
         pair, chain = chain
         pairs.append(pair)
     return pairs[::-1]
+
+
+def must_match(pattern: re.Pattern[str], text: str, position: int) -> re.Match[str]:
+    """Return the match of a pattern that is certain to match at this position."""
+    match = pattern.match(text, position)
+    assert match, (pattern, position)
+    return match

@@ -15,8 +15,9 @@ from samplesinfo.errors import SamplesInfoError
 from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.model import Entry
 from samplesinfo.text import split_names
+from samplesinfo.tools.list import Cell, arch_matrix
 from samplesinfo.tree.patterns import field_named, fields_named, has_wildcard, item_in_full
-from samplesinfo.tree.query import Cell, arch_matrix, items_of, texts_in
+from samplesinfo.tree.query import items_of, texts_in
 
 _PATH_COLUMNS = ("path", "folder")
 _MARKS = {Cell.LISTED: "+", Cell.MISSING: "!", Cell.RULED_OUT: "."}

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 from samplesinfo.document.syntax import DECLARATION, FLAGS, OPAQUE, QUOTED
 from samplesinfo.errors import Notice, ValidationError
-from samplesinfo.text import LINE_BREAK, LineIndex
+from samplesinfo.text import LINE_BREAK, LineIndex, must_match
 
 _UP_TO_START_TAG = re.compile(
     rf"""
@@ -123,10 +123,3 @@ class Document:
     @cached_property
     def _comment_starts(self) -> dict[int, int]:
         return {remark.end(): remark.start() for remark in self.remarks()}
-
-
-def must_match(pattern: re.Pattern[str], text: str, position: int) -> re.Match[str]:
-    """Return the match of a pattern that is certain to match at this position."""
-    match = pattern.match(text, position)
-    assert match, (pattern, position)
-    return match

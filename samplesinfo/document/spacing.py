@@ -12,9 +12,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from samplesinfo.document.source import Document, must_match
+from samplesinfo.document.source import Document
 from samplesinfo.document.syntax import COMMENT, FLAGS
-from samplesinfo.text import LINE_BREAK, Splice, skip_back
+from samplesinfo.text import LINE_BREAK, Splice, must_match, skip_back
 
 _BLANKS = re.compile(r"[ \t]*")
 _COMMENTS = re.compile(rf"(?: [ \t]*+ {COMMENT} )*+", FLAGS)

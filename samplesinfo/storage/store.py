@@ -21,7 +21,6 @@ from typing import TypeVar
 
 from samplesinfo.errors import MAX_BYTES, SamplesInfoError
 from samplesinfo.storage.lock import locked
-from samplesinfo.tree.names import DESCRIPTOR
 
 _Details = TypeVar("_Details")
 
@@ -31,7 +30,7 @@ _MOST_REEDITS = 50
 _RETRIES_TO_REPLACE = 400  # They take about five seconds.
 _RETRIES_TO_OPEN = 16
 
-_ONE_PER_FOLDER = (DESCRIPTOR.lower(), "cmakelists.txt", "makefile", "readme.md")
+_ONE_PER_FOLDER = ("nsighteclipse.xml", "cmakelists.txt", "makefile", "readme.md")
 
 
 class _CollisionError(OSError):

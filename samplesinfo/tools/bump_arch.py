@@ -8,6 +8,7 @@ from samplesinfo.arch import standard
 from samplesinfo.arch.change import Change, Result, Subject
 from samplesinfo.arch.nvcc import choose_toolkit
 from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rival_of
+from samplesinfo.builds.built_archs import archs_built_in
 from samplesinfo.document.content import Content, own_text
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.parse import parse
@@ -18,7 +19,7 @@ from samplesinfo.text import unique
 from samplesinfo.tree.jobs import Mode, run_on_each
 from samplesinfo.tree.names import FileKind, build_kind
 from samplesinfo.tree.outcome import Outcome, Status, as_outcome, edit_file
-from samplesinfo.tree.sample import Sample, Samples, archs_built_in
+from samplesinfo.tree.sample import Sample, Samples
 from samplesinfo.tree.search import LeftOut, StrPath, Target, Tree
 
 _NEEDS_NEWER = "left alone: needs a newer toolkit, or a wider policy"

@@ -10,6 +10,7 @@ from samplesinfo.arch.change import Change
 from samplesinfo.arch.nvcc import choose_toolkit
 from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rival_of
 from samplesinfo.arch.toolkit import NEWEST, Toolkit
+from samplesinfo.builds.built_archs import archs_built_in
 from samplesinfo.builds.make.description import Settings, read_settings
 from samplesinfo.codec import decode, dumps
 from samplesinfo.document.directives import Directives, Verb
@@ -26,7 +27,7 @@ from samplesinfo.model import (
 )
 from samplesinfo.storage import store
 from samplesinfo.tree.names import DESCRIPTOR, FileKind, is_descriptor
-from samplesinfo.tree.sample import archs_built_in, build_files_in, descriptor_in, makefile_in
+from samplesinfo.tree.sample import build_files_in, descriptor_in, makefile_in
 from samplesinfo.tree.search import StrPath, Tree
 from samplesinfo.tree.sources import main_file, portable, sources_in
 

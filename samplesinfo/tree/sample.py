@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -55,18 +54,6 @@ def build_files_in(folder: str) -> list[tuple[str, FileKind]]:
     """Those of the kinds that have lists of SMs."""
     kinds = ((name, build_kind(name)) for name in names_in(folder))
     return [(os.path.join(folder, n), k) for n, k in kinds if k and k is not FileKind.SCRIPT]
-
-
-def archs_built_in(folder: str) -> Iterator[SmArch]:
-    """Return the SMs that a folder's build files build, with repeats, reading each on demand."""
-    # Lint needs only the first SM, and a Makefile is by far the slowest to read.
-    for path, kind in sorted(build_files_in(folder), key=lambda file: file[1] is FileKind.MAKEFILE):
-        # Few runs need these, and each would pay for compiling their patterns.
-        from samplesinfo.builds.buildfile import BuildFile
-        from samplesinfo.builds.sm_lists.find import Lists
-
-        with suppress(OSError, SamplesInfoError):
-            yield from Lists(BuildFile(store.read(path), kind)).built_archs()
 
 
 class Samples:

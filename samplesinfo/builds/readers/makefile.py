@@ -16,9 +16,8 @@ from samplesinfo.builds.readers.base import (
     Word,
 )
 from samplesinfo.builds.readers.makefile_words import hide_calls, words_in
-from samplesinfo.document.source import must_match
 from samplesinfo.errors import ParseError
-from samplesinfo.text import Ranges
+from samplesinfo.text import Ranges, must_match
 from samplesinfo.tree.names import FileKind
 
 _LONGEST_CACHED = 300

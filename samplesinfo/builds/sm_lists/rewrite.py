@@ -11,9 +11,8 @@ from samplesinfo.builds.readers.base import Item, Kind, Reader, Statement
 from samplesinfo.builds.readers.cmake_file import CMakeFile
 from samplesinfo.builds.sm_lists.assignments import Token
 from samplesinfo.builds.sm_lists.find import BuildList
-from samplesinfo.document.source import must_match
 from samplesinfo.errors import ValidationError
-from samplesinfo.text import LINE_BREAK, Splice, differences, skip_back
+from samplesinfo.text import LINE_BREAK, Splice, differences, must_match, skip_back
 from samplesinfo.tree.names import FileKind
 
 _BLANKS = re.compile(r"[ \t]*")

@@ -7,11 +7,11 @@ from itertools import pairwise
 from samplesinfo.arch.change import Change
 from samplesinfo.arch.sm import Policy, SmArch, rival_of
 from samplesinfo.arch.toolkit import KNOWN
+from samplesinfo.builds.built_archs import archs_built_in
 from samplesinfo.errors import Fault
 from samplesinfo.layout.nested import LOWEST, POLICY, SM_ARCHS
 from samplesinfo.tools.lint.rule import rule
 from samplesinfo.tools.lint.subject import Subject
-from samplesinfo.tree.sample import archs_built_in
 
 
 @rule()
