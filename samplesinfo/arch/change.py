@@ -9,7 +9,7 @@ from samplesinfo.arch.toolkit import ALL_TOOLKITS, Host, Toolkit
 from samplesinfo.text import unique
 
 
-class Subject(StrEnum):
+class EditKind(StrEnum):
     """What a change is about, as the summary words it."""
 
     SM_LISTS = "SM lists"

@@ -23,7 +23,7 @@ _CPU = re.compile(
 )
 
 
-class Whereabouts(Generic[_Thing]):
+class BranchIndex(Generic[_Thing]):
     """Things that are in branches. It tells which of them go along with any other branch."""
 
     def __init__(self, things: Iterable[tuple[Branch, _Thing]] = ()) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from samplesinfo.arch.change import Change, Subject
+from samplesinfo.arch.change import Change, EditKind
 from samplesinfo.arch.sm import Policy
 from samplesinfo.builds.buildfile import BuildFile
 from samplesinfo.builds.highest_sm import follow_lists
@@ -93,10 +93,10 @@ class Bump:
                 gained.update(set(plan.archs).difference(found.archs))
                 crosses = bool(toolkit and any(map(toolkit.is_of_another_major, found.archs)))
                 for splice in rewrite(self._file.reader, found, plan.items):
-                    yield Edit(Subject.SM_LISTS, splice, crosses)
+                    yield Edit(EditKind.SM_LISTS, splice, crosses)
         wholes = [plan.archs for found, plan in self._plans if not found.is_extra]
         for splice in follow_lists(self._file, wholes, gained):
-            yield Edit(Subject.HIGHEST_SM, splice)
+            yield Edit(EditKind.HIGHEST_SM, splice)
         yield from (edit for edit in self._for_toolkit if isinstance(edit, Edit))
 
     def _leftovers(self) -> list[Fault]:

@@ -18,7 +18,7 @@ _DIRECTIVE = re.compile(
 _FOR_LINT = "samplesinfo: ignore build-drift"
 
 
-class Directive(NamedTuple):
+class IgnoreComment(NamedTuple):
     """One such comment. If it names the rule, it is for lint and does not stop `bump-arch`."""
 
     start: int
@@ -35,7 +35,7 @@ class Ignores:
         self.from_lint = Ranges(each.covers for each in self.all)
         self.from_bumps = Ranges(each.covers for each in self.all if not each.is_only_for_lint)
 
-    def _find(self) -> Iterator[Directive]:
+    def _find(self) -> Iterator[IgnoreComment]:
         """Return each directive. It covers its own lines or, if it has them to itself, the next."""
         text = self._reader.text
         for start, end in self._reader.comments():
@@ -45,7 +45,7 @@ class Ignores:
                 if line_break and not (text[first:start] + text[end:last]).strip():
                     covers = self._lines_around(line_break.end())
                 is_only_for_lint = split_names(directive["rules"] or "") == ("build-drift",)
-                yield Directive(start, end, covers, is_only_for_lint)
+                yield IgnoreComment(start, end, covers, is_only_for_lint)
 
     def addition(self, offset: int) -> Splice:
         """Return the splice that silences lint at an offset.
@@ -56,7 +56,7 @@ class Ignores:
         indent = re.split("[^ ]", self._reader.text[start:end], maxsplit=1)[0]
         return start, start, indent + self._written + self._reader.newline
 
-    def removal(self, directive: Directive) -> Splice | None:
+    def removal(self, directive: IgnoreComment) -> Splice | None:
         """Return the splice that removes a directive, if it is just as `addition` writes it."""
         text = self._reader.text
         line_start = self._reader.lines.start_of_line(directive.start)

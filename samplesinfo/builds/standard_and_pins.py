@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from samplesinfo.arch import standard
-from samplesinfo.arch.change import Subject
+from samplesinfo.arch.change import EditKind
 from samplesinfo.arch.toolkit import Toolkit, is_released
 from samplesinfo.builds.buildfile import ABOUT_CUDA, BuildFile
 from samplesinfo.builds.readers.base import Kind, Role, Statement, Word
@@ -62,12 +62,12 @@ _LAST_WITH_SAMPLES = (11, 5)
 
 
 class Edit(NamedTuple):
-    subject: Subject
+    subject: EditKind
     splice: Splice
     crosses_major: bool = False
 
 
-class Place(NamedTuple):
+class Occurrence(NamedTuple):
     """Where a setting's value is written."""
 
     statement: Statement
@@ -80,11 +80,11 @@ def toolkit_edits(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
     if standard.needs_newer_standard(toolkit):
         years = [each.match for each in standards(file) if standard.is_too_old(each.match["year"])]
         for year in years if years and _uses_cuda(file) else ():
-            yield Edit(Subject.STANDARD, (*year.span("year"), standard.NEEDED), crosses_major=True)
+            yield Edit(EditKind.STANDARD, (*year.span("year"), standard.NEEDED), crosses_major=True)
     yield from _move_versions(file, toolkit)
 
 
-def standards(file: BuildFile) -> Iterator[Place]:
+def standards(file: BuildFile) -> Iterator[Occurrence]:
     """Return each place that sets the C++ standard for code that may use CUDA."""
     patterns = {
         FileKind.MAKEFILE: [standard.FLAG],
@@ -94,34 +94,34 @@ def standards(file: BuildFile) -> Iterator[Place]:
         for statement, word, match in file.reader.find(pattern):
             is_set = word.role.is_passed_on and not _runs_only_the_host_compiler(statement)
             if is_set and not file.is_left_alone(statement, word):
-                yield Place(statement, word, match)
+                yield Occurrence(statement, word, match)
 
 
-def pins(file: BuildFile) -> list[Place]:
+def pins(file: BuildFile) -> list[Occurrence]:
     """Return each toolkit version that Visual Studio imports, or that a README links to."""
     found = file.reader.find(_PINS[file.kind]) if file.kind in _PINS else ()
-    return _not_left_alone(file, map(Place._make, found))
+    return _not_left_alone(file, map(Occurrence._make, found))
 
 
-def paths(file: BuildFile) -> list[Place]:
+def paths(file: BuildFile) -> list[Occurrence]:
     """Return each path that names a version of the toolkit."""
     return _not_left_alone(file, _all_paths(file))
 
 
-def _not_left_alone(file: BuildFile, places: Iterable[Place]) -> list[Place]:
+def _not_left_alone(file: BuildFile, places: Iterable[Occurrence]) -> list[Occurrence]:
     return [place for place in places if not file.is_left_alone(place.statement, place.word)]
 
 
-def _all_paths(file: BuildFile) -> list[Place]:
+def _all_paths(file: BuildFile) -> list[Occurrence]:
     found = file.reader.find(_PATH) if file.kind is not FileKind.README else ()
     return [
-        Place(statement, word, match)
+        Occurrence(statement, word, match)
         for statement, word, match in found
         if word.role not in (Role.PRINTED, Role.REMOVED) and _names_a_toolkit(match)
     ]
 
 
-def _other_versions(file: BuildFile) -> list[Place]:
+def _other_versions(file: BuildFile) -> list[Occurrence]:
     """Return each version that CMake is to find exactly, or that a variable gives to a path."""
     found = list(file.reader.find(_EXACT_PACKAGE))
     for name in unique(match["name"] for _, _, match in file.reader.find(_VARIABLE_IN_A_PATH)):
@@ -132,7 +132,7 @@ def _other_versions(file: BuildFile) -> list[Place]:
                 for word in value[-1:]
                 if (match := _JUST_A_VERSION.fullmatch(file.text, word.start, word.end))
             )
-    return _not_left_alone(file, map(Place._make, found))
+    return _not_left_alone(file, map(Occurrence._make, found))
 
 
 def _move_versions(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
@@ -180,7 +180,7 @@ def _move_versions(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
             yield _moved(pin, toolkit)
 
 
-def _is_installed(path: Place) -> bool:
+def _is_installed(path: Occurrence) -> bool:
     """Return whether NVIDIA's installers make this path, so that the new toolkit's is known."""
     text, (start, end) = path.match.string, path.match.span("version")
     has_their_start = _INSTALLED.search(text, max(start - _LONGEST_INSTALLED, 0), start)
@@ -193,23 +193,23 @@ def _names_a_toolkit(path: re.Match[str]) -> bool:
     return is_released((major, minor[0] if minor else 0)) and bool(minor or "cuda-" in path[0])
 
 
-def _moved(place: Place, toolkit: Toolkit) -> Edit:
+def _moved(place: Occurrence, toolkit: Toolkit) -> Edit:
     old = place.match["version"]
     new = ("_" if "_" in old else ".").join(map(str, toolkit.release[: len(_release(place))]))
     crosses_major = _release(place)[0] != toolkit.major
-    return Edit(Subject.PIN, (*place.match.span("version"), new), crosses_major)
+    return Edit(EditKind.PIN, (*place.match.span("version"), new), crosses_major)
 
 
-def _release(place: Place) -> tuple[int, ...]:
+def _release(place: Occurrence) -> tuple[int, ...]:
     """Return the major and minor version, or the major alone as in `/usr/local/cuda-12`."""
     return tuple(map(int, re.split("[._]", place.match["version"])))[:2]
 
 
-def _dotted(place: Place) -> str:
+def _dotted(place: Occurrence) -> str:
     return place.match["version"].replace("_", ".")
 
 
-def _is_current(place: Place, toolkit: Toolkit) -> bool:
+def _is_current(place: Occurrence, toolkit: Toolkit) -> bool:
     return _release(place) == toolkit.release[: len(_release(place))]
 
 

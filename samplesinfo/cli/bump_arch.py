@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections import Counter
 
-from samplesinfo.arch.change import Change, Subject
+from samplesinfo.arch.change import Change, EditKind
 from samplesinfo.arch.toolkit import KNOWN
 from samplesinfo.cli import flags
 from samplesinfo.cli.console import Console, Exit, count, printable
@@ -52,7 +52,7 @@ def run(arguments: Namespace, console: Console) -> Exit:
                 left_build_files = _has_untaken_build_files(tree, outcome.path)
 
     sentences = []
-    if restored := subjects.pop(Subject.RESTORED, 0):
+    if restored := subjects.pop(EditKind.RESTORED, 0):
         verb = "were" if restored > 1 else "was"
         sentences.append(f"{count(restored, 'empty list')} {verb} first restored from build files.")
     if change.toolkit and subjects:

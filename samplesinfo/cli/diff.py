@@ -17,7 +17,7 @@ from samplesinfo.cli.tables import print_table
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.reflect import to_plain
-from samplesinfo.tools.diff.compare import ChangeKind, Comparison, FieldChange, Sample
+from samplesinfo.tools.diff.compare import ChangeKind, ComparedSample, Comparison, FieldChange
 from samplesinfo.tools.diff.snapshots import Sides, ends_of
 from samplesinfo.tree.names import DESCRIPTOR
 from samplesinfo.tree.patterns import item_in_full
@@ -33,7 +33,7 @@ _OF_A_SAMPLE = "(sample)"
 class _Row(NamedTuple):
     field: str
     change: str
-    samples: Sequence[Sample]
+    samples: Sequence[ComparedSample]
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -78,7 +78,7 @@ def run(arguments: Namespace, console: Console) -> Exit:
 
 
 def _rows(comparison: Comparison, *, in_full: bool) -> Iterator[_Row]:
-    moves: dict[str, list[Sample]] = {}
+    moves: dict[str, list[ComparedSample]] = {}
     for sample, origin in comparison.moved.items():
         moves.setdefault(_move(origin, sample.folder), []).append(sample)
     of_samples = {"added": comparison.added, "removed": comparison.removed, **moves}
@@ -87,7 +87,7 @@ def _rows(comparison: Comparison, *, in_full: bool) -> Iterator[_Row]:
     )
 
     # What has happened to the same field of the same samples is said in one row.
-    alike: dict[tuple[str, ChangeKind, tuple[Sample, ...]], list[FieldChange]] = {}
+    alike: dict[tuple[str, ChangeKind, tuple[ComparedSample, ...]], list[FieldChange]] = {}
     for change, samples in comparison.changes:
         alike.setdefault((change.field, change.kind, tuple(samples)), []).append(change)
     for (field, _, sharing), changes in alike.items():
@@ -133,7 +133,7 @@ def _excerpt(text: str, start: int, width: int = _WIDTH // 2) -> str:
 def _print_rows(rows: list[_Row], arguments: Namespace, console: Console) -> None:
     uses = Counter(sample.name for sample in {sample for row in rows for sample in row.samples})
 
-    def shown(samples: Sequence[Sample]) -> str:
+    def shown(samples: Sequence[ComparedSample]) -> str:
         if len(samples) > _MOST_NAMED and not arguments.verbose:
             return count(len(samples), "sample")
         return ", ".join(name if uses[name] == 1 else folder for name, folder in samples)
@@ -143,7 +143,7 @@ def _print_rows(rows: list[_Row], arguments: Namespace, console: Console) -> Non
 
 
 def _json_object(comparison: Comparison) -> dict[str, Any]:
-    def listed(samples: list[Sample]) -> list[dict[str, str]]:
+    def listed(samples: list[ComparedSample]) -> list[dict[str, str]]:
         return [sample._asdict() for sample in samples]
 
     return {

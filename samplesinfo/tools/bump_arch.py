@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from samplesinfo.arch import standard
-from samplesinfo.arch.change import Change, Result, Subject
+from samplesinfo.arch.change import Change, EditKind, Result
 from samplesinfo.arch.nvcc import choose_toolkit
 from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rival_of
 from samplesinfo.builds.built_archs import archs_built_in
@@ -128,14 +128,14 @@ def _change_descriptor(path: str, change: Change, data: bytes) -> tuple[bytes, O
         # The sample has lost its list, and would now be for the added SMs alone.
         if built := _lost_archs(os.path.dirname(path), change, policy):
             result = change.apply(built, policy)
-            changes.append(Subject.RESTORED)
+            changes.append(EditKind.RESTORED)
         else:
             warnings.append(Notice(_NOW_THE_ONLY.format(", ".join(result.archs)), path))
     if result.archs != before:
         descriptor.write_archs(editor, before, result.archs)
-        changes.append(Subject.SM_LISTS)
+        changes.append(EditKind.SM_LISTS)
     if standard.needs_newer_standard(change.toolkit) and _raise_standard(descriptor, editor):
-        changes.append(Subject.STANDARD)
+        changes.append(EditKind.STANDARD)
     if changes:
         data = descriptor.result(editor)
 
@@ -147,7 +147,7 @@ def _change_descriptor(path: str, change: Change, data: bytes) -> tuple[bytes, O
         leftovers=_clashes(path, data, result),
         warnings=tuple(warnings),
         changes=tuple(map(str, changes)),
-        crosses_major=bool(was_for_another_major) or Subject.STANDARD in changes,
+        crosses_major=bool(was_for_another_major) or EditKind.STANDARD in changes,
     )
 
 

@@ -11,7 +11,7 @@ from samplesinfo.arch.nvcc import choose_toolkit
 from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rival_of
 from samplesinfo.arch.toolkit import NEWEST, Toolkit
 from samplesinfo.builds.built_archs import archs_built_in
-from samplesinfo.builds.make.description import Settings, read_settings
+from samplesinfo.builds.make.description import BuildDescription, read_settings
 from samplesinfo.codec import decode, dumps
 from samplesinfo.document.directives import Directives, Verb
 from samplesinfo.document.editor import Editor
@@ -111,16 +111,16 @@ def new(
     return Path(place, DESCRIPTOR)
 
 
-def _learn_from_makefile(entry: Entry, folder: str, sources: list[str]) -> Settings:
+def _learn_from_makefile(entry: Entry, folder: str, sources: list[str]) -> BuildDescription:
     """Add to the entry what the folder's Makefile knows, and return all that was read."""
     path = makefile_in(folder)
     if path is None:
-        return Settings()
+        return BuildDescription()
     make = read_settings(path)
     if make.runs_nothing and any(kind is FileKind.VCXPROJ for _, kind in build_files_in(folder)):
         entry.supported_envs = SupportedEnvs(env=[Env(platform="windows")])
         message = "it builds nothing, so the sample is marked as for Windows only"
-        return Settings(doubts=[Notice(message, path)])
+        return BuildDescription(doubts=[Notice(message, path)])
 
     _extend(entry.includepaths, (SearchPath(path=each) for each in make.include_paths))
     _extend(entry.librarypaths, (SearchPath(path=each) for each in make.library_paths))

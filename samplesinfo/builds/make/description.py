@@ -61,7 +61,7 @@ _LIBRARY_FILE = re.compile(r"(?P<folder> .*/ )? lib (?P<name> [^/]+ ) \. (?: a |
 
 
 @dataclass
-class Settings:
+class BuildDescription:
     """What a Makefile says of its sample. Paths start from its folder."""
 
     type: _Type | None = None
@@ -87,13 +87,15 @@ class Settings:
     """What was not understood, or has no place in a descriptor."""
 
 
-def read_settings(path: str) -> Settings:
+def read_settings(path: str) -> BuildDescription:
     """Return what the Makefile at `path` says. If it cannot be read, that is the one doubt."""
     try:
         return _Build(path).settings
     except (OSError, SamplesInfoError) as failure:
         error = file_error(failure, path)
-        return Settings(doubts=[Notice(f"not used, as {error.message}", error.path, error.line)])
+        return BuildDescription(
+            doubts=[Notice(f"not used, as {error.message}", error.path, error.line)]
+        )
 
 
 class _Build:
@@ -104,7 +106,7 @@ class _Build:
         self._name = os.path.basename(os.path.abspath(self._folder))
         self._as_written = evaluation.expander.as_written
         commands = list(Commands(evaluation))
-        self.settings = Settings(doubts=evaluation.doubts, runs_nothing=not commands)
+        self.settings = BuildDescription(doubts=evaluation.doubts, runs_nothing=not commands)
         self.settings.is_a_guess = evaluation.has_guessed
         self._steps = list(self._steps_among(commands))
         self._by_output = {output: step for step in self._steps for output in step.outputs}

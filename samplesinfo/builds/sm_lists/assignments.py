@@ -22,7 +22,7 @@ class Token(NamedTuple):
     is_inside_quotes: bool = False
 
 
-class Part(NamedTuple):
+class SmAssignment(NamedTuple):
     """What a statement gives to the variable, perhaps with that of others which append to it."""
 
     statement: Statement
@@ -37,7 +37,7 @@ class Part(NamedTuple):
         return [(self.statement.branch, arch) for arch in machine_code(self.tokens)] + self.others
 
 
-def read_part(reader: Reader, variables: Variables, statement: Statement) -> Part:
+def read_part(reader: Reader, variables: Variables, statement: Statement) -> SmAssignment:
     tokens, words = [], []
     for word in statement.words:
         if item := reader.item_in(word):
@@ -58,13 +58,13 @@ def read_part(reader: Reader, variables: Variables, statement: Statement) -> Par
     has_itself = any(word.text == statement.name and word.role is Role.ITEM for word in words)
     appends = statement.kind is Kind.APPEND or has_itself
     uses_before = bisect(variables.uses_of_list.statements, statement.start)
-    return Part(statement, appends, tokens, others, uses_before)
+    return SmAssignment(statement, appends, tokens, others, uses_before)
 
 
-def join_parts(file: BuildFile, parts: list[Part]) -> list[Part]:
+def join_parts(file: BuildFile, parts: list[SmAssignment]) -> list[SmAssignment]:
     """Return the parts that are ours to edit, each with what is appended to it in its branch."""
-    joined: list[Part] = []
-    latest: dict[Branch, Part] = {}
+    joined: list[SmAssignment] = []
+    latest: dict[Branch, SmAssignment] = {}
     for part in parts:
         branch = part.statement.branch
         for outer in () if part.appends else enclosing(branch):
@@ -79,7 +79,7 @@ def join_parts(file: BuildFile, parts: list[Part]) -> list[Part]:
     return joined
 
 
-def whole_parts(parts: list[Part]) -> dict[int, Branch]:
+def whole_parts(parts: list[SmAssignment]) -> dict[int, Branch]:
     """Return the start and the branch of each part that is a list in its own right.
 
     Those are the assigned ones. Where not every way leads past one, the outermost that is appended
@@ -96,7 +96,7 @@ def whole_parts(parts: list[Part]) -> dict[int, Branch]:
             wholes.append(part)
     appended = {part.statement.branch: part for part in wholes if part.appends}
 
-    def is_taken_over(part: Part) -> bool:
+    def is_taken_over(part: SmAssignment) -> bool:
         around = (
             appended[outer] for outer in enclosing(part.statement.branch) if outer in appended
         )

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from samplesinfo.arch.sm import CODE, SmArch
 from samplesinfo.arch.toolkit import KNOWN, Host
-from samplesinfo.builds.branches import Whereabouts, host_of
+from samplesinfo.builds.branches import BranchIndex, host_of
 from samplesinfo.builds.buildfile import BuildFile
 from samplesinfo.builds.readers.base import Form, Item, Statement, Word
 from samplesinfo.builds.sm_lists.assignments import (
-    Part,
+    SmAssignment,
     Token,
     join_parts,
     machine_code,
@@ -127,7 +127,7 @@ class Lists:
         listed = (arch for found in self.ours for arch in found.archs)
         return [*listed, *sorted(self._in_flags.union(*unread))]
 
-    def _lists_from_the_last(self, parts: list[Part]) -> Iterator[BuildList]:
+    def _lists_from_the_last(self, parts: list[SmAssignment]) -> Iterator[BuildList]:
         """Return each part as a list. Only what is appended later can join one that is assigned."""
         meant = [  # The author has said where these belong, so they count everywhere.
             ((), arch)
@@ -135,8 +135,8 @@ class Lists:
             if part.appends and self._file.is_left_alone(part.statement)
             for _, arch in part.sms()
         ]
-        later: Whereabouts[SmArch] = Whereabouts(meant)
-        anywhere: Whereabouts[SmArch] = Whereabouts(meant)
+        later: BranchIndex[SmArch] = BranchIndex(meant)
+        anywhere: BranchIndex[SmArch] = BranchIndex(meant)
         if self._has_appends:
             anywhere.update(each for part in self._parts for each in part.sms())
         for part in reversed(parts):
@@ -150,7 +150,9 @@ class Lists:
             if part.appends:
                 later.update(part.sms())
 
-    def _list_of(self, part: Part, always: set[SmArch], sometimes: set[SmArch]) -> BuildList:
+    def _list_of(
+        self, part: SmAssignment, always: set[SmArch], sometimes: set[SmArch]
+    ) -> BuildList:
         tokens = [] if self._are_counts(part.tokens) else part.tokens
         shape = self._shape_for(tokens) if tokens else Shape.FIXED if part.others else Shape.WHOLE
         host = self._host_of(part.statement, tokens)
@@ -198,7 +200,7 @@ class Lists:
         if not flags:
             return
         listed = {(found.context.host, arch) for found in lists for arch in found.archs}
-        with_ptx = Whereabouts(
+        with_ptx = BranchIndex(
             (statement.branch, (self._host_of(statement, [token]), token.arch))
             for statement, token in flags
         )
@@ -213,10 +215,10 @@ class Lists:
             yield BuildList(token.start, [token], context)
 
 
-def _with_extras_marked(lists: list[BuildList], parts: list[Part]) -> list[BuildList]:
+def _with_extras_marked(lists: list[BuildList], parts: list[SmAssignment]) -> list[BuildList]:
     """Of the lists that are built together, keep one whole and make the others extras."""
     wholes = whole_parts(parts)
-    hosts = Whereabouts(
+    hosts = BranchIndex(
         (wholes[found.start], found.context.host) for found in lists if found.start in wholes
     )
     marked = []

@@ -7,7 +7,7 @@ from enum import Enum, StrEnum, auto
 from typing import TypeAlias
 
 
-class Kind(Enum):
+class ParticleKind(Enum):
     EMPTY = auto()
     ANY = auto()
     MIXED = auto()
@@ -35,7 +35,7 @@ class Occurs(StrEnum):
 class Particle:
     """A content model, or a name or a group within one."""
 
-    kind: Kind
+    kind: ParticleKind
     occurs: Occurs
     name: str
     members: "tuple[Particle, ...]"
@@ -50,7 +50,7 @@ class Particle:
         if self.occurs.may_be_absent:
             return True
         empties = (member.may_be_empty() for member in self.members)
-        return all(empties) if self.kind is Kind.SEQUENCE else any(empties)
+        return all(empties) if self.kind is ParticleKind.SEQUENCE else any(empties)
 
     def first(self) -> Iterator["Particle"]:
         """Yield the names, as particles, that can match the first child."""
@@ -58,7 +58,7 @@ class Particle:
             yield self
         for member in self.members:
             yield from member.first()
-            if self.kind is Kind.SEQUENCE and not member.may_be_empty():
+            if self.kind is ParticleKind.SEQUENCE and not member.may_be_empty():
                 break
 
 
@@ -68,7 +68,9 @@ def with_optional_choices(particle: Particle) -> Particle:
     xmlschema wrongly lets the first form match two `a`.
     """
     members = tuple(map(with_optional_choices, particle.members))
-    if particle.kind is not Kind.CHOICE or all(m.occurs is not Occurs.OPTIONAL for m in members):
+    if particle.kind is not ParticleKind.CHOICE or all(
+        m.occurs is not Occurs.OPTIONAL for m in members
+    ):
         return replace(particle, members=members)
     plain = [replace(m, occurs=Occurs.ONCE) if m.occurs is Occurs.OPTIONAL else m for m in members]
     occurs = Occurs.ZERO_OR_MORE if particle.occurs.repeats else Occurs.OPTIONAL
@@ -105,7 +107,7 @@ def _check(particle: Particle, following: _Candidates) -> None:
         _add_first(candidates, particle)
     for member in reversed(particle.members):
         _check(member, candidates)
-        if particle.kind is Kind.SEQUENCE:  # Step back to the point before this member.
+        if particle.kind is ParticleKind.SEQUENCE:  # Step back to the point before this member.
             if not member.may_be_empty():
                 candidates = ChainMap()
             _add_first(candidates, member)

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from samplesinfo.document.syntax import ENTITIES
 from samplesinfo.errors import MAX_BYTES, MAX_DEPTH, ParseError, check_size, quoted
-from samplesinfo.schema.dtd2xsd.content_models import Kind, Occurs, Particle
+from samplesinfo.schema.dtd2xsd.content_models import Occurs, Particle, ParticleKind
 from samplesinfo.storage import store
 from samplesinfo.text import LINE_BREAK
 
@@ -19,12 +19,12 @@ _MOST_TOKENS = 2_000_000
 _MOST_DEFAULTS = 50_000  # expat compares each with all the earlier ones of its element.
 
 _KINDS = {
-    pyexpat.model.XML_CTYPE_EMPTY: Kind.EMPTY,
-    pyexpat.model.XML_CTYPE_ANY: Kind.ANY,
-    pyexpat.model.XML_CTYPE_MIXED: Kind.MIXED,
-    pyexpat.model.XML_CTYPE_NAME: Kind.NAME,
-    pyexpat.model.XML_CTYPE_CHOICE: Kind.CHOICE,
-    pyexpat.model.XML_CTYPE_SEQ: Kind.SEQUENCE,
+    pyexpat.model.XML_CTYPE_EMPTY: ParticleKind.EMPTY,
+    pyexpat.model.XML_CTYPE_ANY: ParticleKind.ANY,
+    pyexpat.model.XML_CTYPE_MIXED: ParticleKind.MIXED,
+    pyexpat.model.XML_CTYPE_NAME: ParticleKind.NAME,
+    pyexpat.model.XML_CTYPE_CHOICE: ParticleKind.CHOICE,
+    pyexpat.model.XML_CTYPE_SEQ: ParticleKind.SEQUENCE,
 }
 _OCCURS = {
     pyexpat.model.XML_CQUANT_NONE: Occurs.ONCE,

@@ -9,9 +9,9 @@ from lxml import etree
 
 from samplesinfo.errors import MAX_BYTES, ValidationError, quoted, wrong_type
 from samplesinfo.schema.dtd2xsd.content_models import (
-    Kind,
     Occurs,
     Particle,
+    ParticleKind,
     ambiguous_name,
     with_optional_choices,
 )
@@ -110,7 +110,9 @@ def _check_expressible(element: Element) -> None:
             f"{within}<{prefixed[0]}> has a namespace prefix, and one XSD holds one namespace; "
             "write it without the prefix"
         )
-    elif element.content.kind is not Kind.MIXED and (name := ambiguous_name(element.content)):
+    elif element.content.kind is not ParticleKind.MIXED and (
+        name := ambiguous_name(element.content)
+    ):
         cause = (
             f"the model of <{element.name}> is ambiguous, as a <{name}> can match at two places; "
             "rewrite it, as in (a, (b | c)) for ((a, b) | (a, c))"
@@ -221,7 +223,7 @@ class _Translator:
         attributes = [a for a in self._attributes_of(element.name) if not a.declares_a_namespace]
         text_type = self._types.type_of_element(element.name) or "xs:string"
 
-        has_only_text = element.content.kind is Kind.MIXED and not element.content.members
+        has_only_text = element.content.kind is ParticleKind.MIXED and not element.content.members
         if not has_only_text:
             self._add_attributes(node, self._add_complex_type(node, element.content), attributes)
         elif attributes:
@@ -244,7 +246,7 @@ class _Translator:
 
     def _add_complex_type(self, node: _Node, content: Particle) -> _Node:
         owner = _add(node, "complexType")
-        if content.kind is Kind.ANY:
+        if content.kind is ParticleKind.ANY:
             # A strict wildcard takes just the declared elements, without listing them each time.
             owner.set("mixed", "true")
             _add(
@@ -253,20 +255,20 @@ class _Translator:
                 namespace="##targetNamespace",
                 **_OCCURS[Occurs.ZERO_OR_MORE],
             )
-        elif content.kind is Kind.MIXED:
+        elif content.kind is ParticleKind.MIXED:
             owner.set("mixed", "true")
             choice = _add(owner, "choice", **_OCCURS[Occurs.ZERO_OR_MORE])
             for name in unique(content.names()):
                 self._add_reference(choice, name, Occurs.ONCE)
-        elif content.kind is not Kind.EMPTY:
+        elif content.kind is not ParticleKind.EMPTY:
             self._add_particle(owner, with_optional_choices(content))
         return owner
 
     def _add_particle(self, parent: _Node, particle: Particle) -> None:
-        if particle.kind is Kind.NAME:
+        if particle.kind is ParticleKind.NAME:
             self._add_reference(parent, particle.name, particle.occurs)
             return
-        tag = "choice" if particle.kind is Kind.CHOICE else "sequence"
+        tag = "choice" if particle.kind is ParticleKind.CHOICE else "sequence"
         group = _add(parent, tag, **_OCCURS[particle.occurs])
         for member in particle.members:
             self._add_particle(group, member)

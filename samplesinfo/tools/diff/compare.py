@@ -71,7 +71,7 @@ def _split(items: Sequence[Any], others: Sequence[Any]) -> tuple[list[Any], list
     return shared, rest
 
 
-class Sample(NamedTuple):
+class ComparedSample(NamedTuple):
     """A sample, by its folder on the newest side that has it."""
 
     name: str
@@ -96,13 +96,13 @@ class Comparison:
         self, sides: Sides, where: Test, on_error: Callable[[SamplesInfoError], object]
     ) -> None:
         self.compared = 0
-        self.added: list[Sample] = []
-        self.removed: list[Sample] = []
-        self.moved: dict[Sample, str] = {}
+        self.added: list[ComparedSample] = []
+        self.removed: list[ComparedSample] = []
+        self.moved: dict[ComparedSample, str] = {}
         """The folder that each has come from."""
-        self.same_values: list[Sample] = []
+        self.same_values: list[ComparedSample] = []
         """Those that have changed only in comments, spelling or unknown content."""
-        self._groups: dict[str, tuple[FieldChange, list[Sample]]] = {}
+        self._groups: dict[str, tuple[FieldChange, list[ComparedSample]]] = {}
         self._sides = sides
         self._on_error = on_error
         for old, new in self._pairs():
@@ -112,14 +112,16 @@ class Comparison:
                 self._compare(old, new)
 
     @property
-    def changes(self) -> list[tuple[FieldChange, list[Sample]]]:
+    def changes(self) -> list[tuple[FieldChange, list[ComparedSample]]]:
         """Each distinct change with its samples: by field, and then the most common first."""
         fields = list(field_codecs())
         return sorted(self._groups.values(), key=lambda g: (fields.index(g[0].field), -len(g[1])))
 
     def _compare(self, old: _Loaded | None, new: _Loaded | None) -> None:
         sample = next(
-            Sample(each.entry.name, each.folder) for each in (new, old) if each and each.entry
+            ComparedSample(each.entry.name, each.folder)
+            for each in (new, old)
+            if each and each.entry
         )
         self.compared += 1
         if not (old and old.entry and new and new.entry):

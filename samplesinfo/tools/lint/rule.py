@@ -11,7 +11,7 @@ Check = Callable[[Any], Iterable[Fault]]
 """A rule's function. It takes a Subject for a descriptor, and a BuildSubject for a build file."""
 
 
-class Rule(NamedTuple):
+class LintRule(NamedTuple):
     """A registered check, and the kinds of file that it is for."""
 
     id: str
@@ -26,7 +26,7 @@ class Rule(NamedTuple):
 class RuleFault(NamedTuple):
     """A fault, and the rule that found it."""
 
-    rule: Rule
+    rule: LintRule
     fault: Fault
 
 
@@ -39,17 +39,17 @@ class Options(NamedTuple):
     toolkit: Toolkit | None = None
 
 
-RULES: dict[str, Rule] = {}
+RULES: dict[str, LintRule] = {}
 
 
 def rule(
     *, is_default: bool = True, for_build_files: bool = False, at_any_element: bool = False
-) -> Callable[[Check], Rule]:
+) -> Callable[[Check], LintRule]:
     """Register a function as a rule. Its name gives the rule's id, and its docstring the manual."""
 
-    def register(check: Check) -> Rule:
+    def register(check: Check) -> LintRule:
         rule_id = check.__name__.replace("_", "-")
-        RULES[rule_id] = Rule(rule_id, check, is_default, for_build_files, at_any_element)
+        RULES[rule_id] = LintRule(rule_id, check, is_default, for_build_files, at_any_element)
         return RULES[rule_id]
 
     return register

@@ -16,7 +16,7 @@ from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.layout.list_edits import Item
 from samplesinfo.layout.nested import SM_ARCHS
 from samplesinfo.text import LineIndex, Splice, unique
-from samplesinfo.tools.lint.rule import Options, Rule, RuleFault
+from samplesinfo.tools.lint.rule import LintRule, Options, RuleFault
 from samplesinfo.tree.names import FileKind
 from samplesinfo.tree.sample import Sample, Samples
 from samplesinfo.tree.search import Target
@@ -32,7 +32,7 @@ class _Checked:
         self.options = options
         self._faults: dict[str, list[Fault]] = {}
 
-    def faults_by(self, rule: Rule) -> list[Fault]:
+    def faults_by(self, rule: LintRule) -> list[Fault]:
         """Return this rule's faults, including silenced ones."""
         if rule.id not in self._faults:
             self._faults[rule.id] = list(rule.check(self))
@@ -64,10 +64,10 @@ class Subject(_Checked):
     def fault(self, at: Element, message: str, fix: Callable[[], object] | None = None) -> Fault:
         return Fault(self.document.start(at), message, fix)
 
-    def is_checked_by(self, rule: Rule) -> bool:
+    def is_checked_by(self, rule: LintRule) -> bool:
         return True
 
-    def is_silenced(self, rule: Rule, offset: int) -> bool:
+    def is_silenced(self, rule: LintRule, offset: int) -> bool:
         """Return whether a comment silences the rule here. A faulty comment cannot be silenced."""
         return offset not in self._directive_offsets and self.directives.silences(rule.id, offset)
 
@@ -161,10 +161,10 @@ class BuildSubject(_Checked):
     def edited(self) -> bytes:
         return self.file.edited(self.splices).data
 
-    def is_checked_by(self, rule: Rule) -> bool:
+    def is_checked_by(self, rule: LintRule) -> bool:
         return rule.for_build_files
 
-    def is_silenced(self, rule: Rule, offset: int) -> bool:
+    def is_silenced(self, rule: LintRule, offset: int) -> bool:
         return offset not in self._directive_offsets and offset in self.file.ignores.from_lint
 
     def add_ignores(self, faults: list[RuleFault]) -> int:

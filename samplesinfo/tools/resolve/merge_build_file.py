@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from io import StringIO
 from typing import TypeAlias
 
-from samplesinfo.arch.change import Subject
+from samplesinfo.arch.change import EditKind
 from samplesinfo.arch.sm import SmArch
 from samplesinfo.builds.buildfile import BuildFile
 from samplesinfo.builds.readers.base import Form, Item
@@ -29,7 +29,7 @@ from samplesinfo.tools.resolve.markers import (
     side_of,
     spans_in,
 )
-from samplesinfo.tools.resolve.pairing import SETTINGS, Place, by_statement, lists_in, paired
+from samplesinfo.tools.resolve.pairing import SETTINGS, Located, by_statement, lists_in, paired
 from samplesinfo.tools.resolve.three_way import (
     REMOVED_AND_EDITED,
     SIDES,
@@ -47,7 +47,7 @@ _Slot: TypeAlias = tuple[SmArch, bool]
 """An SM, and whether it is there for PTX alone. A list may have an SM in both ways."""
 
 
-_Lists: TypeAlias = Sequence[Place[BuildList] | None]
+_Lists: TypeAlias = Sequence[Located[BuildList] | None]
 """The three versions of a list."""
 
 
@@ -107,9 +107,9 @@ class BuildMerge:
         items, causes = _merged_items(versions, Side.OURS)
         shapes = {place.value.context.shape for place in places if place}
         if ours != theirs and (obstacle := _obstacle(shapes, versions, items)):
-            self.conflicts.append(Conflict(Subject.SM_LISTS.value, obstacle))
+            self.conflicts.append(Conflict(EditKind.SM_LISTS.value, obstacle))
             return
-        self.conflicts += [Conflict(Subject.SM_LISTS.value, cause) for cause in causes]
+        self.conflicts += [Conflict(EditKind.SM_LISTS.value, cause) for cause in causes]
         if ours == theirs and not causes:
             return
         self._planned[_contents(items)] += bool(items and not causes)
@@ -138,7 +138,7 @@ class BuildMerge:
                 self._splices[side] += _rewritten(self._files[side], place.value, items)
                 self._offsets[side] += [token.start for token in place.value.tokens]
 
-    def _merge_setting(self, subject: Subject, places: list[Place[str] | None]) -> None:
+    def _merge_setting(self, subject: EditKind, places: list[Located[str] | None]) -> None:
         """Take the side that has changed it or, if each has raised it, the higher."""
         values = base, ours, theirs = [place.value if place else "" for place in places]
         if ours == theirs:
@@ -150,7 +150,7 @@ class BuildMerge:
             if not is_raised_by_both:
                 self.conflicts.append(Conflict(subject.value, f"two values, {lower} and {value}"))
                 return
-            if subject is not Subject.HIGHEST_SM:  # That one only follows its list.
+            if subject is not EditKind.HIGHEST_SM:  # That one only follows its list.
                 cause = f"one side has raised {subject.value} to {lower}, and the other to {value}"
                 self.warnings.add(f"{cause}, which is kept")
         for side, place in zip(Side, places, strict=True):
@@ -201,7 +201,7 @@ def _contents(items: Iterable[Item]) -> frozenset[tuple[Item, int]]:
     return frozenset(Counter(items).items())
 
 
-def _inventory(lists: list[Place[BuildList]]) -> Counter[Item]:
+def _inventory(lists: list[Located[BuildList]]) -> Counter[Item]:
     return Counter(item for place in lists for item in place.value.items)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Generic, NamedTuple, TypeVar
 
-from samplesinfo.arch.change import Subject
+from samplesinfo.arch.change import EditKind
 from samplesinfo.builds import highest_sm, standard_and_pins
 from samplesinfo.builds.buildfile import BuildFile
 from samplesinfo.builds.sm_lists.find import BuildList, Lists
@@ -12,7 +12,7 @@ from samplesinfo.builds.sm_lists.find import BuildList, Lists
 _Value = TypeVar("_Value")
 
 
-class Place(NamedTuple, Generic[_Value]):
+class Located(NamedTuple, Generic[_Value]):
     """A list or a setting in one version."""
 
     start: int
@@ -20,12 +20,12 @@ class Place(NamedTuple, Generic[_Value]):
     value: _Value
 
 
-def lists_in(file: BuildFile) -> list[Place[BuildList]]:
+def lists_in(file: BuildFile) -> list[Located[BuildList]]:
     lists = Lists(file)
     return list(map(_place_of, sorted([*lists.ours, *lists.guarded], key=lambda each: each.start)))
 
 
-def by_statement(file: BuildFile, place: Place[BuildList] | None) -> list[Place[BuildList]]:
+def by_statement(file: BuildFile, place: Located[BuildList] | None) -> list[Located[BuildList]]:
     """Cut a list into what each statement, such as `SMS = 70` and `SMS += 80`, gives to it."""
     if place is None:
         return []
@@ -33,26 +33,26 @@ def by_statement(file: BuildFile, place: Place[BuildList] | None) -> list[Place[
     return [_place_of(place.value._replace(tokens=list(tokens))) for _, tokens in groups]
 
 
-def _place_of(found: BuildList) -> Place[BuildList]:
+def _place_of(found: BuildList) -> Located[BuildList]:
     if not found.tokens:
-        return Place(found.start, found.start, found)
-    return Place(found.tokens[0].start, found.tokens[-1].end, found)
+        return Located(found.start, found.start, found)
+    return Located(found.tokens[0].start, found.tokens[-1].end, found)
 
 
-def _matched(found: Iterable[standard_and_pins.Place], group: str) -> list[Place[str]]:
-    return sorted(Place(*each.match.span(group), each.match[group]) for each in found)
+def _matched(found: Iterable[standard_and_pins.Occurrence], group: str) -> list[Located[str]]:
+    return sorted(Located(*each.match.span(group), each.match[group]) for each in found)
 
 
-def _numbers_for_highest_sm(file: BuildFile) -> list[Place[str]]:
+def _numbers_for_highest_sm(file: BuildFile) -> list[Located[str]]:
     picks = highest_sm.picks_in(file)
-    return [Place(each.start, each.end, each.number.code) for each in picks if each.number]
+    return [Located(each.start, each.end, each.number.code) for each in picks if each.number]
 
 
-SETTINGS: list[tuple[Subject, Callable[[BuildFile], list[Place[str]]]]] = [
-    (Subject.HIGHEST_SM, _numbers_for_highest_sm),
-    (Subject.STANDARD, lambda file: _matched(standard_and_pins.standards(file), "year")),
-    (Subject.PIN, lambda file: _matched(standard_and_pins.pins(file), "version")),
-    (Subject.PIN, lambda file: _matched(standard_and_pins.paths(file), "version")),
+SETTINGS: list[tuple[EditKind, Callable[[BuildFile], list[Located[str]]]]] = [
+    (EditKind.HIGHEST_SM, _numbers_for_highest_sm),
+    (EditKind.STANDARD, lambda file: _matched(standard_and_pins.standards(file), "year")),
+    (EditKind.PIN, lambda file: _matched(standard_and_pins.pins(file), "version")),
+    (EditKind.PIN, lambda file: _matched(standard_and_pins.paths(file), "version")),
 ]
 
 
@@ -85,8 +85,8 @@ _EDITED_STATEMENT: list[_Likeness] = [
 
 
 def paired(
-    files: Sequence[BuildFile], versions: Sequence[Sequence[Place[_Value]]]
-) -> Iterator[list[Place[_Value] | None]]:
+    files: Sequence[BuildFile], versions: Sequence[Sequence[Located[_Value]]]
+) -> Iterator[list[Located[_Value] | None]]:
     """Yield the base, ours and theirs of each place that both sides have. A new one has no base.
 
     A place that is in doubt is left out, so its lines are merged only as git would merge them.
@@ -105,7 +105,7 @@ def paired(
             yield [None, ours[our_index], theirs[their_index]]
 
 
-def _labels(file: BuildFile, places: Sequence[Place[_Value]]) -> _Labels:
+def _labels(file: BuildFile, places: Sequence[Located[_Value]]) -> _Labels:
     labels, end_of_last = {}, 0
     for index, (start, end, _) in enumerate(places):
         statement = file.reader.statement_at(start)
