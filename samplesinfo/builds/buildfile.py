@@ -124,7 +124,7 @@ def _reader_for(kind: FileKind) -> type[Reader]:
 
 def _outline(reader: Reader, index: int) -> list[object]:
     """Return what no edit may change in a statement: all but its items, calls and numbers."""
-    kind, name, _, _, words, branch, _ = reader.statement(index)
+    kind, name, _, _, words, branch, *_ = reader.statement(index)
     outside_calls = (word for word in words if not word.is_in_call and not word.is_reference)
     fixed = [word for word in outside_calls if not reader.item_in(word)]
     return [kind, name, len(branch), [(_NUMBER.sub("0", word.text), word.role) for word in fixed]]

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property, lru_cache
-from typing import ClassVar, NamedTuple, TypeAlias
+from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 from samplesinfo.arch.sm import CODE, SmArch
 from samplesinfo.errors import MAX_DEPTH, ParseError
@@ -71,6 +71,34 @@ Branch: TypeAlias = tuple[tuple[int, bool], ...]
 """Each condition that leads to a place, outermost first: its offset, and whether it is true."""
 
 
+class Condition(NamedTuple):
+    """What a conditional of GNU make tests, with its parts as they are written.
+
+    ifeq ($(A),1)   is  Condition("$(A)", "==", "1")
+    ifneq (,$(A))   is  Condition("$(A)", "!=", ""), as a side with a reference comes first
+    ifndef A        is  Condition("A", "not defined")
+    """
+
+    left: str
+    operator: Literal["==", "!=", "defined", "not defined"]
+    right: str = ""
+
+    @property
+    def is_comparison(self) -> bool:
+        """Whether it is `ifeq` or `ifneq`, rather than `ifdef` or `ifndef`."""
+        return self.operator in ("==", "!=")
+
+    @property
+    def is_negated(self) -> bool:
+        """Whether it is `ifneq` or `ifndef`."""
+        return self.operator in ("!=", "not defined")
+
+    def __str__(self) -> str:
+        if self.is_comparison:
+            return f"{self.left} {self.operator} {self.right}"
+        return f"{self.operator} {self.left}"
+
+
 class Statement(NamedTuple):
     kind: Kind
     name: str
@@ -80,7 +108,9 @@ class Statement(NamedTuple):
     words: Sequence[Word]
     branch: Branch = ()
     test: str = ""
-    """What it tests, if anything, as an expression: `$(A) == 1` for `ifeq ($(A),1)`."""
+    """The text of what it tests, if anything, in any language. It is for searching and showing."""
+    condition: Condition | None = None
+    """The parts of that test, if this is a conditional of GNU make."""
 
 
 class Form(Enum):

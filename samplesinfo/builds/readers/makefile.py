@@ -8,6 +8,7 @@ from itertools import accumulate
 from samplesinfo.arch.sm import CODE
 from samplesinfo.builds.readers.base import (
     Branch,
+    Condition,
     Conditionals,
     Kind,
     Reader,
@@ -128,12 +129,12 @@ class Makefile(Reader):
         elif start in self._recipes:
             read = _read_recipe
         try:
-            kind, name, _, length, words, _, test = read(source)
+            kind, name, _, length, words, _, test, condition = read(source)
         except ParseError as error:
             raise self.error_at(start, error.message) from None
         words = [Word(start + word.start, *word[1:]) for word in words]
         branch = self._conditionals.branch_at(start)
-        return Statement(kind, name, start, start + length, words, branch, test)
+        return Statement(kind, name, start, start + length, words, branch, test, condition)
 
     def value(self, statement: Statement) -> str:
         """Return what an assignment assigns, a rule's prerequisites, or else the whole line."""
@@ -228,7 +229,8 @@ def _read_conditional(source: str, directive: re.Match[str]) -> Statement:
     keyword, rest = directive["keyword"].lower(), source[directive.end() :].strip()
     whole = Statement(Kind.CONDITIONAL, "", 0, len(source), ())
     if keyword.endswith("def"):
-        return whole._replace(test=f"{'not ' if 'ndef' in keyword else ''}defined {rest}")
+        condition = Condition(rest, "not defined" if "ndef" in keyword else "defined")
+        return whole._replace(test=str(condition), condition=condition)
     sides = _TWO_SIDES.match(directive.string, directive.end())
     if not keyword.endswith("eq") or sides is None:
         words = words_in(source, directive.end(), len(source), Word(role=Role.COMPARED))
@@ -238,10 +240,13 @@ def _read_conditional(source: str, directive: re.Match[str]) -> Statement:
     left, right = (source[start:end].strip() for start, end in spans)
     may_be_sms = re.search(r"[0-9$]", left) and re.search(r"[0-9$]", right)
     like = Word(role=Role.COMPARED if may_be_sms else Role.PROBED)
-    operator = "!=" if keyword.endswith("neq") else "=="
+    if "$" not in left:
+        left, right = right, left
+    condition = Condition(left, "!=" if keyword.endswith("neq") else "==", right)
     return whole._replace(
         words=[word for span in spans for word in words_in(source, *span, like)],
-        test=f"{left} {operator} {right}" if "$" in left else f"{right} {operator} {left}",
+        test=str(condition),
+        condition=condition,
     )
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from samplesinfo.builds.make.description import read_settings
 from samplesinfo.builds.nvcc_flags import read_flags, split_words
 from samplesinfo.builds.readers import makefile_words
+from samplesinfo.builds.readers.base import Condition
 from samplesinfo.builds.readers.makefile import Makefile
 from samplesinfo.errors import Fault, SamplesInfoError, quoted
 from samplesinfo.layout.list_edits import Value
@@ -16,7 +17,7 @@ from samplesinfo.tree.sample import makefile_in
 from samplesinfo.tree.sources import portable
 
 _FIELD = "includepaths"
-_CROSS_COMPILING = "$(TARGET_ARCH) != $(HOST_ARCH)"
+_CROSS_COMPILING = Condition("$(TARGET_ARCH)", "!=", "$(HOST_ARCH)")
 
 
 def lacking_include_paths(subject: Subject) -> Iterator[Fault]:
@@ -61,8 +62,8 @@ def _may_have_others(path: str, listed: set[str], *, is_included: bool = False) 
     try:
         makefile = Makefile(store.read(path))
         for statement in makefile.statements_near(r"-I|--include-path|include[ \t]"):
-            tests = (makefile.statement_at(at).test for at, is_true in statement.branch if is_true)
-            if _CROSS_COMPILING in tests:
+            taken = (makefile.statement_at(at) for at, is_true in statement.branch if is_true)
+            if any(conditional.condition == _CROSS_COMPILING for conditional in taken):
                 continue
             match makefile_words.split_words(makefile.value(statement)):
                 case ["include", name] if not is_included and "$" not in name:
