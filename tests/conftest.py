@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from samplesinfo.cli.main import main
-from tests.support import FIXTURES
+from tests.support.helpers import FIXTURES
 
 _UNHURRIED = {
     "deadline": None,

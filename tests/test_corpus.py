@@ -9,8 +9,15 @@ import xmlschema
 from lxml import etree
 
 import samplesinfo as si
-from tests.reference import FIELDS, FLAT_FIELDS, comparable, nodes_of, read_with_lxml, tag_of
-from tests.support import NAME, ROOT, SHARED, must_run, needs_shared, put, snapshot
+from tests.support.helpers import NAME, ROOT, SHARED, must_run, needs_shared, put, snapshot
+from tests.support.reference import (
+    FIELDS,
+    FLAT_FIELDS,
+    comparable,
+    nodes_of,
+    read_with_lxml,
+    tag_of,
+)
 
 pytestmark = needs_shared
 

@@ -3,7 +3,7 @@
 import pytest
 
 import samplesinfo as si
-from tests.support import NAME, process, put, sms, xml
+from tests.support.helpers import NAME, process, put, sms, xml
 
 resource = pytest.importorskip("resource", reason="needs a POSIX system")
 

@@ -11,7 +11,7 @@ import pytest
 import samplesinfo as si
 from samplesinfo.schema.compiled import SCHEMAS
 from samplesinfo.schema.validation import is_valid_as_written
-from tests.support import FIXTURES, NAME, needs_posix, policy, put, sms, xml
+from tests.support.helpers import FIXTURES, NAME, needs_posix, policy, put, sms, xml
 
 VALID = sorted((FIXTURES / "valid").iterdir())
 INVALID = {

@@ -1,0 +1,464 @@
+"""`bump-arch --build-files`."""
+
+import contextlib
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import samplesinfo as si
+from samplesinfo.arch.nvcc import choose_toolkit
+from samplesinfo.builds.buildfile import BuildFile
+from samplesinfo.builds.highest_sm import CORRECTED
+from samplesinfo.tree.names import FileKind
+from tests.strategies import descriptors
+from tests.support.helpers import FIXTURES, NAME, must_run, policy, put, sample, sms, snapshot, xml
+
+FORMS = sorted((FIXTURES / "builds").glob("*/*.after"))
+SORTED = "HIGHEST_SM := $(lastword $(sort $(SMS)))\n"
+CMAKE = "set(CMAKE_CUDA_ARCHITECTURES {})\n".format
+
+
+@pytest.mark.parametrize("after", FORMS, ids=lambda path: path.parent.name)
+def test_each_form(after, cli):
+    path = put(after.stem, after.with_suffix("").read_bytes())
+    command = f"bump-arch --build-files {(after.parent / 'args').read_text()}"
+    for _ in range(2):
+        assert cli(command).status == 0
+        assert path.read_bytes() == after.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "flags", "after"),
+    [
+        ("Makefile", "SMS ?= 70 80\n", "--add sm60,sm75", "SMS ?= 70 75 80\n"),
+        ("Makefile", "SMS ?=\n", "--add sm90", "SMS ?=\n"),
+        ("Makefile", "SMS=50 60", "--remove sm50", "SMS=60"),
+        ("Makefile", "SMS ?= 50 \\\n  60\n", "--remove sm60", "SMS ?= 50\n"),
+        ("Makefile", "SMS ?= 50 \\\n  60 70\n", "--remove sm60", "SMS ?= 50 \\\n  70\n"),
+        ("Makefile", "SMS ?= \\\n\t50 \\\n\t60\n", "--remove sm50", "SMS ?= \\\n\t60\n"),
+        ("Makefile", "SMS ?= 50 60# 50\r\n", "--remove sm60", "SMS ?= 50# 50\r\n"),
+        ("Makefile", "# old \\\nSMS ?= 50\n", "--add sm90", "# old \\\nSMS ?= 50\n"),
+        ("makefile", "export SMS := 50 $(MORE)\n", "--add sm90", "export SMS := 50 90 $(MORE)\n"),
+        ("common.mk", "\ufeffSMS ?= 50 # \udce9\n", "--add sm90", "\ufeffSMS ?= 50 90 # \udce9\n"),
+        ("Makefile", f"SMS ?= 80\n{SORTED}", "--add sm90", f"SMS ?= 80 90\n{SORTED}"),
+        (
+            "Makefile",
+            f"SMS ?= 90\n{SORTED}",
+            "--add 90a",
+            f"SMS ?= 90 90a\nHIGHEST_SM := {CORRECTED}\n",
+        ),
+        (
+            "README.md",
+            "# 2. Supported SM architectures:\r[SM 5.0](u)\r# Next",
+            "--add 90",
+            "# 2. Supported SM architectures:\r[SM 5.0](u)  [SM 9.0](u)\r# Next",
+        ),
+        ("CMakeLists.txt", CMAKE("50;60 70"), "--remove sm60", CMAKE("50;70")),
+        ("CMakeLists.txt", CMAKE('"50" "60"'), "--add sm70", CMAKE('"50" "60" "70"')),
+        ("CMakeLists.txt", CMAKE("\n 50 # a\n 60\n"), "--remove 50", CMAKE("\n # a\n 60\n")),
+        ("CMakeLists.txt", CMAKE("50 # a\n 60"), "--remove 60", CMAKE("50 # a\n")),
+        ("CMakeLists.txt", f"#[[\n{CMAKE(50)}]]", "--add sm90", f"#[[\n{CMAKE(50)}]]"),
+        ("CMakeLists.txt", CMAKE("80 90 90-virtual"), "--remove 90", CMAKE("80 80-virtual")),
+        ("CMakeLists.txt", CMAKE("60-real 70-real"), "--add 80", CMAKE("60-real 70-real 80-real")),
+        ("CMakeLists.txt", CMAKE("60-real 70"), "--add 65", CMAKE("60-real 65-real 70")),
+        ("CMakeLists.txt", CMAKE("60-real 70"), "--remove 70 --add 80", CMAKE("60-real 80")),
+    ],
+)
+def test_a_list_changes_and_its_spacing_stays(name, before, flags, after, cli):
+    path = put(name, before.encode(errors="surrogateescape"))
+    cli(f"bump-arch --build-files {flags}")
+    assert path.read_bytes().decode(errors="surrogateescape") == after
+
+
+ARM = "ifeq ($(TARGET_ARCH),aarch64)\n{}\nendif\n".format
+SECTION = "## Supported SM Architectures\n\n{}\n".format
+APPEND = "list(APPEND CMAKE_CUDA_ARCHITECTURES {})\n".format
+
+
+@pytest.mark.parametrize(
+    ("name", "template", "before", "after"),
+    [
+        ("Makefile", "SMS :=\nSMS +={}\nSMS +={}\n", [" 50", " 60 75"], ["", " 75 90"]),
+        ("Makefile", "SMS := {}\nSMS := $(SMS) {}\n", ["75", "80"], ["75", "80 90"]),
+        ("Makefile", "SMS := {}\nifdef A\nSMS +={}\nendif\n", ["75", " 60"], ["75 90", ""]),
+        ("Makefile", "SMS := {}\nifdef A\nSMS += {}\nendif\n", ["75", "90"], ["75", "90"]),
+        ("Makefile", "SMS := {}\n" + ARM("SMS += {}"), ["75", "72"], ["75 90", "87 110"]),
+        ("Makefile", ARM("SMS += {}\nelse\nSMS += {}"), ["80", "80"], ["80 90 110", "80 90"]),
+        ("Makefile.common", "SMS ?= {} $(if $(A), 80 )\n", ["50 75"], ["75 90"]),
+        ("CMakeLists.txt", CMAKE("{}") + APPEND("{}"), ["50 75", "80"], ["75", "80 90 110"]),
+        (
+            "CMakeLists.txt",
+            f"if(A)\n{APPEND('{}')}else()\n{APPEND('{}')}endif()",
+            ["87", "75"],
+            ["87 110", "75 90 110"],
+        ),
+        ("CMakeLists.txt", CMAKE("{}"), ["50-virtual 60-virtual"], ["75-virtual"]),
+        ("CMakeLists.txt", CMAKE("{}"), ["60-real 70"], ["75 90 110"]),
+        ("CMakeLists.txt", CMAKE("{}"), ["52 80-real"], ["75-virtual 80-real 90-real 110-real"]),
+        ("CMakeLists.txt", CMAKE("\n {}\n"), ["60 # a\n 80 # b"], ["# a\n 80 # b\n 90\n 110"]),
+        ("CMakeLists.txt", CMAKE("\n {}\n"), ["60 # a"], ["75\n 90\n 110\n # a"]),
+        (
+            "README.md",
+            SECTION("- {}"),
+            ["[SM 5.0](u)\n- [SM 9.0](u)"],
+            ["[SM 9.0](u)\n- [SM 11.0](u)"],
+        ),
+        (
+            "README.md",
+            SECTION("{}\nSee [SM 8.0](u) too."),
+            ["[SM 9.0](u)"],
+            ["[SM 9.0](u)  [SM 11.0](u)"],
+        ),
+        ("Makefile", "HIGHEST_SM := {}\n" + ARM("SMS = {}"), ["90", "90"], ["110", "90 110"]),
+        (
+            "Makefile",
+            "include a.mk\nPTX = compute_{}",
+            ["${lastword $(sort $(strip $(SMS)))}"],
+            [CORRECTED],
+        ),
+    ],
+)
+def test_lists_as_people_write_them(name, template, before, after, cli):
+    path = put(name, template.format(*before))
+    for _ in range(2):
+        cli("bump-arch --build-files --toolkit 13.0 --add sm90,sm110")
+        assert path.read_text() == template.format(*after)
+
+
+def test_highest_sm_stays_where_no_plain_sm_could_be_picked(cli):
+    path = put("Makefile", f"SMS ?= 90\n{SORTED}")
+    cli("bump-arch --build-files --remove sm90 --add sm90a")
+    assert path.read_text() == f"SMS ?= 90a\n{SORTED}"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Makefile", "CUDA_ARCHS ?= 75 80"),
+        ("README.md", SECTION("SM 7.5, SM 8.0")),
+        ("Makefile", "FLAGS = -gencode arch=compute_80,code=sm_80"),
+    ],
+)
+def test_an_addition_that_cannot_be_made_is_named(name, text, cli):
+    put(NAME, xml(*sms(80)))
+    put(name, text)
+    status, _, err = cli("bump-arch --build-files --add sm80,sm90")
+    assert status == 1
+    assert re.search(rf"warning: {name}:\d: sm90 was not added", err)
+
+
+def test_an_empty_readme_list_is_left_to_lint(cli):
+    put(NAME, xml(*sms(80)))
+    put("README.md", SECTION(""))
+    assert cli("bump-arch --build-files --add sm90").err.startswith("1 file changed, 1 already")
+
+
+def test_a_build_file_named_without_the_flag_gets_advice(samples, cli):
+    assert "add --build-files" in cli("bump-arch --add sm90 boxBlur/Makefile").err
+
+
+def test_the_descriptors_policy_holds_for_the_files_beside_it(cli):
+    sample("a", *sms(80), policy(from_="6.0", exclude="9.0"))
+    makefile = put("a/Makefile", "SMS ?= 80\n")
+    cli(f"bump-arch --build-files --add sm50,sm60,sm90 a/{NAME}")
+    assert makefile.read_text() == "SMS ?= 60 80\n"
+    below = put("a/src/Makefile", "SMS ?= 80\n")
+    cli("bump-arch --build-files --add sm50,sm60,sm90")
+    assert below.read_text() == "SMS ?= 60 80\n"
+
+
+def test_a_sample_that_needs_a_newer_toolkit_keeps_all_its_files(cli):
+    sample("a", *sms(90))
+    put("a/Makefile", "SMS ?= 80 90\n")
+    put("b/CMakeLists.txt", CMAKE(90))
+    before = snapshot()
+    status, _, err = cli("bump-arch --build-files --toolkit 11.4")
+    assert (status, snapshot()) == (0, before)
+    places = f"{Path('a', NAME)}, {Path('b', 'CMakeLists.txt')}"  # One for each sample.
+    assert f"warning: {places}: left alone: needs a newer toolkit" in err
+
+
+def test_files_beside_an_unreadable_descriptor_are_left_alone(cli):
+    put(NAME, "<entry>")
+    makefile = put("Makefile", "SMS ?= 80\n")
+    status, _, err = cli("bump-arch --build-files --add sm90")
+    assert (status, makefile.read_text()) == (2, "SMS ?= 80\n")
+    assert "Makefile: left alone" in err
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("Makefile", "SMS ?= 50"),
+        ("Makefile", "FLAGS += -arch=sm_50"),
+        ("Makefile", "FLAGS += -gencode arch=compute_50,code=sm_50"),
+        ("Makefile", "SMS ?= $(if $(OLD),50,80)"),
+        ("Makefile", "CUDA_ARCHS := 50 80"),
+        ("CMakeLists.txt", 'set_target_properties(a PROPERTIES CUDA_ARCHITECTURES "50;80")'),
+        ("CMakeLists.txt", "set(GPUS 50 80) " + CMAKE("${GPUS}").strip()),
+        ("CMakeLists.txt", 'set(ENV{CUDAARCHS} "50;80")'),
+        ("CMakeLists.txt", "foreach(n 50 80) add_compile_options(-arch=sm_${n}) endforeach()"),
+        ("Makefile", "ARCH ?= 50\nFLAGS = -arch=sm_$(ARCH)"),
+        ("Makefile", "GPUS = 50 80\nFLAGS = $(foreach n,$(GPUS),-arch=sm_$(n))"),
+        ("Makefile", "\t$(MAKE) A=1 SMS='50 80'"),
+        ("Makefile", "HIGHEST_SM := 50"),
+        ("README.md", "## Supported SM Architectures | [SM 5.0](u) | Maxwell |"),
+        ("README.md", "Under another heading: [SM 5.0 ](url)"),
+        ("README.md", "## Supported SM Architectures: SM 5.0, SM 8.0"),
+        ("a.vcxproj", "<AdditionalOptions>-arch=sm_50</AdditionalOptions>"),
+        ("a.vcxproj", "<CodeGeneration>compute_50,sm_52</CodeGeneration>"),
+    ],
+)
+def test_a_dropped_sm_that_stays_is_reported(name, line, cli):
+    path = put(name, f"\n{line}\n")
+    status, _, err = cli("bump-arch --build-files --remove sm50")
+    assert (status, path.read_text()) == (1, f"\n{line}\n")
+    assert f"{name}:2: this still names sm50" in err
+
+
+def test_numbers_that_are_no_sms_are_not_reported(cli):
+    put("Makefile", "SMS ?= 80\nifeq ($(GCCVERSION),50)\nendif\n# -arch=sm_50\nWIDTH = 50\n")
+    put("a.mk", "FLAGS = -arch=sm_80 -maxrregcount=32\nSMS := $(filter-out 50,$(SMS))\n")
+    put(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.5)\n"
+        'set_target_properties(a PROPERTIES CUDA_ARCHITECTURES "75;80" CXX_STANDARD 20)\n'
+        'set(CMAKE_CUDA_ARCHITECTURES native CACHE STRING "Such as 52;60")\n'
+        "list(REMOVE_ITEM CMAKE_CUDA_ARCHITECTURES 50)\n",
+    )
+    assert cli("bump-arch --build-files --toolkit 13.0").status == 0
+
+
+def test_cmake_build_folders_are_left_alone(cli):
+    for folder in (".", "build/deps", "CMakeFiles"):
+        put(f"{folder}/Makefile", "SMS ?= 80\n")
+    put("build/CMakeCache.txt", "")
+    assert cli("bump-arch --build-files --add sm90 --check").out == "would change: Makefile\n"
+
+
+def test_the_setting_turns_it_on_and_the_flag_off_again(samples, cli):
+    put("samplesinfo.toml", "build-files = true")
+    assert cli("bump-arch --add sm90 --check boxBlur").err.startswith("4 files would change")
+    err = cli("bump-arch --add sm90 --check boxBlur --no-build-files").err
+    assert err == "1 file would change, 0 already right, 0 skipped by policy.\n"
+
+
+_TEMPLATES = {
+    "Makefile": (
+        "{}",
+        [" ", "\t", "  ", " \\\n\t"],
+        "# 50 60\nSMS ?= {} # 70\nall: $(lastword $(SMS))\n",
+    ),
+    "CMakeLists.txt": ("{}", [" ", ";", "\n  ", " # 50\n  "], f"# 60\n{CMAKE('{}')}project(a)\n"),
+    "a.vcxproj": (
+        "compute_{0},sm_{0}",
+        [";", ";\n  "],
+        "\ufeff<CodeGeneration>{};</CodeGeneration>",
+    ),
+}
+
+
+def _bump(change):
+    toolkit = change.toolkit and ".".join(map(str, change.toolkit.release))
+    return si.bump_arch(add=change.add, remove=change.remove, toolkit=toolkit, build_files=True)
+
+
+@given(st.sampled_from(list(_TEMPLATES)), descriptors.changes(), st.data())
+def test_only_the_list_changes_and_a_second_run_changes_nothing(name, change, data):
+    token, gaps, template = _TEMPLATES[name]
+    archs = data.draw(st.lists(descriptors.archs, min_size=1, max_size=6))
+    pieces = [p for a in archs for p in (data.draw(st.sampled_from(gaps)), token.format(a[2:]))]
+    newline = data.draw(st.sampled_from(["\n", "\r\n"]))
+    head, tail = template.replace("\n", newline).split("{}")
+    before = "".join(pieces[1:]).replace("\n", newline)
+    path = put(name, head + before + tail)
+
+    [outcome] = _bump(change)
+
+    text = path.read_bytes().decode()
+    path.unlink()
+    head, tail = head.rstrip(" "), tail.lstrip("; ")  # An item may take a separator along.
+    assert text.startswith(head)
+    assert text.endswith(tail)
+    after = text[len(head) : -len(tail)]
+    assert after.count("# 50") == before.count("# 50")
+    words = re.split(r"[\s;\\]+", after.replace("# 50", ""))
+    listed = [si.SmArch(word.rpartition("_")[2]) for word in words if word]
+    assert listed
+    assert [a for a in listed if a in archs and not change.drops(a)] == [
+        a for a in archs if not change.drops(a)
+    ]
+    still_named = [each for each in outcome.leftovers if "still names" in each.message]
+    stays = still_named or outcome.status is si.Status.NEEDS_NEWER
+    assert bool(stays) == any(map(change.drops, listed))
+
+    put(name, text)
+    assert _bump(change)[0].status is not si.Status.CHANGED
+    path.unlink()
+
+
+_SCRAPS = [b"", b"#", b'"', b"\\", b"\n", b"(", b")", b";", b" 50", b"<!--", b"[[", b"\0", b"else"]
+
+
+@given(st.sampled_from(FORMS), descriptors.changes(), st.data())
+def test_a_damaged_build_file_never_raises(form, change, data):
+    original = st.just(form.with_suffix("").read_bytes())
+    path = put(form.stem, data.draw(descriptors.damaged(original, _SCRAPS)))
+    try:
+        _bump(change)
+        assert _bump(change)[0].status is not si.Status.CHANGED
+        with contextlib.suppress(si.SamplesInfoError):
+            si.lint(select="build-drift")
+    finally:
+        path.unlink()
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="make is absent")
+@pytest.mark.parametrize(
+    ("archs", "highest"),
+    [("90 120 100", "120"), ("80 90 90a 100f", "90"), ("90a", "90a"), ("20 13", "20"), ("", "")],
+)
+def test_make_picks_the_highest_plain_sm_once_corrected(archs, highest):
+    put("Makefile", f"SMS := {archs}\nHIGHEST_SM := {CORRECTED}\nall:\n\t@echo $(HIGHEST_SM)\n")
+    assert must_run("make", "-s").strip() == highest
+
+
+@pytest.mark.skipif(
+    not all(map(shutil.which, ["nvcc", "make", "cmake"])), reason="nvcc, make or cmake is absent"
+)
+def test_a_stale_sample_builds_again_after_one_command(samples, cli):
+    if choose_toolkit("auto").release < (12, 8):
+        pytest.skip("the installed nvcc does not know sm120")
+    make, configure = ["make", "-C", "boxBlur"], ["cmake", "-S", "boxBlur", "-B"]
+    for command in (make, [*configure, "stale"]):
+        failed = subprocess.run(command, capture_output=True, text=True)
+        assert "Unsupported gpu architecture" in " ".join(failed.stderr.split())
+
+    assert cli("bump-arch --toolkit auto --add sm120 --build-files").status == 0
+
+    asked = must_run(*make)
+    assert "arch=compute_120,code=sm_120" in asked
+    assert re.findall(r"code=compute_(\w+)", asked) == ["120"]
+    must_run(*configure, "fresh")
+    assert "code=[compute_120,sm_120]" in must_run("cmake", "--build", "fresh", "--verbose")
+    assert Path("boxBlur/boxBlur").is_file()
+    assert Path("fresh/boxBlur").is_file()
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("CMakeLists.txt", CMAKE(75) + APPEND('"86"'), CMAKE(75) + APPEND('"86;120"')),
+        (
+            "CMakeLists.txt",
+            CMAKE("75 120") + APPEND('"50;60"'),
+            CMAKE("75 120") + APPEND("").replace(" )", ")"),
+        ),
+        ("CMakeLists.txt", CMAKE("50 60") + APPEND(80), CMAKE('""') + APPEND("80 120")),
+        (
+            "Makefile",
+            "ifdef A\nSMS = 75\nendif\nSMS += 80\n",
+            "ifdef A\nSMS = 75\nendif\nSMS += 80 120\n",
+        ),
+        (
+            "Makefile",
+            "SMS = 50\nA := $(words $(SMS))\nSMS += 80\n",
+            "SMS = 75 120\nA := $(words $(SMS))\nSMS += 80\n",
+        ),
+        ("Makefile", "override SMS = 50\nSMS += 80\n", "override SMS = 75 120\nSMS += 80\n"),
+        ("Makefile", "SMS += 120\nSMS = 80\n", "SMS += 120\nSMS = 80 120\n"),
+        ("Makefile", "A = 120\nSMS = 80 $(A)\n", "A = 120\nSMS = 80 $(A)\n"),
+        (
+            "Makefile",
+            "SMS = 50 80 $(if $(CUDA_GE_13),,60)\n",
+            "SMS = 80 120 $(if $(CUDA_GE_13),,60)\n",
+        ),
+        ("Makefile", "SMS = 80\na:\n\t@echo $(SMS)\n", "SMS = 80 120\na:\n\t@echo $(SMS)\n"),
+    ],
+)
+def test_lists_that_several_statements_make(name, before, after, cli):
+    path = put(name, before)
+    assert cli("bump-arch --build-files --toolkit 13.0 --add sm120").status == 0
+    assert path.read_text() == after
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("Makefile", "SMS = 80\nifdef A\nSMS += 120\nendif\n", "under some condition"),
+        ("Makefile", "ifdef A\nSMS += 75\nendif\nifdef B\nSMS += 80\nendif\n", "joined or taken"),
+        ("Makefile", "SMS = 75 80\nA = $(word 2,$(SMS))\n", "joined or taken"),
+        ("Makefile", "SMS = 80\nFLAGS = --gpu-architecture $(SMS)\n", "one value"),
+        ("Makefile", "SMS = 80\nifeq ($(SMS),80)\nendif\n", "one value"),
+        ("Makefile", "A = 80\nSMS += $(A)\nifdef B\nSMS = 120\nendif\n", "does not edit"),
+        ("Makefile", 'SMS = "75 80"\n', "does not edit this form"),
+        ("Makefile", "ifdef A\nSMS = $(sort 75 80)\nelse\nSMS = 120\nendif\n", "does not edit"),
+        ("CMakeLists.txt", CMAKE('"75; 80"'), "does not edit this form"),
+        ("CMakeLists.txt", CMAKE(80) + "mine(${CMAKE_CUDA_ARCHITECTURES})", "one value"),
+    ],
+)
+def test_a_list_that_an_addition_could_break_is_left_and_named(name, text, cause, cli):
+    path = put(name, text)
+    status, _, err = cli("bump-arch --build-files --add sm120")
+    assert (status, path.read_text()) == (1, text)
+    assert re.search(rf"sm120 was not added, as .*{cause}", err)
+
+
+@pytest.mark.parametrize("text", ["SMS = 68\n", "SMS = 72\nA = -DNUM_SMS=$(SMS)\n"])
+def test_a_count_of_multiprocessors_is_no_list(text, cli):
+    path = put("Makefile", text)
+    cli("bump-arch --build-files --toolkit 13.0 --add sm120")
+    assert path.read_text() == text
+
+
+@pytest.mark.parametrize(("added", "is_corrected"), [("sm90", False), ("sm100", True)])
+def test_highest_sm_is_corrected_from_the_first_three_digit_sm_on(added, is_corrected):
+    path = put("Makefile", f"SMS = 80\n{SORTED}")
+    si.bump_arch(add=added, build_files=True)
+    assert (CORRECTED in path.read_text()) == is_corrected
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "splice"),
+    [
+        (FileKind.CMAKE, APPEND('"86"'), ("86", "86 120")),
+        (FileKind.MAKEFILE, "SMS = 86\nA = 1\n", ("86", "86 \\")),
+        (FileKind.VCXPROJ, '<A\n B="cuda"/>', (" B", "<!-- c --> B")),
+    ],
+)
+def test_an_edit_that_would_change_the_statements_is_refused(kind, text, splice):
+    old, new = splice
+    start = text.index(old)
+    with pytest.raises(si.ValidationError, match="would change what the file means"):
+        BuildFile(text.encode(), kind).edited([(start, start + len(old), new)])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Makefile": "SMS = 80\ninclude $(TOP)/make/rules\n", "make/rules": "A = sm_$(SMS)\n"},
+        {"config.mk": "SMS = 80\n", "Makefile": "include config.mk\nA = sm_$(SMS)\n"},
+        {
+            "CMakeLists.txt": CMAKE(80) + "add_subdirectory(src)",
+            "src/CMakeLists.txt": 'math(EXPR A "${CMAKE_CUDA_ARCHITECTURES} * 10")',
+        },
+    ],
+)
+def test_one_value_stays_one_if_a_related_file_uses_it_so(files, cli):
+    for name, text in files.items():
+        put(name, text)
+    before = snapshot()
+    status, _, err = cli("bump-arch --build-files --add sm90")
+    assert (status, snapshot(), "holds one SM" in err) == (1, before, True)
+
+
+def test_a_list_that_is_assigned_under_a_version_test_keeps_no_sm_from_another(cli):
+    guarded = f"if(CUDA_VERSION VERSION_LESS 12)\n{CMAKE('35 75 90')}endif()\n"
+    path = put("CMakeLists.txt", CMAKE("50 60") + guarded)
+    assert cli("bump-arch --build-files --toolkit 13.0 --add sm90").status == 0
+    assert path.read_text() == CMAKE("75 90") + guarded

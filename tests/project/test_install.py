@@ -1,0 +1,113 @@
+"""The package as users get it: a wheel, a git URL, a pre-commit hook."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.helpers import FIXTURES, NAME, ROOT, must_run, put, sample, sms, xml
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("git"), reason="git is absent"),
+]
+
+GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """The working tree as a repository, so that what is not yet committed is tested too."""
+    folder = tmp_path / "repository"
+    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+    shutil.copy(ROOT / ".pre-commit-hooks.yaml", folder)
+    for step in (["init"], ["add", "."], ["commit", "-m", "all"], ["tag", "v0"]):
+        must_run(*GIT, *step, cwd=folder)
+    return folder
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_it_works_when_installed_elsewhere(source, repository):
+    requirement = f"git+{repository.as_uri()}"
+    if source == "wheel":
+        must_run(sys.executable, "-m", "build", "--outdir", "dist", repository)
+        [requirement] = Path("dist").glob("*.whl")
+        with zipfile.ZipFile(requirement) as wheel:
+            shipped = {f"samplesinfo/schemas/{path.name}" for path in (ROOT / "schemas").iterdir()}
+            assert {"samplesinfo/py.typed", *shipped} <= set(wheel.namelist())
+    venv.create("env", with_pip=True)
+    scripts = Path("env", "Scripts" if sys.platform == "win32" else "bin").absolute()
+    must_run(scripts / "python", "-m", "pip", "install", requirement)
+
+    shutil.copytree(FIXTURES / "samples", "tree")
+    must_run(scripts / "samplesinfo", "bump-arch", "--add", "sm90", "tree")
+    code = f"from samplesinfo import load; print(load('tree/boxBlur/{NAME}').sm_archs[-1])"
+    assert must_run(scripts / "python", "-c", code) == "sm90\n"
+    must_run(scripts / "samplesinfo", "cmake", "tree")
+
+
+def test_the_hook_under_the_real_pre_commit(repository, tmp_path, monkeypatch):
+    monkeypatch.setenv("PRE_COMMIT_HOME", os.fspath(tmp_path / "hooks"))
+    os.mkdir("user")
+    monkeypatch.chdir("user")
+
+    def commit(arguments=""):
+        hook = f"{{id: samplesinfo-lint, args: [{arguments}]}}"
+        hooks = f"[{hook}, {{id: samplesinfo-lint-tree}}]"
+        config = f"repos:\n- {{repo: '{repository}', rev: v0, hooks: {hooks}}}\n"
+        put(".pre-commit-config.yaml", config)
+        must_run(*GIT, "add", ".")
+        return subprocess.run([*GIT, "commit", "-m", "change"], capture_output=True, text=True)
+
+    must_run(*GIT, "init")
+    must_run(sys.executable, "-m", "pre_commit", "install", "-t", "pre-commit", "-t", "commit-msg")
+    others = [put(name, "<not XML") for name in ("other.xml", f"Old{NAME}", f"{NAME}.orig")]
+    sample("good", *sms(90))
+    sample("-dash", *sms(90))
+    passed = commit()
+    assert passed.returncode == 0
+    assert passed.stderr.count("samplesinfo lint") == 2, "no hook runs again for the message"
+
+    bad = put("bad/nsighteclipse.XML", xml("<sm-arch>SM_90</sm-arch>", name="bad"))
+    blocked = commit()
+    assert blocked.returncode == 1
+    assert "bad/nsighteclipse.XML:3:3: spelling" in blocked.stderr
+
+    assert "files were modified" in commit("--fix").stderr
+    assert bad.read_bytes() == xml(*sms(90), name="bad")
+    assert commit("--fix").returncode == 0
+    assert {path.read_text() for path in others} == {"<not XML"}
+
+    # Neither of these commits has a descriptor in it, so only the tree's hook can stop them.
+    put("samplesinfo.toml", 'select = ["all"]')
+    makefile = put("good/Makefile", "SMS ?= 90\n")
+    sample("good", f"<primary_file>{put('good/a.cu', '').name}</primary_file>", *sms(90))
+    assert commit().returncode == 0
+    makefile.write_text("SMS ?= 80\n")
+    assert "build-drift this list lacks sm90" in commit().stderr
+    makefile.write_text("SMS ?= 90\n")
+    must_run(*GIT, "mv", "good/a.cu", "good/b.cu")
+    assert "missing-file" in commit().stderr
+
+
+@pytest.mark.parametrize("end", ["lowest", "highest"])
+def test_each_end_of_the_range_of_xmlschema_works(end):
+    """We use names that it does not document."""
+    [allowed] = re.findall(r'"(xmlschema>=.*)"', (ROOT / "pyproject.toml").read_text("utf-8"))
+    lowest = allowed.partition(",")[0].replace(">=", "==")
+    folder = Path("packages").absolute()
+    install = ["-m", "pip", "install", "--target", folder, lowest if end == "lowest" else allowed]
+    must_run(sys.executable, *install)
+
+    environment = os.environ | {"PYTHONPATH": os.fspath(folder)}
+    where = "import xmlschema; print(xmlschema.__file__)"
+    assert must_run(sys.executable, "-c", where, env=environment).startswith(os.fspath(folder))
+    tests = ["tests/test_load.py", "tests/schema/test_xsds.py"]
+    scratch = f"--basetemp={Path('scratch').absolute()}"
+    must_run(sys.executable, "-m", "pytest", scratch, *tests, cwd=ROOT, env=environment)
