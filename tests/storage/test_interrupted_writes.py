@@ -56,7 +56,7 @@ def test_a_stopped_run_leaves_whole_files_and_a_rerun_finishes(
 ):
     stop_at_one_file = f"""
 import signal
-from samplesinfo.files import jobs
+from samplesinfo.tree import jobs
 jobs._SECONDS_WAITED_BEFORE_THREADS = {seconds_before_threads}
 signal.signal(signal.SIGINT, signal.default_int_handler)
 def rename(source, target, real=os.replace):
