@@ -25,7 +25,8 @@ from samplesinfo.reflect import group_fields
 from samplesinfo.schema.compiled import LayoutName
 from samplesinfo.schema.faults import missing
 from samplesinfo.storage import store
-from samplesinfo.values import FieldCodec, Refused, field_codecs
+from samplesinfo.text import Refused
+from samplesinfo.values import FieldCodec, field_codecs
 
 _PROLOG = '<?xml version="1.0" encoding="UTF-8"?> \n<!DOCTYPE entry SYSTEM "SamplesInfo.dtd">\n'
 _WRITTEN_WHEN_EMPTY = ("keywords", "libraries", "librarypaths")  # As in NVIDIA's files.

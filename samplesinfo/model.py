@@ -8,11 +8,19 @@ from dataclasses import InitVar, dataclass, field
 from typing import Any, Literal, Protocol, Self
 
 from samplesinfo.arch.change import Change
-from samplesinfo.arch.hints import OptionalSm, SmList, SmOrAllList
 from samplesinfo.arch.sm import Policy, SmArch
 from samplesinfo.reflect import from_plain, to_plain
+from samplesinfo.sm_fields import (
+    OptionalSmField,
+    SmList,
+    SmListField,
+    SmOrAllList,
+    SmOrAllListField,
+    as_sm,
+    convert_field,
+)
 
-# Untyped defaults for the SM fields, whose annotations are special (see arch/hints.py).
+# Untyped defaults for the SM fields, which a type checker sees as descriptors.
 _empty_list: Any = list
 _NONE: Any = None
 
@@ -202,9 +210,9 @@ class SupportedSmArchitectures(_Record):
         include: An SM version that the sample is limited to, or all.
     """
 
-    exclude: SmList = field(default_factory=_empty_list)
-    from_: OptionalSm = _NONE
-    include: SmOrAllList = field(default_factory=_empty_list)
+    exclude: SmListField = field(default_factory=_empty_list)
+    from_: OptionalSmField = _NONE
+    include: SmOrAllListField = field(default_factory=_empty_list)
 
     def admits(self, arch: str) -> bool:
         """Return whether the sample is meant for this SM. Raises ValidationError for a bad SM."""
@@ -275,7 +283,7 @@ class Entry(_Loadable):
     qatests: list[str] = field(default_factory=list)
     required_dependencies: list[str] = field(default_factory=list)
     scopes: list[Scope] = field(default_factory=list)
-    sm_archs: SmList = field(default_factory=_empty_list)
+    sm_archs: SmListField = field(default_factory=_empty_list)
     sources: Sources = field(default_factory=Sources)
     supported_envs: SupportedEnvs = field(default_factory=SupportedEnvs)
     supported_sm_architectures: SupportedSmArchitectures = field(
@@ -327,6 +335,11 @@ class Entry(_Loadable):
         """
         return from_plain(cls, data)
 
+
+convert_field(Entry, "sm_archs", SmList.of)
+convert_field(SupportedSmArchitectures, "exclude", SmList.of)
+convert_field(SupportedSmArchitectures, "from_", as_sm)
+convert_field(SupportedSmArchitectures, "include", SmOrAllList.of)
 
 # The InitVar's default would stay on the class, and hide the slot of the same name.
 delattr(Entry, "_origin")

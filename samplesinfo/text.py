@@ -27,6 +27,12 @@ _REACH = 8
 _LONGEST_CACHED = 100
 
 
+class Refused(str):
+    """Text that the schema refuses. It stands in for a value, so that an edit can repair it."""
+
+    __slots__ = ()
+
+
 def cache_short_texts(function: Callable[[str], _Answer]) -> Callable[[str], _Answer]:
     """Wrap a function of one text in an `lru_cache` that never holds on to a long text."""
     cached = lru_cache(maxsize=4096)(function)

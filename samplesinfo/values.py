@@ -14,13 +14,7 @@ from samplesinfo.layout.place import Part, Place
 from samplesinfo.model import Entry, Scope
 from samplesinfo.reflect import Field, describe_type, fields_of, leaf_fields
 from samplesinfo.schema.compiled import SimpleType
-from samplesinfo.text import cache_short_texts, plain_text
-
-
-class Refused(str):
-    """Text that the schema refuses. It stands in for a value, so that an edit can repair it."""
-
-    __slots__ = ()
+from samplesinfo.text import Refused, cache_short_texts, plain_text
 
 
 class Scalar:

@@ -11,8 +11,8 @@ from samplesinfo.errors import ValidationError, closest, quoted, unknown
 from samplesinfo.layout.nested import field_name
 from samplesinfo.model import Entry, Env, Scope
 from samplesinfo.reflect import Field, fields_of, from_plain, leaf_fields, members_from_plain
-from samplesinfo.text import plain_text
-from samplesinfo.values import Refused, field_codecs
+from samplesinfo.text import Refused, plain_text
+from samplesinfo.values import field_codecs
 
 
 def fields_named(name: str) -> list[Field]:
