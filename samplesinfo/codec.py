@@ -4,6 +4,7 @@ import io
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import IO, Any, NamedTuple, Self
 
@@ -46,7 +47,7 @@ def load(source: str | os.PathLike[str] | IO[Any], *, strict: bool = False) -> E
         advice = "load takes a path or an open file, and loads takes a descriptor's bytes or text"
         raise wrong_type(source, advice)
     else:
-        path, data = _name_of(source), _read_to_end(source)
+        path, data = _path_of(source), _read_to_end(source)
     return decode(data, path, strict=strict)
 
 
@@ -76,7 +77,7 @@ def dump(
     if not isinstance(target, str | os.PathLike) and not hasattr(target, "write"):
         advice = "dump writes to a path or an open file, and dumps returns the bytes"
         raise wrong_type(target, advice)
-    path = os.fspath(target) if isinstance(target, str | os.PathLike) else _name_of(target)
+    path = os.fspath(target) if isinstance(target, str | os.PathLike) else _path_of(target)
     origin = entry._origin
     loaded_from_target = origin if isinstance(origin, _Origin) and origin.is_at(path) else None
     try:
@@ -305,9 +306,13 @@ def _read_path(path: str) -> bytes:
         raise
 
 
-def _name_of(file: IO[Any]) -> str | None:
+def _path_of(file: IO[Any]) -> str | None:
+    """Return an open file's name if that leads to the file, unlike the name of a zip's member."""
     name = getattr(file, "name", None)
-    return name if isinstance(name, str) else None
+    with suppress(AttributeError, OSError, ValueError):
+        if isinstance(name, str) and os.path.samestat(os.fstat(file.fileno()), os.stat(name)):
+            return name
+    return None
 
 
 def _read_to_end(source: IO[Any]) -> bytes:

@@ -5,14 +5,17 @@ import dataclasses
 import inspect
 import io
 import json
+import os
 import pickle
 import re
 import typing
+import zipfile
 from pathlib import Path
 
 import pytest
 
 import samplesinfo as si
+from samplesinfo.schema.compiled import SCHEMAS, Schema
 from tests.support.helpers import FIXTURES, NAME, ROOT, put, xml
 
 COMMENTED = xml("<!-- private -->")
@@ -111,3 +114,38 @@ def test_the_manual_names_each_field_and_member_of_a_public_type(name):
         [field.name for field in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
     )
     assert set(members) <= words
+
+
+@pytest.mark.parametrize("layout", ["nested", "flat"])
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda s: pickle.loads(pickle.dumps(s))]
+)
+def test_a_copy_of_the_schema_validates(clone, layout):
+    schema = clone(Schema(SCHEMAS[layout].xsd_path).full)  # One that has never been used.
+    assert schema.is_valid(xml("<sm-arch>sm90</sm-arch>").decode())
+    assert not schema.is_valid(xml("<sm-arch>fast</sm-arch>").decode())
+
+
+def test_the_name_of_an_archives_member_is_no_path():
+    path = put(NAME, xml(name="on-disk"))
+    with zipfile.ZipFile("old.zip", "w") as archive:
+        archive.writestr(NAME, xml(name="archived"))
+    with zipfile.ZipFile("old.zip") as archive, archive.open(NAME) as member:
+        si.dump(si.load(member), NAME)
+    assert path.read_bytes() == xml(name="archived")
+
+
+def test_a_name_that_now_leads_to_another_file_is_no_path(monkeypatch):
+    other = put(f"other/{NAME}", xml(name="other")).resolve()
+    with open(os.fspath(put(NAME, xml())), "rb") as file:
+        monkeypatch.chdir("other")
+        si.dump(si.load(file), NAME)
+    assert other.read_bytes() == xml()
+
+
+def test_the_name_of_an_open_file_guards_it_against_a_lost_edit():
+    with open(os.fspath(put(NAME, xml())), "rb") as file:
+        entry = si.load(file)
+    put(NAME, xml(name="newer"))
+    with pytest.raises(si.SamplesInfoError, match="has changed"):
+        si.dump(entry, NAME)

@@ -38,7 +38,11 @@ class Schema:
         import xmlschema
 
         with open(self.xsd_path, "rb") as file:
-            return xmlschema.XMLSchema(file, validation="skip", allow="local")
+            # Given the open file, it would hold on to that, and could not be pickled.
+            schema = xmlschema.XMLSchema(file.read(), validation="skip", allow="local")
+        # A shallow copy cannot work this out for itself, and would take itself for not built.
+        _ = schema.validation_attempted
+        return schema
 
     @cached_property
     def lean(self) -> "xmlschema.XMLSchema":
