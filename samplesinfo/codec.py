@@ -1,10 +1,12 @@
 """`load` and `dump`: a document to an entry, and back with only the edited fields rewritten."""
 
 import io
+import operator
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cache
 from typing import IO, Any, NamedTuple, Self
 
@@ -18,9 +20,9 @@ from samplesinfo.errors import (
     quoted,
     wrong_type,
 )
-from samplesinfo.layout.descriptor import Changes, Descriptor
+from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.layout.list_edits import Renames, Value
-from samplesinfo.layout.nested import NESTED, PLACES, Layout
+from samplesinfo.layout.nested import PLACES, Layout
 from samplesinfo.model import Entry
 from samplesinfo.reflect import group_fields
 from samplesinfo.schema.compiled import LayoutName
@@ -108,63 +110,35 @@ def dumps(entry: Entry) -> bytes:
     return encode(entry)
 
 
-class _Source:
-    """A parsed document and the text of its values. It never changes, so entries can share it."""
-
-    def __init__(self, data: bytes, path: str | None) -> None:
-        self.descriptor = descriptor = Descriptor(parse(data, path))
-        self.values = descriptor.all_values()
+class _Source(Descriptor):
+    """The document that an entry was loaded from. It never changes, so entries can share it."""
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Source, (self.descriptor.document.data, self.descriptor.document.path)
+        return _parse_source, (self.document.data, self.document.path)
 
-    def entry(self, *, keep_refused: bool = False) -> Entry:
-        """Return a new entry with the document's values."""
-        entry, codecs = Entry(name=Refused()), field_codecs()
-        for field in self.values:
-            codecs[field].assign(entry, self.items(codecs[field], keep_refused=keep_refused))
-        if not entry.name and not keep_refused:
-            document = self.descriptor.document
-            raise document.error_at(document.root, missing("name"))
-        return entry
 
-    def items(self, codec: FieldCodec, *, keep_refused: bool) -> list[Any]:
-        """Return the typed items of one field."""
-        values = self.values.get(codec.field.name, [])
-        try:
-            return codec.decode(values)
-        except ValidationError:
-            if not keep_refused:
-                self._raise_for_first_refused(codec, values)
-            return codec.decode_or_keep(values)
-
-    def _raise_for_first_refused(self, codec: FieldCodec, values: list[Value]) -> None:
-        for value in values:
-            try:
-                codec.decode([value])
-            except ValidationError as error:
-                raise self.descriptor.error_in(codec.field.name, value, error.message) from None
+def _parse_source(data: bytes, path: str | None) -> _Source:
+    return _Source(parse(data, path))
 
 
 class _Origin(NamedTuple):
-    """Where an entry was loaded from."""
+    """Where an entry was loaded from, and what it held then."""
 
     source: _Source
     absolute_path: str | None
     on_disk: bytes
     """The bytes that the entry last read from that path or wrote to it."""
-    textless_items: dict[str, tuple[object, ...]]
-    """By field, the items with no text, such as each Env, that `load` returned.
-
-    They have no text to match by, so `dump` matches them by identity.
-    """
+    items: dict[str, tuple[object, ...]]
+    """The very items that `load` returned, for each field that had any."""
+    members: dict[str, list[object]]
+    """What those items held then, for each field whose items are objects."""
 
     @property
     def layout(self) -> LayoutName:
-        return self.source.descriptor.layout.name
+        return self.source.layout.name
 
     def is_at(self, path: str | None) -> bool:
         """Return whether `path` names the file that the entry was loaded from."""
@@ -175,6 +149,21 @@ class _Origin(NamedTuple):
         except OSError:
             return os.path.realpath(path) == os.path.realpath(self.absolute_path)
 
+    def is_untouched(self, codec: FieldCodec, items: Sequence[Any]) -> bool:
+        """Return whether a field has the very items that were loaded, in order and unedited."""
+        name = codec.field.name
+        loaded = self.items.get(name, ())
+        if len(items) != len(loaded) or not all(map(operator.is_, items, loaded)):
+            return False
+        return name not in self.members or codec.members_of(items) == self.members[name]
+
+    def renames(self, codec: FieldCodec, items: Sequence[Any]) -> Renames:
+        """Return what tells which loaded item each of a field's items is."""
+        if not codec.field.is_record:
+            return Renames()
+        index_of = {id(item): at for at, item in enumerate(self.items.get(codec.field.name, ()))}
+        return Renames(by_place=False, same_objects=[index_of.get(id(item)) for item in items])
+
 
 def decode(
     data: bytes, path: str | None, *, strict: bool = False, keep_refused: bool = False
@@ -183,19 +172,35 @@ def decode(
 
     With `keep_refused`, a value that the schema refuses is no error, and is kept as a `Refused`.
     """
-    source = _Source(data, path)
-    entry = source.entry(keep_refused=keep_refused)
-    if strict:
-        _check_against_schema(source.descriptor)
+    source = _parse_source(data, path)
     absolute = path if path is None or os.path.isabs(path) else os.path.join(os.getcwd(), path)
-    textless = {codec.field.name: tuple(codec.items_in(entry)) for codec in _textless_codecs()}
-    entry._origin = _Origin(source, absolute, data, textless)
+    origin = _Origin(source, absolute, data, items={}, members={})
+    entry, codecs = Entry(name=Refused(), _origin=origin), field_codecs()
+    for name, values in source.all_values().items():
+        codec = codecs[name]
+        try:
+            items = codec.decode(values)
+        except ValidationError:
+            if not keep_refused:
+                _raise_for_first_refused(source, codec, values)
+            items = codec.decode_or_keep(values)
+        codec.assign(entry, items)
+        origin.items[name] = tuple(items)
+        if codec.field.is_record:
+            origin.members[name] = codec.members_of(items)
+    if not entry.name and not keep_refused:
+        raise source.document.error_at(source.document.root, missing("name"))
+    if strict:
+        _check_against_schema(source)
     return entry
 
 
-@cache
-def _textless_codecs() -> list[FieldCodec]:
-    return [codec for codec in field_codecs().values() if not codec.has_text]
+def _raise_for_first_refused(source: Descriptor, codec: FieldCodec, values: list[Value]) -> None:
+    for value in values:
+        try:
+            codec.decode([value])
+        except ValidationError as error:
+            raise source.error_in(codec.field.name, value, error.message) from None
 
 
 def encode(entry: Entry, renames: Mapping[str, Renames] | None = None) -> bytes:
@@ -208,46 +213,43 @@ def encode(entry: Entry, renames: Mapping[str, Renames] | None = None) -> bytes:
         if not isinstance(group := getattr(entry, name), field.item_type):
             expected = field.item_type.__name__
             raise ValidationError(f"{name}: expected a {expected}, not {quoted(group)}")
-    is_new = not isinstance(entry._origin, _Origin)
-    source = entry._origin.source if isinstance(entry._origin, _Origin) else _blank()
-
-    changes = {}
-    for name, codec in field_codecs().items():
+    origin, codecs = _origin_of(entry), field_codecs()
+    changes, all_renames = {}, {}
+    for name, codec in codecs.items():
         if renames is not None and name not in renames:
             continue
-        items, old_items = codec.items_in(entry), source.items(codec, keep_refused=True)
-        if list(items) != old_items or (is_new and codec.field.required):
-            changes[name] = _encode_field(codec, items, old_items, source.values.get(name, []))
-    if not changes:
-        return source.descriptor.document.data
-    data = source.descriptor.edited(changes, renames or _edited_in_place(entry, changes))
-    _check_no_new_fault(data, source.descriptor, is_new=is_new)
+        items = codec.items_in(entry)
+        if (items or name in origin.items) and not origin.is_untouched(codec, items):
+            changes[name] = _encode_field(origin.source, codec, items)
+            all_renames[name] = renames[name] if renames else origin.renames(codec, items)
+    data = origin.source.edited(changes, all_renames) if changes else origin.source.document.data
+    if data != origin.source.document.data:
+        _check_no_new_fault(data, origin.source, is_new=origin is _blank())
     return data
 
 
-def _edited_in_place(entry: Entry, changes: Changes) -> dict[str, Renames]:
-    """Return the new value of each loaded item that has no text and is still in its list."""
-    origin, renames = entry._origin, {}
-    if not isinstance(origin, _Origin):
-        return {}
-    for name in changes.keys() & origin.textless_items.keys():
-        items = field_codecs()[name].items_in(entry)
-        now = dict(zip(map(id, items), changes[name], strict=True))
-        loaded = zip(origin.source.values.get(name, []), origin.textless_items[name], strict=True)
-        renames[name] = Renames({old: now[id(item)] for old, item in loaded if id(item) in now})
-    return renames
+def as_edit_of(loaded: Entry, entry: Entry) -> Entry:
+    """Return a copy of `entry` that is written as an edit of the file that `loaded` came from."""
+    edit = copy(entry)
+    if _origin_of(entry).source is not _origin_of(loaded).source:  # A deep copy knows it already.
+        edit._origin = loaded._origin
+    return edit
 
 
 def layout_of_entry(entry: Entry) -> Layout:
-    return entry._origin.source.descriptor.layout if isinstance(entry._origin, _Origin) else NESTED
+    return _origin_of(entry).source.layout
 
 
-def _encode_field(
-    codec: FieldCodec, items: Sequence[Any], old_items: list[Any], old_values: list[Value]
-) -> list[Value]:
+def _origin_of(entry: Entry) -> _Origin:
+    return entry._origin if isinstance(entry._origin, _Origin) else _blank()
+
+
+def _encode_field(source: Descriptor, codec: FieldCodec, items: Sequence[Any]) -> list[Value]:
     """Return the text of each item in a field. An unchanged item keeps its old text."""
+    name = codec.field.name
+    old_values = source.values(name) if name in source.layout.places else []
     # Items can be changed and so cannot be hashed; their repr stands for them.
-    old_texts = dict(zip(map(repr, old_items), old_values, strict=True))
+    old_texts = dict(zip(map(repr, codec.decode_or_keep(old_values)), old_values, strict=True))
     return [
         old_texts.get(repr(item)) or codec.encode(item, index) for index, item in enumerate(items)
     ]
@@ -290,11 +292,12 @@ def _check_no_new_fault(data: bytes, before: Descriptor, *, is_new: bool) -> Non
 
 
 @cache
-def _blank() -> _Source:
+def _blank() -> _Origin:
     """Return the empty descriptor that a new entry is written as an edit of."""
     optional = [tag for tag in _WRITTEN_WHEN_EMPTY if not PLACES[tag].declaration.required]
     containers = "".join(f"  <{tag}>\n  </{tag}>\n" for tag in optional)
-    return _Source(f"{_PROLOG}<entry>\n  <name></name>\n{containers}</entry>\n".encode(), None)
+    data = f"{_PROLOG}<entry>\n  <name></name>\n{containers}</entry>\n".encode()
+    return _Origin(_parse_source(data, None), None, data, items={}, members={})
 
 
 def _read_path(path: str) -> bytes:

@@ -112,6 +112,7 @@ class FieldCodec:
         self.has_text = place.has_text
         self.scalars = [Scalar(place, part, _member(field, place, part)) for part in place.parts]
         self._value_in = attrgetter(field.name)
+        self._members_in = attrgetter(*fields_of(field.item_type)) if field.is_record else None
 
     def items_in(self, entry: Entry) -> Sequence[Any]:
         """Return the field's value as a list, also if the field holds only one."""
@@ -121,6 +122,12 @@ class FieldCodec:
         if not isinstance(value, list | tuple):
             raise ValidationError(f"{self.field.name}: expected a list, not {quoted(value)}")
         return value
+
+    def members_of(self, items: Sequence[Any]) -> list[object]:
+        """Return what each item holds now, in a form that later edits of the item do not change."""
+        if self._members_in is None:
+            return list(items)
+        return [item if isinstance(item, Refused) else self._members_in(item) for item in items]
 
     def assign(self, entry: Entry, items: list[Any]) -> None:
         """Set the field from a list, also if the field holds only one value."""

@@ -1,8 +1,11 @@
 """Which item a comment or an unknown attribute belongs to, whatever happens to the list."""
 
+import pickle
 import re
 from copy import deepcopy
+from dataclasses import replace
 from itertools import count
+from operator import attrgetter
 
 import pytest
 from hypothesis import given, settings
@@ -14,6 +17,7 @@ from samplesinfo.text import differences
 from tests.support.helpers import NAME, put, sms, xml
 
 SM50, SM75, SM80, SM90 = sms(50, 75, 80, 90)
+CLONES = [lambda entry: entry, deepcopy, lambda entry: pickle.loads(pickle.dumps(entry))]
 
 
 @pytest.mark.parametrize(
@@ -152,6 +156,7 @@ class Ownership(RuleBasedStateMachine):
         self.entry, self.owned = si.loads(data), _belongings(data)
         self.comments_above = set(re.findall(r"<!--above\d+-->", data.decode()))
         self.heading, self.order = [], list(self.owned)
+        self.unrenamed, self.replaced = set(self.owned), set()
         first, *others = self.owned.values() or [([], None, None)]
         if first[0] and not any(above for above, _, _ in others):
             self.heading = first[0]
@@ -166,30 +171,40 @@ class Ownership(RuleBasedStateMachine):
     def edit_a_part(self, data, os):
         data.draw(st.sampled_from(self.entry.libraries)).os = os
 
-    # Each of these is saved at once: a new text in the place of a removed one would be an edit.
     @rule(data=st.data())
     def insert(self, data):
         at = data.draw(st.integers(0, len(self.entry.libraries)))
         self.entry.libraries.insert(at, si.Library(name=next(self.fresh_names)))
-        self.check_and_reload()
 
     @precondition(lambda self: self.entry.libraries)
     @rule(data=st.data())
     def remove(self, data):
         self.entry.libraries.remove(data.draw(st.sampled_from(self.entry.libraries)))
-        self.check_and_reload()
 
     @precondition(lambda self: self.entry.libraries)
-    @rule(data=st.data())
-    def correct_a_name(self, data):
-        self.check_and_reload()
-        library, name = data.draw(st.sampled_from(self.entry.libraries)), next(self.fresh_names)
-        self.owned[name] = self.owned.pop(library.name)
-        library.name = name
-        self.check_and_reload()
+    @rule(data=st.data(), keeps_text=st.booleans())
+    def put_a_new_object_in_its_place(self, data, keeps_text):
+        at = data.draw(st.integers(0, len(self.entry.libraries) - 1))
+        name = self.entry.libraries[at].name
+        # A text that is not in the file belongs to no item there, once its object has gone.
+        is_same_item = keeps_text and name in self.unrenamed
+        self.entry.libraries[at] = si.Library(name=name if is_same_item else next(self.fresh_names))
+        self.replaced |= {name} if is_same_item else set()
 
-    def check_and_reload(self):
-        self.each_item_has_what_it_owns()
+    @precondition(lambda self: any(each.name not in self.replaced for each in self.entry.libraries))
+    @rule(data=st.data())
+    def rename(self, data):
+        loaded = [each for each in self.entry.libraries if each.name not in self.replaced]
+        library, name = data.draw(st.sampled_from(loaded)), next(self.fresh_names)
+        self.owned[name] = self.owned.pop(library.name, ([], None, None))
+        library.name = name
+
+    @rule(clone=st.sampled_from(CLONES))
+    def carry_on_with_a_copy(self, clone):
+        self.entry = clone(self.entry)
+
+    @rule()
+    def save_and_reload(self):
         self.load(si.dumps(self.entry))
 
     @invariant()
@@ -208,7 +223,7 @@ class Ownership(RuleBasedStateMachine):
 
 
 TestOwnership = Ownership.TestCase
-TestOwnership.settings = settings(stateful_step_count=8)
+TestOwnership.settings = settings(stateful_step_count=10)
 
 
 def libraries(*lines):
@@ -230,7 +245,7 @@ def test_of_two_items_with_one_text_the_more_similar_is_the_one_that_was_edited(
     assert si.dumps(entry) == libraries(mac(""))
 
 
-@pytest.mark.parametrize("copy", [lambda entry: entry, deepcopy])
+@pytest.mark.parametrize("copy", CLONES, ids=["itself", "deepcopy", "pickle"])
 def test_an_item_with_no_text_keeps_its_comment_when_it_is_moved_and_edited(copy):
     entry = copy(si.loads(envs(ENV("x86_64", "linux") + "<!-- CI -->", ENV("arm", "qnx"))))
     entry.supported_envs.env[0].platform = "windows"
@@ -249,3 +264,72 @@ def test_remove_with_add_passes_nothing_on_even_to_the_same_text(cli):
     path = put(NAME, libraries('<library os="linux">GL</library> <!-- linux -->'))
     cli("""edit --remove libraries=GL --add 'libraries={"name": "GL", "os": "qnx"}'""")
     assert path.read_bytes() == libraries('<library os="qnx">GL</library>')
+
+
+# For each field of objects: its container, the form of an item, and the member with its text.
+OBJECTS = {
+    "libraries": ("libraries", "<library{}>{}</library>", "name"),
+    "keyconcepts": ("keyconcepts", "<concept{}>{}</concept>", "text"),
+    "includepaths": ("includepaths", "<path{}>{}</path>", "path"),
+    "scopes": ("scopes", "<scope{}>1:{}</scope>", "topic"),
+    "postbuildevent.event": ("postbuildevent", "<event{}>{}</event>", "command"),
+    "supported_envs.env": ("supported_envs", "<env{}><arch>{}</arch></env>", "arch"),
+}
+
+
+def document(field, *texts):
+    """A descriptor with these items. One whose text ends in ! has a comment and an attribute."""
+    container, item, _ = OBJECTS[field]
+    lines = [
+        item.format(" x='1'", text[:-1]) + " <!--mine-->" if "!" in text else item.format("", text)
+        for text in texts
+    ]
+    return xml(f"<{container}>", *lines, f"</{container}>")
+
+
+@pytest.mark.parametrize("field", OBJECTS)
+def test_a_new_object_with_a_new_text_is_a_new_item(field):
+    entry = si.loads(document(field, "a", "b!"))
+    items = attrgetter(field)(entry)
+    items[1] = replace(items[1], **{OBJECTS[field][2]: "c"})
+    assert b"".join(si.dumps(entry).split()) == b"".join(document(field, "a", "c").split())
+
+
+@pytest.mark.parametrize("field", OBJECTS)
+def test_an_object_that_is_edited_and_moved_is_the_same_item(field):
+    entry = si.loads(document(field, "a!", "b", "c"))
+    items = attrgetter(field)(entry)
+    setattr(items[0], OBJECTS[field][2], "z")
+    items.append(items.pop(0))
+    assert si.dumps(entry) == document(field, "b", "c", "z!")
+
+
+@pytest.mark.parametrize(("gone", "left"), [(0, "a"), (1, "a!")])
+def test_of_two_equal_objects_the_one_that_was_removed_goes(gone, left):
+    entry = si.loads(document("libraries", "a!", "a"))
+    del entry.libraries[gone]
+    assert si.dumps(entry) == document("libraries", left)
+
+
+def test_an_object_comes_before_a_new_one_with_its_old_text():
+    entry = si.loads(document("libraries", "a!"))
+    entry.libraries[0].name = "b"
+    entry.libraries.insert(0, si.Library(name="a"))
+    assert si.dumps(entry) == document("libraries", "a", "b!")
+
+
+def test_an_object_that_is_listed_twice_keeps_its_comment_where_it_was():
+    entry = si.loads(document("libraries", "a", "b!"))
+    entry.libraries.insert(0, entry.libraries[1])
+    assert si.dumps(entry) == document("libraries", "b", "a", "b!")
+
+
+def test_edit_follows_the_objects_of_a_deep_copy_that_is_returned():
+    def renamed(entry):
+        entry = deepcopy(entry)
+        entry.libraries[0].name = "b"
+        return entry
+
+    path = put(NAME, document("libraries", "a!"))
+    si.edit(renamed)
+    assert path.read_bytes() == document("libraries", "b!")

@@ -21,6 +21,8 @@ class Renames(NamedTuple):
     """The value that each old value was edited into, or None if it was removed."""
     by_place: bool = True
     """Whether a new value in an old one's place is guessed to be an edit of it."""
+    same_objects: Sequence[int | None] = ()
+    """If items are objects, the index that each new one had among the old ones, or None."""
 
 
 class ItemWriter(Protocol):
@@ -92,9 +94,9 @@ def insert_in_order(
 class Origins:
     """Works out which old item each new one is. `of[index]` is the old index, or None.
 
-    A new item is the old one with the same value, or else the most similar one with the same text,
-    or else the one whose place it takes. From `a b c` to `c B`, `c` has moved. `B` is new, because
-    it does not stand where `a` or `b` stood.
+    A new item is the old one that is the same object, or else the one with the same value, or else
+    the most similar one with the same text, or else the one whose place it takes. From `a b c` to
+    `c B`, `c` has moved. `B` is new, because it does not stand where `a` or `b` stood.
     """
 
     def __init__(
@@ -102,15 +104,23 @@ class Origins:
     ) -> None:
         self._old = [renames.known.get(value, value) for value in old]
         self._new = new
+        # An object that is on both sides goes by its old index, whatever its value has become.
+        old_keys: list[Hashable] = list(self._old)
+        new_keys: list[Hashable] = list(new)
+        for index, origin in enumerate(renames.same_objects):
+            if origin is not None:
+                old_keys[origin] = new_keys[index] = origin
+
         self.of: list[int | None] = list(range(len(old)))
         self._unclaimed: list[int] = []
         # Going backwards keeps the indexes of the earlier stretches valid.
-        for removed, added in reversed(list(differences(self._old, new))):
+        for removed, added in reversed(list(differences(old_keys, new_keys))):
             self.of[removed.start : removed.stop] = [None] * len(added)
             self._unclaimed += reversed(removed)
         if not self._unclaimed or None not in self.of:
             return
 
+        self._claim_moved(renames.same_objects)
         self._claim_by(lambda value: value)
         if isinstance(old[0], tuple) and has_text:
             for part in range(1, len(old[0])):
@@ -122,6 +132,14 @@ class Origins:
     def gaps(self) -> list[tuple[range, range]]:
         """Return the stretches of old and new items that do not stay where they are."""
         return list(differences(range(len(self._old)), self.of))
+
+    def _claim_moved(self, same_objects: Sequence[int | None]) -> None:
+        """Match each object that has moved. If it is now in the list twice, one of those is new."""
+        spare = set(self._unclaimed)
+        for index, origin in enumerate(same_objects):
+            if self.of[index] is None and origin in spare:
+                self.of[index] = origin
+                spare.remove(origin)
 
     def _claim_by(self, key: Callable[[Value], Hashable]) -> None:
         """Match each new item that has no origin yet with a spare old one that has the same key."""

@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from copy import copy
 from functools import partial
 from typing import Any
 
 from samplesinfo.arch.change import Change
 from samplesinfo.arch.sm import SmArch
-from samplesinfo.codec import decode, encode
+from samplesinfo.codec import as_edit_of, decode, encode
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.parse import parse
 from samplesinfo.errors import Notice, ValidationError, quoted, wrong_type
@@ -57,10 +56,9 @@ def edit(
         entry = decode(data, path)
         if where and not where(entry):
             return data, Outcome(path, Status.NOT_SELECTED)
-        had_archs, origin = bool(entry.sm_archs), entry._origin
+        had_archs = bool(entry.sm_archs)
         if isinstance(returned := change(entry), Entry):
-            entry = copy(returned)
-            entry._origin = origin  # So that it is written as an edit of this file.
+            entry = as_edit_of(entry, returned)
         emptied = had_archs and not entry.sm_archs
         return encode(entry), Outcome(path, Status.UNCHANGED, emptied=emptied)
 
