@@ -17,7 +17,7 @@ _Stored = TypeVar("_Stored")
 
 def as_sm(value: Any) -> Any:
     """Return a clear spelling of an SM as an `SmArch`, and any other value as it is."""
-    if isinstance(value, SmArch | Refused) or not isinstance(value, str):
+    if isinstance(value, (SmArch, Refused)) or not isinstance(value, str):
         return value
     try:
         return SmArch(value)
@@ -37,7 +37,7 @@ class SmList(list[_Item]):
     @classmethod
     def of(cls, value: Any) -> Any:
         """Return another kind of list or a tuple as this kind, and any other value as it is."""
-        return cls(value) if isinstance(value, list | tuple) and type(value) is not cls else value
+        return cls(value) if type(value) is not cls and isinstance(value, (list, tuple)) else value
 
     def append(self, arch: _Item | str, /) -> None:
         super().append(self._convert(arch))

@@ -8,7 +8,7 @@ from typing import Any
 from samplesinfo.arch.sm import SmArch
 from samplesinfo.document.syntax import forbidden_in
 from samplesinfo.errors import ValidationError, quoted
-from samplesinfo.layout.list_edits import Record, Value
+from samplesinfo.layout.list_edits import Value
 from samplesinfo.layout.nested import NESTED, PLACES, field_name
 from samplesinfo.layout.place import Part, Place
 from samplesinfo.model import Entry, Scope
@@ -111,6 +111,8 @@ class FieldCodec:
         self.is_plain = place.is_plain
         self.has_text = place.has_text
         self.scalars = [Scalar(place, part, _member(field, place, part)) for part in place.parts]
+        self._decoders = [scalar.decode for scalar in self.scalars]
+        self._member_names = [scalar.field.name for scalar in self.scalars]
         self._value_in = attrgetter(field.name)
         self._members_in = attrgetter(*fields_of(field.item_type)) if field.is_record else None
 
@@ -119,7 +121,7 @@ class FieldCodec:
         value = self._value_in(entry)
         if not self.field.many:
             return [] if value is None and self.field.optional else [value]
-        if not isinstance(value, list | tuple):
+        if not isinstance(value, (list, tuple)):
             raise ValidationError(f"{self.field.name}: expected a list, not {quoted(value)}")
         return value
 
@@ -139,23 +141,24 @@ class FieldCodec:
 
     def decode(self, values: list[Any]) -> list[Any]:
         """Return the typed items. Raises ValidationError for a text that the schema refuses."""
-        if self.is_plain:
-            return list(map(self.scalars[0].decode, values))
-        return [self._decode_record(record, keep_refused=False) for record in values]
+        return self._decode(values, self._decoders)
 
     def decode_or_keep(self, values: list[Any]) -> list[Any]:
         """Return the typed items, with a `Refused` for each text that the schema refuses."""
-        if self.is_plain:
-            return list(map(self.scalars[0].decode_or_keep, values))
-        return [self._decode_record(record, keep_refused=True) for record in values]
+        return self._decode(values, [scalar.decode_or_keep for scalar in self.scalars])
 
-    def _decode_record(self, record: Record, *, keep_refused: bool) -> object:
-        members = {}
-        for scalar, text in zip(self.scalars, record, strict=True):
-            if text is not None:
-                decode = scalar.decode_or_keep if keep_refused else scalar.decode
-                members[scalar.field.name] = decode(text)
-        return self.field.item_type(**members)
+    def _decode(self, values: list[Any], decoders: list[Callable[[str], Any]]) -> list[Any]:
+        """Return the typed items, given the function that decodes each part."""
+        if self.is_plain:
+            return list(map(decoders[0], values))
+        items = []
+        for record in values:
+            members = {}
+            for part, text in enumerate(record):
+                if text is not None:
+                    members[self._member_names[part]] = decoders[part](text)
+            items.append(self.field.item_type(**members))
+        return items
 
     def encode(self, item: object, index: int = 0) -> Value:
         """Return the text of an item, or of each of its parts. `index` is for error messages."""

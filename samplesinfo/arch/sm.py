@@ -135,7 +135,8 @@ def insertion_index(archs: Iterable[SmArch], new: SmArch) -> int:
 
     The list need not be sorted.
     """
-    smaller = [(arch, index) for index, arch in enumerate(archs) if arch < new]
+    limit = _rank(new)
+    smaller = [(rank, index) for index, rank in enumerate(map(_rank, archs)) if rank < limit]
     if not smaller:
         return 0
     _, nearest = max(smaller)

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -63,10 +63,18 @@ def own_text(element: Element) -> str:
     return text + "".join([child.tail or "" for child in element]) if len(element) else text
 
 
+def texts_of(document: Document, elements: Iterable[Element]) -> list[str]:
+    """Return each element's own text without padding. White space in CDATA or a reference stays."""
+    texts = []
+    for element in elements:
+        text = own_text(element) if len(element) else element.text or ""
+        texts.append(text if text.strip(WHITESPACE) == text else Content(document, element).value)
+    return texts
+
+
 def text_of(document: Document, element: Element) -> str:
-    """Return the element's own text without padding. White space in CDATA or a reference stays."""
-    text = own_text(element)
-    return text if text.strip(WHITESPACE) == text else Content(document, element).value
+    """Return what `texts_of` gives for one element."""
+    return texts_of(document, [element])[0]
 
 
 def stray_text(document: Document, parent: Element) -> Iterator[tuple[int, str]]:

@@ -195,6 +195,8 @@ class _Parser:
 
 def _parent_past_limit(holder: Element) -> Element | None:
     """Return an element whose children are nested deeper than the limit, or None."""
+    if len(list(filter(len, holder.iter()))) <= MAX_DEPTH:  # Too few have children to nest so deep.
+        return None
     parents = [holder]
     for _ in range(MAX_DEPTH):
         parents = [child for parent in parents for child in filter(len, parent)]

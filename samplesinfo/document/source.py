@@ -13,7 +13,7 @@ from samplesinfo.text import LINE_BREAK, LineIndex, must_match
 
 _UP_TO_START_TAG = re.compile(
     rf"""
-    (?: [^<]++ | </ | {OPAQUE} | {DECLARATION} )*+  # anything but a start tag
+    [^<]*+ (?: (?=<[/!?]) (?: </ | {OPAQUE} | {DECLARATION} ) [^<]*+ )*+  # anything but a start tag
     (?: < | \Z )
     """,
     FLAGS,

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element
 
-from samplesinfo.document.content import text_of
+from samplesinfo.document.content import texts_of
 from samplesinfo.document.editor import Editor, NewElement, Node
 from samplesinfo.document.source import Document
 from samplesinfo.layout.list_edits import Item, Renames, Value, edit_list, insert_in_order
@@ -155,13 +155,14 @@ class Place:
 
 
 def _read_texts(document: Document, elements: list[Element], datatype: Datatype) -> list[str]:
-    texts = [text_of(document, element) for element in elements]
+    texts = texts_of(document, elements)
     return list(map(datatype.clean, texts)) if datatype.has_usual_spelling else texts
 
 
 def _read_part(document: Document, elements: list[Element], part: Part) -> list[str | None]:
     if part.kind == "attribute":
-        return [part.datatype.clean(e.get(part.name, "").strip()) or None for e in elements]
+        texts = [element.get(part.name) for element in elements]
+        return [(text and part.datatype.clean(text.strip())) or None for text in texts]
     if part.kind == "child":
         elements = [_only_child(document, element, part.name) for element in elements]
     return [text or None for text in _read_texts(document, elements, part.datatype)]
