@@ -9,6 +9,15 @@ from samplesinfo.storage import store
 
 SOURCE_ENDINGS = (".cu", ".cpp", ".cc", ".cxx", ".c")
 
+_CANNOT_BE_CHECKED = re.compile(
+    r"""
+    \$                    # a variable
+    | ://                 # a URL
+    | ^[^*?]*+ [*?] .* /  # a wildcard for folders
+    | ^//                 # a share, which Windows would reach out to
+    """,
+    re.VERBOSE | re.DOTALL,
+)
 _MAY_HAVE_MAIN = re.compile(rb"main\s*\(")
 _TOKEN = re.compile(
     rb"""
@@ -31,6 +40,16 @@ def portable(path: str) -> str:
 def is_absolute(path: str) -> bool:
     """Tell whether a path is absolute on POSIX or on Windows."""
     return path.startswith(("/", "\\")) or path[1:3] in (":/", ":\\")
+
+
+def can_be_checked(path: str) -> bool:
+    """Tell whether a descriptor's path is one that can be looked for on this machine."""
+    return not _CANNOT_BE_CHECKED.search(path.replace("\\", "/"))
+
+
+def must_exist(include_path: str, limits: Iterable[str | None]) -> bool:
+    """Tell whether every checkout needs an include path, given its limits to a system or CPU."""
+    return can_be_checked(include_path) and not is_absolute(include_path) and not any(limits)
 
 
 def relative_path(path: str, start: str) -> str:

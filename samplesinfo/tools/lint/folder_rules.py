@@ -1,7 +1,6 @@
 """Rules that compare a descriptor with its folder, and with the files in that."""
 
 import os
-import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import partial
@@ -15,7 +14,7 @@ from samplesinfo.tools.lint.lookalikes import Lookalikes
 from samplesinfo.tools.lint.rule import rule
 from samplesinfo.tools.lint.subject import BuildSubject, Subject
 from samplesinfo.tree import git
-from samplesinfo.tree.sources import is_absolute
+from samplesinfo.tree.sources import can_be_checked, must_exist
 
 _FILE_FIELDS = (
     "primary_file",
@@ -24,15 +23,6 @@ _FILE_FIELDS = (
     "sources.extraheader",
     "sources.extranone",
     "whitepaper",
-)
-_CANNOT_BE_CHECKED = re.compile(
-    r"""
-    \$                    # a variable
-    | ://                 # a URL
-    | ^[^*?]*+ [*?] .* /  # a wildcard for folders
-    | ^//                 # a share, which Windows would reach out to
-    """,
-    re.VERBOSE | re.DOTALL,
 )
 _MOST_SHOWN = 3
 
@@ -54,7 +44,7 @@ def missing_file(subject: Subject) -> Iterator[Fault]:
     for named in _named_paths(subject):
         name = os.fsdecode(named.text.replace("\\", "/").encode())  # Also in an ASCII locale.
         name += named.ending
-        if _CANNOT_BE_CHECKED.search(name) or lookalikes.exists(name):
+        if not can_be_checked(name) or lookalikes.exists(name):
             continue
         if named.element.tag == "ptx" and lookalikes.exists(f"src/{name}"):
             continue
@@ -77,7 +67,7 @@ def _named_paths(subject: Subject) -> Iterator[_NamedPath]:
         yield _NamedPath(element, str(value), "" if str(value).endswith(".cu") else ".cu")
     for value, element in subject.items("includepaths"):
         path, *limits = [value] if isinstance(value, str) else value
-        if path and not any(limits) and not is_absolute(path):
+        if path and must_exist(path, limits):
             yield _NamedPath(element, path, is_folder=True)
 
 
