@@ -24,10 +24,10 @@ from samplesinfo.tree.names import FileKind
 _LONGEST_CACHED = 300
 
 _REST_OF_LINE = r"(?: [^\r\n\\]++ | \\\r\n | \\[\s\S]? )*+"
-_IDLE_LINES = rf"(?: [ \t]*+ (?: \# {_REST_OF_LINE} )? (?: [\r\n] | \Z ) )*+"  # Blank, or comments.
-_OPENING = re.compile(rf"\ufeff? {_IDLE_LINES}", re.VERBOSE)
+_EMPTY_LINES = rf"(?: [ \t]*+ (?: \# {_REST_OF_LINE} )? (?: [\r\n] | \Z ) )*+"  # Or comments.
+_OPENING = re.compile(rf"\ufeff? {_EMPTY_LINES}", re.VERBOSE)
 _LINE = re.compile(_REST_OF_LINE, re.VERBOSE)
-_LINE_AND_IDLE_LINES = re.compile(rf"(?=[\s\S]) {_REST_OF_LINE} {_IDLE_LINES}", re.VERBOSE)
+_LINE_AND_EMPTY_LINES = re.compile(rf"(?=[\s\S]) {_REST_OF_LINE} {_EMPTY_LINES}", re.VERBOSE)
 _COMMENT = re.compile(rf"\# {_REST_OF_LINE}", re.VERBOSE)
 
 _MODIFIERS = r"(?: (?: export | override | private ) [ \t]++ )*+"
@@ -69,6 +69,8 @@ _TWO_SIDES = re.compile(
 
 
 class Makefile(Reader):
+    """A Makefile, in which each logical line is a statement, and so is a whole `define`."""
+
     kind = FileKind.MAKEFILE
     list_variable = "SMS"
     item = re.compile(rf"(?P<sm> (?P<code> {CODE} ) )", re.VERBOSE)
@@ -83,22 +85,27 @@ class Makefile(Reader):
         self._conditionals.finish()
 
     def _find_statements(self) -> list[int]:
+        """Return where each statement starts, and note the recipes, conditionals and defines.
+
+        A line that starts with a tab is a recipe only after a rule. Conditionals end no rule:
+
+            app: app.cu
+            ifdef DEBUG
+            <tab>nvcc -G app.cu
+        """
         first = _end_of(_OPENING, self.text, 0)
-        texts = _LINE_AND_IDLE_LINES.findall(self.text, first)
+        texts = _LINE_AND_EMPTY_LINES.findall(self.text, first)
         lines = zip(accumulate(map(len, texts), initial=first), texts, strict=False)
         starts = []
         last_plain_line = ""
-        is_in_rule: bool | None = False  # None until a tab makes it matter.
         for start, line in lines:
             starts.append(start)
-            if line[0] == "\t" and is_in_rule is None:
-                is_in_rule = bool(_RULE.match(hide_calls(last_plain_line)))
-            if line[0] == "\t" and is_in_rule:
+            if line[0] == "\t" and _is_rule(last_plain_line):
                 self._recipes.add(start)
                 continue
             match _keyword_of(line[:_LONGEST_CACHED]):
                 case "":
-                    last_plain_line, is_in_rule = line, None
+                    last_plain_line = line
                 case "if":
                     self._conditionals.enter(start)
                 case "endif":
@@ -107,7 +114,7 @@ class Makefile(Reader):
                     self._conditionals.switch(start, has_condition=keyword == "elif")
                 case "define":
                     self._end_of_define[start] = self._skip_define(start, lines)
-                    is_in_rule = False
+                    last_plain_line = ""
         return starts
 
     def _skip_define(self, start: int, lines: Iterator[tuple[int, str]]) -> int:
@@ -129,12 +136,14 @@ class Makefile(Reader):
         elif start in self._recipes:
             read = _read_recipe
         try:
-            kind, name, _, length, words, _, test, condition = read(source)
+            statement = read(source)
         except ParseError as error:
             raise self.error_at(start, error.message) from None
-        words = [Word(start + word.start, *word[1:]) for word in words]
+        words = [Word(start + word.start, *word[1:]) for word in statement.words]
         branch = self._conditionals.branch_at(start)
-        return Statement(kind, name, start, start + length, words, branch, test, condition)
+        return statement._replace(
+            start=start, end=start + statement.end, words=words, branch=branch
+        )
 
     def value(self, statement: Statement) -> str:
         """Return what an assignment assigns, a rule's prerequisites, or else the whole line."""
@@ -168,13 +177,19 @@ class Makefile(Reader):
 
     def comments(self) -> Iterator[tuple[int, int]]:
         position = 0
-        for kind, _, start, end, *_ in self.statements():
+        for statement in self.statements():
+            start, end = statement.start, statement.end
             yield from map(re.Match.span, _COMMENT.finditer(self.text, position, start))
-            if kind in (Kind.RECIPE, Kind.DEFINE):
+            if statement.kind in (Kind.RECIPE, Kind.DEFINE):
                 comments = _shell_comments(self.text[start:end])
                 yield from ((start + first, start + last) for first, last in comments)
             position = end
         yield from map(re.Match.span, _COMMENT.finditer(self.text, position))
+
+
+@lru_cache(maxsize=1)  # Each line of a recipe asks.
+def _is_rule(line: str) -> bool:
+    return bool(_RULE.match(hide_calls(line)))
 
 
 @lru_cache(maxsize=1024)  # A tree's Makefiles share most of their lines.
@@ -204,10 +219,10 @@ def _read_line(source: str) -> Statement:
         kind = Kind.APPEND if assignment["operator"] == "+=" else Kind.ASSIGNMENT
         is_for_shell = assignment["operator"] == "!="
         name = source[slice(*assignment.span("name"))]
-        like = Word(
+        template = Word(
             role=Role.OTHER if is_for_shell else Role.ITEM, variable=name, is_in_call=is_for_shell
         )
-        return _statement(kind, name, source, assignment.end(), like)
+        return _statement(kind, name, source, assignment.end(), template)
     if rule := _RULE.match(code):
         return _statement(Kind.RULE, source[: rule.end("targets")].strip(), source, 0, Word())
     return _statement(Kind.OTHER, "", source, 0, Word())
@@ -226,6 +241,7 @@ def _read_define(source: str) -> Statement:
 
 
 def _read_conditional(source: str, directive: re.Match[str]) -> Statement:
+    """Return the statement for `ifdef A`, `ifeq (a,b)`, `ifeq "a" "b"`, `else` and their like."""
     keyword, rest = directive["keyword"].lower(), source[directive.end() :].strip()
     whole = Statement(Kind.CONDITIONAL, "", 0, len(source), ())
     if keyword.endswith("def"):
@@ -239,24 +255,26 @@ def _read_conditional(source: str, directive: re.Match[str]) -> Statement:
     spans = [sides.span("left"), sides.span("right")]
     left, right = (source[start:end].strip() for start, end in spans)
     may_be_sms = re.search(r"[0-9$]", left) and re.search(r"[0-9$]", right)
-    like = Word(role=Role.COMPARED if may_be_sms else Role.PROBED)
+    template = Word(role=Role.COMPARED if may_be_sms else Role.PROBED)
     if "$" not in left:
         left, right = right, left
     condition = Condition(left, "!=" if keyword.endswith("neq") else "==", right)
     return whole._replace(
-        words=[word for span in spans for word in words_in(source, *span, like)],
+        words=[word for span in spans for word in words_in(source, *span, template)],
         test=str(condition),
         condition=condition,
     )
 
 
-def _statement(kind: Kind, name: str, source: str, start_of_words: int, like: Word) -> Statement:
+def _statement(
+    kind: Kind, name: str, source: str, start_of_words: int, template: Word
+) -> Statement:
+    """Return a statement whose words take their role and variable from `template`."""
     comments = Ranges(_shell_comments(source) if kind in (Kind.RECIPE, Kind.DEFINE) else ())
-    words = words_in(source, start_of_words, len(source), like)
+    words = words_in(source, start_of_words, len(source), template)
     test = source if _HAS_A_TEST.search(source) else ""
-    return Statement(
-        kind, name, 0, len(source), [w for w in words if w.start not in comments], (), test
-    )
+    uncommented = [word for word in words if word.start not in comments]
+    return Statement(kind, name, 0, len(source), uncommented, test=test)
 
 
 def _shell_comments(source: str) -> Iterator[tuple[int, int]]:
