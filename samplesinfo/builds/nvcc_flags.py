@@ -3,79 +3,108 @@
 import re
 import shlex
 from collections.abc import Iterable, Iterator
+from enum import Enum, auto
 from typing import NamedTuple
 
-# The options that take a value and that we act on: the long name, by the short one.
-_WITH_A_VALUE = {
-    "-D": "--define-macro",
-    "-I": "--include-path",
-    "-L": "--library-path",
-    "-MF": "--dependency-output",
-    "-MT": "--dependency-target-name",
-    "-O": "--optimize",
-    "-Ofc": "--Ofast-compile",
-    "-U": "--undefine-macro",
-    "-Xarchive": "--archive-options",
-    "-Xcompiler": "--compiler-options",
-    "-Xcudafe": "-Xcudafe",
-    "-Xfatbin": "-Xfatbin",
-    "-Xlinker": "--linker-options",
-    "-Xnvlink": "--nvlink-options",
-    "-Xptxas": "--ptxas-options",
-    "-arch": "--gpu-architecture",
-    "-ccbin": "--compiler-bindir",
-    "-code": "--gpu-code",
-    "-cudart": "--cudart",
-    "-default-stream": "--default-stream",
-    "-gencode": "--generate-code",
-    "-include": "--pre-include",
-    "-isystem": "--system-include",
-    "-l": "--library",
-    "-m": "--machine",
-    "-o": "--output-file",
-    "-odir": "--output-directory",
-    "-optf": "--options-file",
-    "-rdc": "--relocatable-device-code",
-    "-std": "--std",
-    "-t": "--threads",
-    "-x": "--x",
-}
-_SWITCHES = {
-    "-E": "--preprocess",
-    "-M": "--generate-dependencies",
-    "-MD": "--generate-dependencies-with-compile",
-    "-MM": "--generate-nonsystem-dependencies",
-    "-MMD": "--generate-nonsystem-dependencies-with-compile",
-    "-MP": "--generate-dependency-targets",
-    "-G": "--device-debug",
-    "-c": "--compile",
-    "-cubin": "--cubin",
-    "-cuda": "--cuda",
-    "-dc": "--device-c",
-    "-dlink": "--device-link",
-    "-dlto": "--dlink-time-opt",
-    "-dw": "--device-w",
-    "-ewp": "--extensible-whole-program",
-    "-fatbin": "--fatbin",
-    "-g": "--debug",
-    "-lib": "--lib",
-    "-lineinfo": "--generate-line-info",
-    "-link": "--link",
-    "-ltoir": "--ltoir",
-    "-m64": "--m64",
-    "-pg": "--profile",
-    "-ptx": "--ptx",
-    "-run": "--run",
-    "-shared": "--shared",
-    "-w": "--disable-warnings",
-}
-_SHORT_NAMES = {
-    **{
-        name: short for short, long in (_WITH_A_VALUE | _SWITCHES).items() for name in (short, long)
+
+class Purpose(Enum):
+    """What an option is for. The first six choose what nvcc makes; of two, the later one wins."""
+
+    PROGRAM = auto()
+    SHARED_LIBRARY = auto()
+    STATIC_LIBRARY = auto()
+    OBJECT = auto()
+    DEVICE_CODE = auto()
+    PREPROCESSING = auto()
+    OUTPUT = auto()
+    SMS = auto()
+    HOST_COMPILER = auto()
+    HOUSEKEEPING = auto()  # It serves the build tool, or says what is so anyway.
+    SEARCHING = auto()
+    LINKING = auto()
+    COMPILING = auto()
+
+
+# The options that we act on, each with its long name. That ends in "=" if it takes a value.
+_OPTIONS = {
+    Purpose.PROGRAM: {"-link": "--link", "-run": "--run"},
+    Purpose.SHARED_LIBRARY: {"-shared": "--shared"},
+    Purpose.STATIC_LIBRARY: {"-lib": "--lib"},
+    Purpose.OBJECT: {
+        "-c": "--compile",
+        "-dc": "--device-c",
+        "-dlink": "--device-link",
+        "-dw": "--device-w",
     },
-    "-lto": "-dlto",
-    "--lto": "-dlto",
-    "-ldir": "-ldir",
+    Purpose.DEVICE_CODE: {"-cubin": "--cubin", "-fatbin": "--fatbin", "-ptx": "--ptx"},
+    Purpose.PREPROCESSING: {
+        "-E": "--preprocess",
+        "-M": "--generate-dependencies",
+        "-MM": "--generate-nonsystem-dependencies",
+        "-cuda": "--cuda",
+    },
+    Purpose.OUTPUT: {
+        "-MF": "--dependency-output=",
+        "-MT": "--dependency-target-name=",
+        "-ltoir": "--ltoir",
+        "-o": "--output-file=",
+        "-odir": "--output-directory=",
+    },
+    Purpose.SMS: {
+        "-arch": "--gpu-architecture=",
+        "-code": "--gpu-code=",
+        "-gencode": "--generate-code=",
+    },
+    Purpose.HOST_COMPILER: {"-ccbin": "--compiler-bindir="},
+    Purpose.HOUSEKEEPING: {
+        "-MD": "--generate-dependencies-with-compile",
+        "-MMD": "--generate-nonsystem-dependencies-with-compile",
+        "-MP": "--generate-dependency-targets",
+        "-m": "--machine=",
+        "-m64": "--m64",
+        "-t": "--threads=",
+    },
+    Purpose.SEARCHING: {"-I": "--include-path=", "-isystem": "--system-include="},
+    Purpose.LINKING: {
+        "-L": "--library-path=",
+        "-Xlinker": "--linker-options=",
+        "-Xnvlink": "--nvlink-options=",
+        "-cudart": "--cudart=",
+        "-l": "--library=",
+        "-rdc": "--relocatable-device-code=",
+    },
+    Purpose.COMPILING: {
+        "-D": "--define-macro=",
+        "-G": "--device-debug",
+        "-O": "--optimize=",
+        "-Ofc": "--Ofast-compile=",
+        "-U": "--undefine-macro=",
+        "-Xarchive": "--archive-options=",
+        "-Xcompiler": "--compiler-options=",
+        "-Xcudafe": "-Xcudafe=",
+        "-Xfatbin": "-Xfatbin=",
+        "-Xptxas": "--ptxas-options=",
+        "-default-stream": "--default-stream=",
+        "-dlto": "--dlink-time-opt",
+        "-ewp": "--extensible-whole-program",
+        "-g": "--debug",
+        "-include": "--pre-include=",
+        "-lineinfo": "--generate-line-info",
+        "-optf": "--options-file=",
+        "-pg": "--profile",
+        "-std": "--std=",
+        "-w": "--disable-warnings",
+        "-x": "--x=",
+    },
+}
+_PURPOSES = {short: purpose for purpose, names in _OPTIONS.items() for short in names}
+_LONG_NAMES = {short: long for names in _OPTIONS.values() for short, long in names.items()}
+_WITH_A_VALUE = {short for short, long in _LONG_NAMES.items() if long.endswith("=")}
+_SWITCHES = _LONG_NAMES.keys() - _WITH_A_VALUE
+_SHORT_NAMES = {
+    **{name: short for short, long in _LONG_NAMES.items() for name in (short, long.rstrip("="))},
+    **dict.fromkeys(["-lto", "--lto"], "-dlto"),
+    "-ldir": "-ldir",  # It is not the library "dir".
 }
 _ATTACHED_VALUE = re.compile(
     r"(?P<name> -[DILOUl] | -t(?=\d) ) (?P<value> .+ )", re.VERBOSE | re.DOTALL
@@ -94,6 +123,10 @@ class Flag(NamedTuple):
     value: str
     words: tuple[str, ...]
     """How it was written."""
+
+    @property
+    def purpose(self) -> Purpose:
+        return _PURPOSES.get(self.name, Purpose.COMPILING)
 
     @property
     def items(self) -> list[str]:

@@ -11,7 +11,7 @@ from samplesinfo.arch.nvcc import choose_toolkit
 from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rival_of
 from samplesinfo.arch.toolkit import NEWEST, Toolkit
 from samplesinfo.builds.built_archs import archs_built_in
-from samplesinfo.builds.make.description import BuildDescription, read_settings
+from samplesinfo.builds.make.description import BuildDescription, describe_makefile
 from samplesinfo.codec import decode, dumps
 from samplesinfo.document.directives import Directives, Verb
 from samplesinfo.document.editor import Editor
@@ -29,7 +29,7 @@ from samplesinfo.storage import store
 from samplesinfo.tree.names import DESCRIPTOR, FileKind, is_descriptor
 from samplesinfo.tree.sample import build_files_in, descriptor_in, makefile_in
 from samplesinfo.tree.search import StrPath, Tree
-from samplesinfo.tree.sources import main_file, portable, sources_in
+from samplesinfo.tree.sources import main_file, must_exist, portable, sources_in
 
 _Item = TypeVar("_Item")
 
@@ -99,8 +99,8 @@ def new(
     os.makedirs(place or os.curdir, exist_ok=True)
     store.create(os.path.join(place, DESCRIPTOR), data)
     if on_warning:
-        for doubt in make.doubts:
-            on_warning(doubt)
+        for warning in make.warnings:
+            on_warning(warning)
         for path in gone:
             cause = f"the copied include path {quoted(path)} is not there"
             on_warning(
@@ -116,11 +116,11 @@ def _learn_from_makefile(entry: Entry, folder: str, sources: list[str]) -> Build
     path = makefile_in(folder)
     if path is None:
         return BuildDescription()
-    make = read_settings(path)
+    make = describe_makefile(path)
     if make.runs_nothing and any(kind is FileKind.VCXPROJ for _, kind in build_files_in(folder)):
         entry.supported_envs = SupportedEnvs(env=[Env(platform="windows")])
         message = "it builds nothing, so the sample is marked as for Windows only"
-        return BuildDescription(doubts=[Notice(message, path)])
+        return BuildDescription(warnings=[Notice(message, path)])
 
     _extend(entry.includepaths, (SearchPath(path=each) for each in make.include_paths))
     _extend(entry.librarypaths, (SearchPath(path=each) for each in make.library_paths))
@@ -178,11 +178,10 @@ def _copy_settings(like: str, entry: Entry, folder: str) -> Entry:
 
 
 def _is_gone(search_path: SearchPath, folder: str) -> bool:
-    """Return whether a path to outside the sample, for every system, leads to no folder."""
+    """Return whether an include path leads out of the sample, to a folder that lint will miss."""
     path = portable(search_path.path)
-    is_plain = search_path == SearchPath(path=search_path.path) and "$" not in path
-    place = os.path.normpath(os.path.join(folder, path))
-    return is_plain and path.startswith("..") and not os.path.isdir(place)
+    is_needed = path.startswith("..") and must_exist(path, [search_path.os, search_path.arch])
+    return is_needed and not os.path.isdir(os.path.normpath(os.path.join(folder, path)))
 
 
 def _with_paths_excused(data: bytes, paths: list[str]) -> bytes:

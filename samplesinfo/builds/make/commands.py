@@ -35,6 +35,8 @@ _WRITES_A_SOURCE = re.compile(
 
 
 class Command(NamedTuple):
+    """One simple command of a recipe, and the line that it comes from."""
+
     words: list[str]
     """As the shell would hand them to the program. They may have unknowns.
 
@@ -67,12 +69,13 @@ class Commands:
         return self._make(goal, depth=0) if goal else iter(())
 
     def _make(self, target: str, depth: int) -> Iterator[Command]:
+        """Yield the commands for a target's prerequisites, and then its own."""
         if target in self._made or depth > MAX_DEPTH:
             return
         self._made.add(target)
-        rule, stem, prerequisites = self._plan(target)
+        rule, stem, prerequisites = self._rule_for(target)
         with self._expander.scope({}):  # A target's own variables hold for its prerequisites too.
-            for pattern, settings in self._evaluation.own_variables.items():
+            for pattern, settings in self._evaluation.target_variables.items():
                 for setting in settings if stem_of(pattern, target) is not None else []:
                     self._evaluation.assign(*setting)
             order_only = (
@@ -86,7 +89,7 @@ class Commands:
                     for words in self._shell_commands(self._expander.expand(line)):
                         yield Command(words, place)
 
-    def _plan(self, target: str) -> tuple[Rule | None, str, list[str]]:
+    def _rule_for(self, target: str) -> tuple[Rule | None, str, list[str]]:
         """Return the rule that has a target's recipe, its stem, and all the prerequisites."""
         chosen, stem, first, others = None, "", [], []
         for rule in self._explicit.get(target, []):
@@ -101,7 +104,9 @@ class Commands:
         return chosen, stem, [*first, *others]
 
     def _implicit_rule(self, target: str, *, may_chain: bool) -> tuple[Rule, str, list[str]] | None:
-        def can_be_had(name: str) -> bool:
+        """Return the pattern rule that can make a target, its stem, and its prerequisites."""
+
+        def exists_or_can_be_made(name: str) -> bool:
             is_known = name in self._explicit or self._find(name)
             return bool(is_known or (may_chain and self._implicit_rule(name, may_chain=False)))
 
@@ -116,16 +121,18 @@ class Commands:
                     posixpath.join(start, each.replace("%", stem, 1)) if "%" in each else each
                     for each in rule.prerequisites
                 ]
-                if all(map(can_be_had, names)):
+                if all(map(exists_or_can_be_made, names)):
                     fitting.append((rule, posixpath.join(start, stem), names))
         return min(fitting, key=lambda fit: len(fit[1]), default=None)  # The shortest stem wins.
 
     def _find(self, name: str) -> str | None:
+        """Return the path of an existing file, here or on the search path."""
         paths = (posixpath.join(folder, name) for folder in self._search_path)
         home = self._evaluation.folder
         return next((path for path in paths if os.path.isfile(os.path.join(home, path))), None)
 
     def _shell_commands(self, line: str) -> Iterator[list[str]]:
+        """Yield the words of each simple command in a recipe's expanded line."""
         words: list[str] = []
         for piece in _SHELL_PIECE.finditer(f"{line}\n"):
             if piece["word"]:
@@ -138,6 +145,7 @@ class Commands:
                 words = []
 
     def _shell_words(self, word: str) -> list[str]:
+        """Return what the shell makes of a word: without quotes, or the files that it matches."""
         if "`" in word or "$" in word or word.startswith("~"):
             return [self._expander.unknown(word)]
         if re.search(r"""["'\\]""", word):

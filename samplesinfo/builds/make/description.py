@@ -13,8 +13,8 @@ from samplesinfo.arch.sm import SmArch, is_clean_sm
 from samplesinfo.builds.make.commands import Command, Commands
 from samplesinfo.builds.make.evaluation import Evaluation
 from samplesinfo.builds.make.expansion import UNKNOWN
-from samplesinfo.builds.make.steps import Product, Step, program_of, step_of
-from samplesinfo.builds.nvcc_flags import Flag, read_flags
+from samplesinfo.builds.make.steps import Step, program_of, step_of
+from samplesinfo.builds.nvcc_flags import Flag, Purpose, read_flags
 from samplesinfo.document.syntax import forbidden_in
 from samplesinfo.errors import Notice, SamplesInfoError, file_error, quoted
 from samplesinfo.text import unique
@@ -22,10 +22,10 @@ from samplesinfo.tree.sources import SOURCE_ENDINGS
 
 _Type: TypeAlias = Literal["exe", "dll", "lib"]
 
-_TYPES: dict[Product, _Type] = {
-    Product.PROGRAM: "exe",
-    Product.SHARED_LIBRARY: "dll",
-    Product.STATIC_LIBRARY: "lib",
+_TYPES: dict[Purpose, _Type] = {
+    Purpose.PROGRAM: "exe",
+    Purpose.SHARED_LIBRARY: "dll",
+    Purpose.STATIC_LIBRARY: "lib",
 }
 _BUILD_NOTHING = re.compile(
     r"""
@@ -35,17 +35,8 @@ _BUILD_NOTHING = re.compile(
     re.VERBOSE,
 )
 _COPY = ("cp", "install", "ln", "mv")
-_NOT_THE_SAMPLES_OWN = {
-    *("-c", "-cubin", "-dlink", "-dw", "-fatbin", "-lib", "-link", "-ptx", "-run", "-shared"),
-    *("-MD", "-MF", "-MMD", "-MP", "-MT", "-o", "-odir"),
-    *("-arch", "-ccbin", "-code", "-gencode", "-m", "-m64", "-t"),
-}
-"""What any build chooses for itself: each step's phase and outputs, the SMs and the host."""
-_HARMLESS_FOR_ALL = {
-    *_NOT_THE_SAMPLES_OWN,
-    *("-I", "-L", "-Xlinker", "-Xnvlink", "-cudart", "-dc", "-isystem", "-l", "-rdc"),
-}
-"""The flags that can be given to every source, though the Makefile gives them to some."""
+# Any build chooses the rest for itself: each step's phase and outputs, the SMs and the host.
+_SAMPLES_OWN = (Purpose.COMPILING, Purpose.SEARCHING, Purpose.LINKING)
 _SAME_FOR_NVCC = re.compile(
     r"-O[0-3] | -g | -pg | -w | (?: -U | -Xlinker | -include | -isystem | -std=\w+\+\+ ) .+",
     re.VERBOSE,
@@ -83,22 +74,24 @@ class BuildDescription:
     """Whether it has no command at all on Linux."""
     is_a_guess: bool = False
     """Whether a condition could not be worked out, so that another branch may be the right one."""
-    doubts: list[Notice] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
     """What was not understood, or has no place in a descriptor."""
 
 
-def read_settings(path: str) -> BuildDescription:
-    """Return what the Makefile at `path` says. If it cannot be read, that is the one doubt."""
+def describe_makefile(path: str) -> BuildDescription:
+    """Return what the Makefile at `path` says. If it cannot be read, that is the one warning."""
     try:
-        return _Build(path).settings
+        return _Describer(path).description
     except (OSError, SamplesInfoError) as failure:
         error = file_error(failure, path)
         return BuildDescription(
-            doubts=[Notice(f"not used, as {error.message}", error.path, error.line)]
+            warnings=[Notice(f"not used, as {error.message}", error.path, error.line)]
         )
 
 
-class _Build:
+class _Describer:
+    """Works out a Makefile's commands, and fills in `description` from them."""
+
     def __init__(self, path: str) -> None:
         evaluation = Evaluation(path)
         self._path = path
@@ -106,8 +99,8 @@ class _Build:
         self._name = os.path.basename(os.path.abspath(self._folder))
         self._as_written = evaluation.expander.as_written
         commands = list(Commands(evaluation))
-        self.settings = BuildDescription(doubts=evaluation.doubts, runs_nothing=not commands)
-        self.settings.is_a_guess = evaluation.has_guessed
+        self.description = BuildDescription(warnings=evaluation.warnings, runs_nothing=not commands)
+        self.description.is_a_guess = evaluation.has_guessed
         self._steps = list(self._steps_among(commands))
         self._by_output = {output: step for step in self._steps for output in step.outputs}
         self._by_library = {
@@ -119,24 +112,25 @@ class _Build:
         main = self._main_step()
         if main is None:
             message = "found no program or library that it builds on Linux"
-            self.settings.doubts.append(Notice(message, path))
+            self.description.warnings.append(Notice(message, path))
             return
-        self.settings.type = _TYPES[main.product]
-        used = self._steps_behind(main)
+        self.description.type = _TYPES[main.product]
+        used = self._steps_needed_for(main)
         self._take_device_code(used)
         for step in used:
             self._take_step(step)
-        self.settings.sources = unique(self.settings.sources)
-        self._note_differences(used)
-        self._note_levels(used)
-        self._note_library_name(main)
+        self.description.sources = unique(self.description.sources)
+        self._warn_of_partial_flags(used)
+        self._warn_of_two_levels(used)
+        self._warn_of_library_name(main)
         for step in self._steps:
             if step.product in _TYPES and step not in used:
                 also = f"it also builds {self._quoted(step.outputs[0])}"
-                self._doubt(step.command, f"{also}, but a descriptor is for one program or library")
-        self.settings.doubts = unique(self.settings.doubts)
+                self._warn(step.command, f"{also}, but a descriptor is for one program or library")
+        self.description.warnings = unique(self.description.warnings)
 
     def _steps_among(self, commands: list[Command]) -> Iterator[Step]:
+        """Yield the commands that compile or link, and warn of others that may matter."""
         outputs: set[str] = set()
         for command in commands:
             program, arguments = program_of(command)
@@ -148,20 +142,20 @@ class _Build:
                 yield step
             elif ">" in arguments or not (copies_output or _BUILD_NOTHING.fullmatch(program)):
                 line = self._quoted(" ".join(command.words))
-                self._doubt(command, f"the command {line} is not understood, and is left out")
+                self._warn(command, f"the command {line} is not understood, and is left out")
 
     def _main_step(self) -> Step | None:
-        """Return the step that makes a program, or else a library; by choice, the folder's."""
+        """Return the step that makes a program, or else a library, named like the folder if any."""
         name = self._name.lower()
 
-        def lack_of_merit(step: Step) -> tuple[int, bool]:
+        def rank(step: Step) -> tuple[int, bool]:
             stem = posixpath.basename(step.outputs[0]).partition(".")[0].lower()
             return step.product.value, name not in (stem, stem.removeprefix("lib"))
 
         finished = (step for step in self._steps if step.product in _TYPES and step.inputs)
-        return min(finished, key=lack_of_merit, default=None)
+        return min(finished, key=rank, default=None)
 
-    def _steps_behind(self, last: Step) -> list[Step]:
+    def _steps_needed_for(self, last: Step) -> list[Step]:
         """Return a step, and all that make its inputs and the libraries that it links."""
         steps = [last]
         seen = {id(last)}
@@ -175,80 +169,86 @@ class _Build:
         return [*steps[1:], last]
 
     def _take_device_code(self, used: list[Step]) -> None:
+        """Take the source that is compiled alone for the program to load, and add its step."""
         for step in self._steps:
-            if step.product is not Product.DEVICE_CODE or not step.inputs or step in used:
+            if step.product is not Purpose.DEVICE_CODE or not step.inputs or step in used:
                 continue
             source, output = step.inputs[0], posixpath.basename(step.outputs[0])
             stem = posixpath.basename(source).removesuffix(".cu")
-            if self.settings.ptx not in (None, source) or not self._is_source(source):
-                self._doubt(
+            if self.description.ptx not in (None, source) or not self._is_source(source):
+                self._warn(
                     step.command, f"{self._quoted(output)} is left out; 'ptx' takes one source"
                 )
                 continue
-            self.settings.ptx = source
+            self.description.ptx = source
             used.append(step._replace(inputs=[]))
             if output not in (f"{stem}64.ptx", f"{stem}64.fatbin"):
                 names = f"{stem}64.ptx and {stem}64.fatbin"
-                self._doubt(
+                self._warn(
                     step.command, f"in place of {self._quoted(output)}, CMake will make {names}"
                 )
 
     def _take_step(self, step: Step) -> None:
-        self.settings.uses_mpi |= step.compiler == "mpi"
+        """Add a step's sources, libraries, SMs and flags to the description."""
+        self.description.uses_mpi |= step.compiler == "mpi"
         unknowns = map(self._as_written, filter(UNKNOWN.search, step.inputs))
-        self.settings.has_unknown_sources |= any(map(_MAY_LIST_SOURCES.search, unknowns))
+        self.description.has_unknown_sources |= any(map(_MAY_LIST_SOURCES.search, unknowns))
         for name in step.inputs:
-            if name in self._by_output or not self._is_clear(step, name):
+            if name in self._by_output or not self._check_known(step, name):
                 continue
             if self._is_source(name):
-                self.settings.sources.append(name)
+                self.description.sources.append(name)
                 if name.endswith(".c") and program_of(step.command)[0].endswith("++"):
                     cause = f"{self._quoted(name)} is compiled as C++, but CMake will take it for C"
-                    self._doubt(step.command, f"{cause}; end its name in .cpp")
+                    self._warn(step.command, f"{cause}; end its name in .cpp")
             elif library := _LIBRARY_FILE.fullmatch(name):
-                _add(self.settings.library_paths, _paths([library["folder"] or "."]))
-                _add(self.settings.libraries, [library["name"]])
+                _add(self.description.library_paths, _paths([library["folder"] or "."]))
+                _add(self.description.libraries, [library["name"]])
             elif not name.endswith((".h", ".hpp", ".cuh")):
-                self._doubt(
+                self._warn(
                     step.command, f"{self._quoted(name)} is left out, as it is no source here"
                 )
 
         links_driver = any(flag.name == "-l" and "cuda" in flag.items for flag in step.flags)
         for flag in step.flags:
-            self.settings.archs.update(_archs_in(flag))
+            self.description.archs.update(_archs_in(flag))
+            self.description.is_separable |= flag.name in ("-dc", "-rdc") and flag.value != "false"
             # Makefiles search for the driver's library, which CMake finds by itself.
             is_search = links_driver and flag.name == "-L" and "\0" in flag.value
-            if flag.name in _NOT_THE_SAMPLES_OWN or is_search:
-                continue
-            if self._is_clear(step, str(flag)):
+            if (
+                flag.purpose in _SAMPLES_OWN
+                and not is_search
+                and self._check_known(step, str(flag))
+            ):
                 self._take_flag(flag, is_for_host=step.compiler != "nvcc")
 
     def _take_flag(self, flag: Flag, *, is_for_host: bool) -> None:
-        settings = self.settings
+        """Put a flag in its field. One of a host compiler becomes what nvcc would need."""
+        description = self.description
         items = [flag.value] if is_for_host else flag.items  # Only nvcc splits at commas.
         match flag.name:
             case "-I":
-                _add(settings.include_paths, (path for path in _paths(items) if path != "."))
+                _add(description.include_paths, (path for path in _paths(items) if path != "."))
             case "-L":
-                _add(settings.library_paths, _paths(items))
+                _add(description.library_paths, _paths(items))
             case "-l":
-                _add(settings.libraries, (name for name in items if name not in self._by_library))
+                _add(
+                    description.libraries, (name for name in items if name not in self._by_library)
+                )
             case "-D":
-                _add(settings.definitions, items)
-            case "-dc" | "-rdc":
-                settings.is_separable |= flag.value != "false"
-            case "-Xcompiler" if flag.value == "-shared":
-                pass  # The type says so.
+                _add(description.definitions, items)
+            case _ if flag.name == "-rdc" or (flag.name, flag.value) == ("-Xcompiler", "-shared"):
+                pass  # `is_separable` and `type` say so.
             case "-Xcompiler" if flag.value.startswith(("-I", "-D")):
                 for each in read_flags(word for item in items for word in item.split()):
                     self._take_flag(each, is_for_host=True)
             case _ if is_for_host and not _SAME_FOR_NVCC.fullmatch(str(flag)):
                 words = ",".join(word.replace(",", "\\,") for word in flag.words)
-                _add(settings.flags, [_joined(["-Xcompiler", words])])
+                _add(description.flags, [_joined(["-Xcompiler", words])])
             case _:
-                _add(settings.flags, [_joined(flag.words)])
+                _add(description.flags, [_joined(flag.words)])
 
-    def _note_differences(self, used: list[Step]) -> None:
+    def _warn_of_partial_flags(self, used: list[Step]) -> None:
         """Name the flags that only some sources get, as those may be what tells them apart.
 
         Only definitions are compared between compilers, whose other flags differ anyway.
@@ -263,36 +263,36 @@ class _Build:
             peers = len(compiling) if compiler is None else steps_of[compiler]
             if len(steps) < peers and not UNKNOWN.search(flag):
                 cause = f"only some sources get {self._quoted(flag)}"
-                self._doubt(steps[0].command, f"{cause}, but a descriptor gives it to all")
+                self._warn(steps[0].command, f"{cause}, but a descriptor gives it to all")
 
-    def _note_levels(self, used: list[Step]) -> None:
+    def _warn_of_two_levels(self, used: list[Step]) -> None:
         levels = unique(str(flag) for step in used for flag in step.flags if flag.name == "-O")
         if len(levels) > 1:
             cause = f"it has both {self._quoted(levels[0])} and {self._quoted(levels[1])}"
-            self._doubt(used[0].command, f"{cause}, but a descriptor's flags are for all; keep one")
+            self._warn(used[0].command, f"{cause}, but a descriptor's flags are for all; keep one")
 
-    def _note_library_name(self, main: Step) -> None:
+    def _warn_of_library_name(self, main: Step) -> None:
         library = _LIBRARY_FILE.fullmatch(main.outputs[0])
         if library and self._name not in (library["name"], f"lib{library['name']}"):
             cause = (
                 f"it builds {self._quoted(main.outputs[0])}, but a library has its folder's name"
             )
-            self._doubt(main.command, f"{cause}; other samples must link {quoted(self._name)}")
+            self._warn(main.command, f"{cause}; other samples must link {quoted(self._name)}")
 
     def _is_source(self, name: str) -> bool:
         is_there = os.path.isfile(os.path.join(self._folder, name))
         return is_there and name.lower().endswith(SOURCE_ENDINGS)
 
-    def _is_clear(self, step: Step, text: str) -> bool:
-        """Tell whether a text is wholly known and can stand in XML, and note it if not."""
+    def _check_known(self, step: Step, text: str) -> bool:
+        """Return whether a text is wholly known and can stand in XML, and warn if not."""
         if not forbidden_in(text):  # An unknown has NULs.
             return True
-        self._doubt(step.command, f"{self._quoted(text)} is not understood, and is left out")
+        self._warn(step.command, f"{self._quoted(text)} is not understood, and is left out")
         return False
 
-    def _doubt(self, command: Command, message: str) -> None:
+    def _warn(self, command: Command, message: str) -> None:
         path = command.place.path or self._path  # A built-in rule has no place.
-        self.settings.doubts.append(Notice(message, path, command.place.line))
+        self.description.warnings.append(Notice(message, path, command.place.line))
 
     def _quoted(self, text: str) -> str:
         return quoted(self._as_written(text))
@@ -312,7 +312,7 @@ def _flags_to_compare(step: Step) -> Iterator[tuple[str | None, str]]:
             yield from ((None, f"-D{item}") for item in flag.items)
         elif flag.name == "-Xcompiler":
             yield from ((None if w.startswith("-D") else step.compiler, w) for w in words)
-        elif flag.name not in _HARMLESS_FOR_ALL:
+        elif flag.purpose is Purpose.COMPILING:
             yield step.compiler, str(flag)
 
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from samplesinfo.builds.make.expansion import TOOLKIT, UNKNOWN, Expander, Variable
-from samplesinfo.builds.readers.base import Kind, Statement
+from samplesinfo.builds.readers.base import Condition, Kind, Statement
 from samplesinfo.builds.readers.makefile import Makefile
 from samplesinfo.builds.readers.makefile_words import hide_calls
 from samplesinfo.errors import MAX_DEPTH, Notice, SamplesInfoError, check_size, quoted
@@ -37,12 +37,13 @@ _DEFAULTS = {
     "CUDA_PATH": TOOLKIT,
     "EXEC": "",  # Where a probe finds something missing, NVIDIA's Makefiles would make it `echo`.
 }
-_TEST = re.compile(r"(?P<left> .*? ) [ ] (?P<operator> [=!]= ) [ ] (?P<right> .* )", re.VERBOSE)
 _SUFFIX_RULE = re.compile(r"(\.c|\.cc|\.cpp|\.cxx|\.cu)(\.o|\.ptx|\.fatbin|)")
 
 
 @dataclass
 class Rule:
+    """A rule, with its targets and prerequisites expanded."""
+
     targets: list[str]
     prerequisites: list[str]
     order_only: list[str] = field(default_factory=list)
@@ -65,9 +66,9 @@ class Evaluation:
         self.rules: list[Rule] = []
         self.search_path: list[str] = []
         """The folders that `vpath` names."""
-        self.own_variables: dict[str, list[tuple[str, str, str]]] = {}
+        self.target_variables: dict[str, list[tuple[str, str, str]]] = {}
         """For each target, the name, operator and value of the variables that are set for it."""
-        self.doubts: list[Notice] = []
+        self.warnings: list[Notice] = []
         self.has_guessed = False
         """Whether a condition that decides settings could not be worked out."""
         self._files: set[str] = set()
@@ -75,6 +76,7 @@ class Evaluation:
         self._read_file(os.path.basename(path), depth=0)
 
     def assign(self, name: str, operator: str, text: str) -> None:
+        """Set a variable as `=`, `:=`, `?=`, `+=` or `!=` does."""
         variables, expand = self.expander.variables, self.expander.expand
         old = variables.get(name)
         if operator == "!=":
@@ -93,20 +95,22 @@ class Evaluation:
         if os.path.realpath(path) not in self._files and depth < MAX_DEPTH:
             self._files.add(os.path.realpath(path))
             self.assign("MAKEFILE_LIST", "+=", name)
-            self._follow(Makefile(check_size(store.read(path), path)), path, depth)
+            self._read_statements(Makefile(check_size(store.read(path), path)), path, depth)
 
-    def _follow(self, makefile: Makefile, path: str, depth: int) -> None:
+    def _read_statements(self, makefile: Makefile, path: str, depth: int) -> None:
+        """Carry out each statement whose conditions hold."""
         verdicts: dict[int, bool] = {}
 
         def holds(condition: int) -> bool:
             """Test a condition when its first statement is reached, which is right after it."""
             if condition not in verdicts:
-                test = makefile.statement_at(condition).test
-                verdicts[condition], is_a_guess = self._test(test)
+                statement = makefile.statement_at(condition)
+                test = statement.test
+                verdicts[condition], is_a_guess = self._test(statement.condition)
                 if is_a_guess and _decides_settings(makefile, condition):
                     self.has_guessed = True
                     cause = f"cannot tell whether {quoted(test)}; the two sides are taken to differ"
-                    self.doubts.append(Notice(cause, path, makefile.lines.line(condition)))
+                    self.warnings.append(Notice(cause, path, makefile.lines.line(condition)))
             return verdicts[condition]
 
         for index, start in enumerate(makefile.starts):
@@ -114,18 +118,19 @@ class Evaluation:
                 place = Notice("", path, makefile.lines.line(start))
                 self._execute(makefile, makefile.statement(index), place, depth)
 
-    def _test(self, test: str) -> tuple[bool, bool]:
+    def _test(self, condition: Condition | None) -> tuple[bool, bool]:
         """Return whether a condition holds, and whether that is a guess."""
         expand = self.expander.expand
-        sides = _TEST.fullmatch(hide_calls(test))
-        if sides is None:
-            variable = self.expander.variables.get(expand(test.rpartition("defined ")[2]).strip())
-            return bool(variable and variable.text) != test.startswith("not "), False
-        left, right = (expand(test[slice(*sides.span(n))]).strip() for n in ("left", "right"))
+        if condition is None:  # It is for another make.
+            return False, False
+        if not condition.is_comparison:
+            variable = self.expander.variables.get(expand(condition.left).strip())
+            return bool(variable and variable.text) != condition.is_negated, False
+        left, right = expand(condition.left).strip(), expand(condition.right).strip()
         has_empty_side = not left.strip("\"'") or not right.strip("\"'")
         is_probe = has_empty_side and self.expander.is_probe(left + right)
         is_a_guess = bool(UNKNOWN.search(left + right)) and not is_probe
-        return (left == right) == (sides["operator"] == "=="), is_a_guess
+        return (left == right) != condition.is_negated, is_a_guess
 
     def _execute(self, makefile: Makefile, statement: Statement, place: Notice, depth: int) -> None:
         text = makefile.value(statement).replace("\0", "")
@@ -145,17 +150,18 @@ class Evaluation:
                 self.rules[-1].recipe.append((text, place))
             case Kind.OTHER | Kind.RULE:
                 line = makefile.text[statement.start : statement.end].replace("\0", "")
-                self._obey(self.expander.expand(line).split(), place, depth)
+                self._read_directive(self.expander.expand(line).split(), place, depth)
         while self.expander.evaluated and depth < MAX_DEPTH:
             evaluated = self.expander.as_written(self.expander.evaluated.pop(0))
-            self._follow_evaluated(Makefile(evaluated.encode(errors="replace")), place, depth + 1)
+            self._read_evaluated(Makefile(evaluated.encode(errors="replace")), place, depth + 1)
 
-    def _follow_evaluated(self, makefile: Makefile, place: Notice, depth: int) -> None:
+    def _read_evaluated(self, makefile: Makefile, place: Notice, depth: int) -> None:
         waiting, self.expander.evaluated = self.expander.evaluated, []
-        self._follow(makefile, place.path or "", depth)
+        self._read_statements(makefile, place.path or "", depth)
         self.expander.evaluated = waiting
 
     def _add_rule(self, written_targets: str, rest: str, place: Notice) -> None:
+        """Add a rule, or a target-specific variable such as `debug: FLAGS += -g`."""
         targets = self._file_names(self.expander.expand(written_targets))
         head = rest[: len(hide_calls(rest).partition(";")[0])]
         if "=" in hide_calls(head):
@@ -163,7 +169,7 @@ class Evaluation:
             for each in (s for s in line.statements() if s.kind in (Kind.ASSIGNMENT, Kind.APPEND)):
                 setting = each.name, line.operator(each), line.value(each).strip()
                 for target in targets:
-                    self.own_variables.setdefault(target, []).append(setting)
+                    self.target_variables.setdefault(target, []).append(setting)
             return
 
         pattern, _, prerequisites = self.expander.expand(head).rpartition(":")
@@ -179,7 +185,7 @@ class Evaluation:
         names = (name for word in text.split() for name in self.expander.names_for(word))
         return list(map(posixpath.normpath, names))
 
-    def _obey(self, words: list[str], place: Notice, depth: int) -> None:
+    def _read_directive(self, words: list[str], place: Notice, depth: int) -> None:
         match words:
             case ["include" | "-include" | "sinclude" as directive, *names]:
                 for name in names:
@@ -201,7 +207,7 @@ class Evaluation:
             cause = str(error)
         if place:
             included = quoted(self.expander.as_written(name))
-            self.doubts.append(place._replace(message=f"cannot read {included}, as {cause}"))
+            self.warnings.append(place._replace(message=f"cannot read {included}, as {cause}"))
 
 
 def _decides_settings(makefile: Makefile, condition: int) -> bool:

@@ -122,6 +122,7 @@ class Expander:
         self._depth = self._references = 0
 
     def expand(self, text: str) -> str:
+        """Return a text with each reference replaced by its value."""
         text = re.sub(r"\s*\\\r?\n\s*", " ", text)
         if "$" not in text:
             return text
@@ -140,6 +141,7 @@ class Expander:
         return "".join([*pieces, text[done:]])
 
     def unknown(self, written: str) -> str:
+        """Return a new marker for something that cannot be worked out."""
         self.unknowns.append(self.as_written(written))
         return f"\0{len(self.unknowns) - 1}\0"
 
@@ -191,6 +193,7 @@ class Expander:
         return self.unknown(reference) if value is None else value
 
     def _variable(self, reference: str) -> str:
+        """Return the value of `NAME`, or of a substitution reference such as `NAME:.cu=.o`."""
         name, _, substitution = reference.partition(":")
         variable = self.variables.get(name, Variable(""))
         text = variable.text if variable.is_expanded else self.expand(variable.text)
@@ -227,7 +230,7 @@ class Expander:
                 patterns = self.expand(text)
                 paths = (path for each in patterns.split() for path in self.files_matching(each))
                 return None if "\0" in patterns else " ".join(paths)
-        return self._control(name, split_arguments(text, 3 if name in ("if", "foreach") else 0))
+        return self._call_lazily(name, split_arguments(text, 3 if name in ("if", "foreach") else 0))
 
     def _name_of(self, word: str) -> str:
         """Return what `notdir` does. A name that ends in dots stands for an absolute path."""
@@ -236,6 +239,7 @@ class Expander:
         return posixpath.basename(word)
 
     def _answer_of_shell(self, command: str) -> str | None:
+        """Return what a command prints on x86 Linux, or None if it would have to be run."""
         before_pipe, _, rest = command.partition("|")
         words = [word for word in before_pipe.split() if not word.startswith("2>")]
         question = " ".join(words)
@@ -266,7 +270,7 @@ class Expander:
         )
         return " ".join(sorted(paths))
 
-    def _control(self, name: str, arguments: list[str]) -> str | None:
+    def _call_lazily(self, name: str, arguments: list[str]) -> str | None:
         """Return the result of a function that expands only some of its arguments."""
         values = (self.expand(argument).strip() for argument in arguments)
         match name, arguments:

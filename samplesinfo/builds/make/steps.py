@@ -2,11 +2,10 @@
 
 import posixpath
 import re
-from enum import Enum, auto
 from typing import NamedTuple
 
 from samplesinfo.builds.make.commands import Command
-from samplesinfo.builds.nvcc_flags import Flag, read_flags
+from samplesinfo.builds.nvcc_flags import Flag, Purpose, read_flags
 
 _COMPILER = re.compile(
     r"""
@@ -19,30 +18,14 @@ _COMPILER = re.compile(
 _COMES_BEFORE_A_PROGRAM = re.compile(
     r"\w+=.* | s?ccache | time | env | then | do | else", re.VERBOSE
 )
-
-
-class Product(Enum):
-    PROGRAM = auto()
-    SHARED_LIBRARY = auto()
-    STATIC_LIBRARY = auto()
-    OBJECT = auto()
-    DEVICE_CODE = auto()
-    OTHER = auto()
-
-
-# In the order in which they count.
-_PRODUCTS = {
-    **dict.fromkeys(["-E", "-M", "-MM", "-cuda", "--version"], Product.OTHER),
-    **dict.fromkeys(["-ptx", "-fatbin", "-cubin"], Product.DEVICE_CODE),
-    **dict.fromkeys(["-c", "-dc", "-dw", "-dlink"], Product.OBJECT),
-    "-lib": Product.STATIC_LIBRARY,
-    "-shared": Product.SHARED_LIBRARY,
-}
+_PRODUCTS = [purpose for purpose in Purpose if purpose.value <= Purpose.PREPROCESSING.value]
 
 
 class Step(NamedTuple):
+    """One run of a compiler or of `ar`. `product` says what kind of file it makes."""
+
     command: Command
-    product: Product
+    product: Purpose
     outputs: list[str]
     inputs: list[str]
     flags: list[Flag]
@@ -63,21 +46,23 @@ def step_of(command: Command) -> Step | None:
     program, arguments = program_of(command)
     if program == "ar" and len(arguments) > 2:
         archive, *objects = map(posixpath.normpath, arguments[1:])
-        return Step(command, Product.STATIC_LIBRARY, [archive], objects, [], "")
+        return Step(command, Purpose.STATIC_LIBRARY, [archive], objects, [], "")
     compiler = _COMPILER.fullmatch(program)
     if compiler is None:
         return None
 
     flags = read_flags(arguments)
-    names = {flag.name for flag in flags}
+    purposes = {flag.purpose for flag in flags}
     if any(flag.name == "-Xcompiler" and flag.value == "-shared" for flag in flags):
-        names.add("-shared")
-    phase = next((name for name in _PRODUCTS if name in names), "")
-    product = _PRODUCTS.get(phase, Product.PROGRAM)
+        purposes.add(Purpose.SHARED_LIBRARY)
+    if "--version" in arguments:
+        purposes.add(Purpose.PREPROCESSING)
+    product = next((each for each in reversed(_PRODUCTS) if each in purposes), Purpose.PROGRAM)
     inputs = [posixpath.normpath(flag.value) for flag in flags if not flag.name]
     outputs = [posixpath.normpath(flag.value) for flag in flags if flag.name == "-o"]
-    if not outputs and product in (Product.OBJECT, Product.DEVICE_CODE):
-        ending = "o" if product is Product.OBJECT else phase.lstrip("-")
+    if not outputs and product in (Purpose.OBJECT, Purpose.DEVICE_CODE):
+        phase = next(flag.name for flag in flags if flag.purpose is product)
+        ending = "o" if product is Purpose.OBJECT else phase.lstrip("-")
         outputs = [f"{posixpath.splitext(posixpath.basename(each))[0]}.{ending}" for each in inputs]
     options = [flag for flag in flags if flag.name]
     return Step(command, product, outputs or ["a.out"], inputs, options, compiler.lastgroup or "")

@@ -9,7 +9,7 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from samplesinfo.builds.nvcc_flags import Flag, read_flags, split_words
+from samplesinfo.builds.nvcc_flags import Flag, Purpose, read_flags, split_words
 from samplesinfo.errors import quoted
 from samplesinfo.storage import store
 
@@ -27,14 +27,16 @@ _FOR_THE_LIBRARIES_AFTER_IT = re.compile(
     re.VERBOSE,
 )
 _CHOSEN_BY_CMAKE = {
-    **dict.fromkeys(["-arch", "-code", "-gencode"], "the descriptor's SMs are used"),
-    **dict.fromkeys(["-lib", "-shared"], "the field 'type' says what is built"),
-    **dict.fromkeys(["-cubin", "-fatbin", "-ptx"], "the field 'ptx' names such a source"),
+    Purpose.SMS: "the descriptor's SMs are used",
+    Purpose.DEVICE_CODE: "the field 'ptx' names such a source",
+    Purpose.HOST_COMPILER: "CMAKE_CUDA_HOST_COMPILER chooses that",
     **dict.fromkeys(
-        ["-E", "-M", "-MF", "-MM", "-MT", "-cuda", "-dlink", "-ltoir", "-o", "-odir", "-run"],
+        [Purpose.SHARED_LIBRARY, Purpose.STATIC_LIBRARY], "the field 'type' says what is built"
+    ),
+    **dict.fromkeys(
+        [Purpose.PROGRAM, Purpose.OBJECT, Purpose.PREPROCESSING, Purpose.OUTPUT],
         "CMake chooses what each step writes",
     ),
-    "-ccbin": "CMAKE_CUDA_HOST_COMPILER chooses that",
 }
 _STANDARDS = {
     **dict.fromkeys(["98", "03", "0x", "11"]),  # Every sample gets at least C++11.
@@ -76,8 +78,8 @@ class Flags:
         for flag in read_flags(word for line in lines for word in split_words(line)):
             if self._take_list(flag) or self._take_setting(flag):
                 continue
-            if flag.name in _CHOSEN_BY_CMAKE:
-                self._refuse(flag, _CHOSEN_BY_CMAKE[flag.name])
+            if flag.purpose in _CHOSEN_BY_CMAKE:
+                self._refuse(flag, _CHOSEN_BY_CMAKE[flag.purpose])
             elif flag.name == "-optf":
                 self._add_files(flag)
             elif flag.name == "-Xcompiler":

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from functools import partial
 
-from samplesinfo.builds.make.description import read_settings
+from samplesinfo.builds.make.description import describe_makefile
 from samplesinfo.builds.nvcc_flags import read_flags, split_words
 from samplesinfo.builds.readers import makefile_words
 from samplesinfo.builds.readers.base import Condition
@@ -29,12 +29,12 @@ def lacking_include_paths(subject: Subject) -> Iterator[Fault]:
     if not _may_have_others(makefile, {*listed, "$(CUDA_PATH)/include"}):
         return
     places = {_place(folder, path) for path in listed}
-    settings = read_settings(makefile)
-    lacking = [path for path in settings.include_paths if _place(folder, path) not in places]
+    build = describe_makefile(makefile)
+    lacking = [path for path in build.include_paths if _place(folder, path) not in places]
 
     # The Makefile may be the one that is out of date, so a folder that is gone is not added.
     existing = [path for path in lacking if "$" in path or os.path.isdir(_place(folder, path))]
-    fix = None if settings.is_a_guess else partial(_add_paths, subject, existing)
+    fix = None if build.is_a_guess else partial(_add_paths, subject, existing)
     items = subject.items(_FIELD)
     element = items[-1][1] if items else subject.document.root
     for path in lacking:

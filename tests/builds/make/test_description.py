@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import samplesinfo as si
 from samplesinfo.builds.make.commands import Commands
-from samplesinfo.builds.make.description import read_settings
+from samplesinfo.builds.make.description import describe_makefile
 from samplesinfo.builds.make.evaluation import Evaluation
 from tests.support.helpers import NAME, must_run, needs_posix, put, sample, sms, snapshot
 from tests.support.toolchain import EMPTY_PROGRAM, build, cflags, configure, needs_toolchain
@@ -256,9 +256,9 @@ _PIECES = [
 @given(st.lists(st.sampled_from(_PIECES), max_size=30).map("".join))
 def test_any_makefile_gives_settings_or_says_why_not(text):
     put("demo.cu", "")
-    settings = read_settings(str(put("Makefile", text)))
-    assert settings.type or settings.doubts
-    assert "\0" not in "".join(doubt.message for doubt in settings.doubts)
+    settings = describe_makefile(str(put("Makefile", text)))
+    assert settings.type or settings.warnings
+    assert "\0" not in "".join(warning.message for warning in settings.warnings)
 
 
 @needs_toolchain
