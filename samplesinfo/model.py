@@ -249,7 +249,7 @@ class Entry(_Loadable):
         postbuildevent: Commands that belong to the build.
         primary_file: The source file to open first.
         ptx: A source that is compiled to PTX or a fatbin, which the program loads when it runs.
-        qatests: The test runs of the program.
+        qatests: The arguments for each test run, without the program's name.
         required_dependencies: What the sample needs in order to build and run.
         scopes: The topics that a sample browser files the sample under.
         sm_archs: A GPU architecture to build for, such as sm90.
