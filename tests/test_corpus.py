@@ -56,7 +56,7 @@ def test_the_published_files_are_valid():
 
 
 @pytest.mark.skipif(not shutil.which("xmllint"), reason="xmllint is absent")
-def test_xmllint_agrees():
+def test_xmllint_finds_the_published_files_valid():
     must_run(
         "xmllint", "--noout", "--schema", SCHEMAS / "SamplesInfo.xsd", *si.find(CORPUS / "nvidia")
     )
@@ -79,14 +79,18 @@ def test_removing_kepler_gives_nvidias_next_release(cli):
 
 
 @pytest.mark.parametrize("case", sorted(SHARED.glob("cases/*")), ids=lambda path: path.name)
-def test_case(case, cli):
+def test_bump_arch_gives_the_expected_bytes(case, cli):
     path = put(NAME, (case / "before.xml").read_bytes())
     cli(f"bump-arch {(case / 'args').read_text()}")
     assert path.read_bytes() == (case / "after.xml").read_bytes()
 
 
 @pytest.mark.parametrize(
-    ("folder", "command"), [("toolkit", "bump-arch {} sm90"), (".", "edit {} keywords=Hopper")]
+    ("folder", "command"),
+    [
+        pytest.param("toolkit", "bump-arch {} sm90", id="an SM"),
+        pytest.param(".", "edit {} keywords=Hopper", id="a keyword"),
+    ],
 )
 def test_adding_and_removing_restores_every_file(folder, command, cli):
     before = copy_here(folder)
@@ -102,7 +106,13 @@ def test_lint_finds_the_known_faults_of_v12_5():
     assert rules == {"arch-empty": 16, "double-escaped": 1, "duplicate": 1}
 
 
-@pytest.mark.parametrize(("version", "flat"), [("7.0", True), ("8.0", False)])
+@pytest.mark.parametrize(
+    ("version", "flat"),
+    [
+        pytest.param("7.0", True, id="flat"),
+        pytest.param("8.0", False, id="nested"),
+    ],
+)
 def test_each_decoded_field_is_what_lxml_finds_in_the_file(version, flat):
     """So wherever a sample's fields differ between the two layouts, its files do."""
     for name, data in descriptors(f"toolkit/{version}").items():

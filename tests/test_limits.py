@@ -30,16 +30,17 @@ def test_the_limits_are_exact():
         si.loads(xml("<a>" * 32 + "</a>" * 32))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "line"),
     [
-        (NAME, "bump-arch --add sm90"),
-        (NAME, "lint --fix"),
-        (NAME, "list"),
-        ("Makefile", "bump-arch --add sm90 --build-files"),
-        ("samplesinfo.toml", "lint"),
-        ("a.dtd", "dtd2xsd a.dtd"),
-        ("a.types.xsd", "dtd2xsd a.dtd"),
+        pytest.param(NAME, "bump-arch --add sm90", id="bump-arch"),
+        pytest.param(NAME, "lint --fix", id="lint"),
+        pytest.param(NAME, "list", id="list"),
+        pytest.param("Makefile", "bump-arch --add sm90 --build-files", id="a Makefile"),
+        pytest.param("samplesinfo.toml", "lint", id="settings"),
+        pytest.param("a.dtd", "dtd2xsd a.dtd", id="a DTD"),
+        pytest.param("a.types.xsd", "dtd2xsd a.dtd", id="a types file"),
     ],
 )
 def test_a_huge_file_is_refused_without_being_read(name, line):
@@ -50,6 +51,7 @@ def test_a_huge_file_is_refused_without_being_read(name, line):
     assert b"size limit of 4 MiB" in done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_no_edit_takes_a_file_past_the_limit():
     makefile = put("Makefile", b"SMS = 80\n".ljust(LIMIT))
     assert b"4 MiB" in capped("bump-arch", "--add", "sm90", "--build-files").stderr
@@ -62,11 +64,13 @@ def test_no_edit_takes_a_file_past_the_limit():
     assert path.read_bytes() == unsorted
 
 
+@pytest.mark.slow
 def test_endless_input_is_refused():
     with open("/dev/zero", "rb") as zeros:
         assert b"4 MiB" in capped("lint", "-", stdin=zeros).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
@@ -82,6 +86,7 @@ def test_runaway_structure_is_refused(name, text, cause):
     assert (done.returncode, cause in done.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_long_content_model_is_translated_without_cubic_work():
     names = [f"e{number}" for number in range(20_000)]
     declarations = "".join(f"<!ELEMENT {name} EMPTY>" for name in names)

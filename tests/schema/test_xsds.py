@@ -1,6 +1,7 @@
 """The committed schemas, and their agreement with the model."""
 
 import sys
+from xml.etree import ElementTree
 
 import pytest
 import xmlschema
@@ -10,6 +11,7 @@ import samplesinfo as si
 from samplesinfo.layout.nested import PLACES
 from samplesinfo.reflect import leaf_fields
 from samplesinfo.schema.compiled import SCHEMAS as SCHEMAS_BY_LAYOUT
+from samplesinfo.schema.compiled import SimpleType
 from samplesinfo.values import field_codecs
 from tests.support.helpers import FIXTURES, ROOT, must_run
 
@@ -18,7 +20,10 @@ SCHEMAS = ROOT / "schemas"
 
 @pytest.mark.parametrize(
     ("name", "fixture"),
-    [("SamplesInfo", "every-element.xml"), ("SamplesInfoFlat", "flat-every-element.xml")],
+    [
+        pytest.param("SamplesInfo", "every-element.xml", id="nested"),
+        pytest.param("SamplesInfoFlat", "flat-every-element.xml", id="flat"),
+    ],
 )
 def test_the_committed_xsd_is_the_translation_and_is_valid(name, fixture, cli):
     dtd, xsd = SCHEMAS / f"{name}.dtd", SCHEMAS / f"{name}.xsd"
@@ -40,12 +45,12 @@ def test_the_dataclasses_have_the_schemas_types():
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        (">sm100<", ">sm1000<"),
-        (">8.0<", ">eight<"),
-        (">false<", ">no<"),
-        (">3:Linear", ">Linear"),
-        (">dll<", ">app<"),
-        ('"advanced"', '"hard"'),
+        pytest.param(">sm100<", ">sm1000<", id="SM"),
+        pytest.param(">8.0<", ">eight<", id="version"),
+        pytest.param(">false<", ">no<", id="boolean"),
+        pytest.param(">3:Linear", ">Linear", id="scope"),
+        pytest.param(">dll<", ">app<", id="type"),
+        pytest.param('"advanced"', '"hard"', id="level"),
     ],
 )
 def test_the_xsd_has_real_datatypes(old, new):
@@ -74,3 +79,33 @@ def test_the_lean_schema_judges_values_as_the_full_one_does(layout):
         if element.type.is_simple():
             lean = schema.lean.elements[tag].type
             assert [lean.is_valid(text) for text in texts] == [*map(element.type.is_valid, texts)]
+
+
+def test_every_value_goes_through_xmlschema(monkeypatch):
+    decoded, encoded = set(), set()
+    for method, seen in (("decode", decoded), ("encode", encoded)):
+        real = getattr(SimpleType, method)
+
+        def spy(self, value, real=real, seen=seen):
+            result = real(self, value)
+            seen.add(value if seen is decoded else result)
+            return result
+
+        monkeypatch.setattr(SimpleType, method, spy)
+    field_codecs.cache_clear()  # Forget the answers that earlier tests got.
+
+    data = (FIXTURES / "valid/every-element.xml").read_bytes()
+    si.dumps(si.Entry.from_dict(si.loads(data).to_dict()))
+
+    elements = list(ElementTree.fromstring(data).iter())
+    texts = {e.text for e in elements if not len(e)} | {
+        v for e in elements for v in e.attrib.values()
+    }
+    assert decoded == encoded == texts
+
+
+@pytest.mark.parametrize("layout", ["nested", "flat"])
+def test_each_element_and_attribute_has_a_sentence(layout):
+    for element in si.xml_schema(layout).elements.values():
+        for component in (element, *element.attributes.values()):
+            assert str(component.annotation).endswith("."), component

@@ -21,7 +21,7 @@ from tests.support.helpers import (
 )
 
 resource = pytest.importorskip("resource", reason="needs a POSIX system")
-pytestmark = needs_posix
+pytestmark = [pytest.mark.slow, needs_posix]
 
 COUNT = 200
 OLD, NEW = xml(*sms(80, 80)), xml(*sms(80, 80, 90))

@@ -86,7 +86,13 @@ def test_a_read_only_file_is_refused(save):
 
 
 @pytest.mark.parametrize("step", ["fsync", "replace"])
-@pytest.mark.parametrize("failure", [OSError(errno.EIO, "I/O error"), KeyboardInterrupt()])
+@pytest.mark.parametrize(
+    "failure",
+    [
+        pytest.param(OSError(errno.EIO, "I/O error"), id="I/O error"),
+        pytest.param(KeyboardInterrupt(), id="Ctrl-C"),
+    ],
+)
 def test_a_failure_at_any_step_leaves_the_old_file_alone(step, failure, save, monkeypatch):
     def fail(*_):
         raise failure
@@ -163,8 +169,21 @@ def test_load_and_dump_from_many_threads():
     assert files == expected
 
 
-@pytest.mark.parametrize("clone", [lambda entry: entry, copy.deepcopy, dataclasses.replace])
-@pytest.mark.parametrize("theirs", [lambda path: path.write_bytes(NEW), os.unlink])
+@pytest.mark.parametrize(
+    "clone",
+    [
+        pytest.param(lambda entry: entry, id="the entry"),
+        pytest.param(copy.deepcopy, id="a deep copy"),
+        pytest.param(dataclasses.replace, id="a replaced copy"),
+    ],
+)
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        pytest.param(lambda path: path.write_bytes(NEW), id="changed"),
+        pytest.param(os.unlink, id="deleted"),
+    ],
+)
 def test_dump_does_not_undo_what_another_writer_did(clone, theirs, monkeypatch):
     path = put(f"a/{NAME}", OLD).absolute()
     entry = clone(si.load(f"a/{NAME}"))
@@ -220,7 +239,13 @@ def test_no_edit_is_lost_on_a_file_system_without_locks(name, without_locks):
 
 
 @pytest.mark.parametrize("name", [NAME, "other.xml"])
-@pytest.mark.parametrize("neighbours", [0, 1100])
+@pytest.mark.parametrize(
+    "neighbours",
+    [
+        pytest.param(0, id="alone"),
+        pytest.param(1100, id="in a crowded folder"),
+    ],
+)
 def test_a_writer_without_the_lock_does_not_undo_one_with_it(name, neighbours, monkeypatch):
     fcntl = pytest.importorskip("fcntl", reason="needs flock")
     for number in range(neighbours):

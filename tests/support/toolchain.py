@@ -1,4 +1,4 @@
-"""Run the real CMake and nvcc on a generated project, and see what they were asked to do."""
+"""Write samples, run the real CMake and nvcc on their project, and see what those were asked."""
 
 import json
 import re
@@ -9,7 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.helpers import must_run, put, sample
+import samplesinfo as si
+from tests.support.helpers import (
+    must_run,
+    put,
+    sample,
+)
 
 needs_cmake = pytest.mark.skipif(not shutil.which("cmake"), reason="cmake is absent")
 needs_toolchain = pytest.mark.skipif(
@@ -53,3 +58,13 @@ def command_for(source):
 def outputs_for(source):
     """Return what nvcc is to make of a source: sm_80 for machine code, and compute_80 for PTX."""
     return ",".join(re.findall(r"code=\[([\w,]+)", command_for(source))).split(",")
+
+
+def links(*names):
+    return f"<libraries>{''.join(f'<library>{name}</library>' for name in names)}</libraries>"
+
+
+def arguments_of(target):
+    """Return the lines of a sample's call, each by its keyword."""
+    call = re.search(rf"^cuda_sample\({target}\n(.*?)\)$", si.cmake_lists(), re.M | re.S)[1]
+    return dict(line.strip().partition(" ")[::2] for line in call.splitlines())

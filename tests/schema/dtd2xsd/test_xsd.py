@@ -1,10 +1,6 @@
-"""`dtd2xsd`."""
+"""The XSD accepts the documents that its DTD does, and names what it cannot say."""
 
 import random
-import re
-import socket
-import string
-from pathlib import Path
 
 import pytest
 import xmlschema
@@ -13,9 +9,8 @@ from hypothesis import strategies as st
 from lxml import etree
 
 import samplesinfo as si
+from tests.support.dtds import translated
 from tests.support.helpers import put
-
-W3C = Path("/usr/share/xml/w3c-sgml-lib/schema/dtd").absolute()
 
 
 def verdicts(dtd_text, documents):
@@ -81,45 +76,78 @@ def test_a_dtd_and_its_translation_accept_the_same_documents(generated, seed):
 @pytest.mark.parametrize(
     ("dtd", "valid", "invalid"),
     [
-        (
+        pytest.param(
             "<!ELEMENT r (r*)><!ATTLIST r id ID #IMPLIED to IDREF #IMPLIED>",
             '<r id="a"><r to="a"/></r>',
             '<r id="a"><r id="a"/></r>',
+            id="ID and IDREF",
         ),
-        ('<!ENTITY % p "a, a"><!ELEMENT r (%p;)><!ELEMENT a EMPTY>', "<r><a/><a/></r>", "<r/>"),
-        (
+        pytest.param(
+            '<!ENTITY % p "a, a"><!ELEMENT r (%p;)><!ELEMENT a EMPTY>',
+            "<r><a/><a/></r>",
+            "<r/>",
+            id="a parameter entity",
+        ),
+        pytest.param(
             "<!ELEMENT r ((a? | r), b)><!ELEMENT a EMPTY><!ELEMENT b EMPTY>",
             "<r><b/></r>",
             "<r><a/><a/><b/></r>",
+            id="a nested choice",
         ),
-        (
+        pytest.param(
             '<!ENTITY v "2.1"><!ELEMENT r EMPTY><!ATTLIST r a CDATA "&v;" b (x) #REQUIRED>',
             '<r b="x"/>',
             '<r a="2.1"/>',
+            id="an entity in a default",
         ),
-        (
+        pytest.param(
             "<!ELEMENT r EMPTY><!ATTLIST r k:a CDATA #IMPLIED xmlns:k CDATA #FIXED 'urn:k'>",
             '<r xmlns:k="urn:k" k:a=""/>',
             '<r xml:lang="en"/>',
+            id="a prefixed attribute",
         ),
-        ("<!ELEMENT r (ghost?)>", "<r/>", "<r><ghost/></r>"),
-        ("<!ELEMENT r (ghost, a)><!ELEMENT a EMPTY>", "<a/>", "<r><a/></r>"),
-        ("<!ELEMENT r (a*, ghost, a*)><!ELEMENT a EMPTY>", "<a/>", "<r><ghost>x</ghost></r>"),
-        ("<!ELEMENT r (ghost | a)><!ELEMENT a EMPTY>", "<r><a/></r>", "<r/>"),
-        ('<!ELEMENT r EMPTY><!ATTLIST r a CDATA #FIXED "1 2">', '<r a="1 2"/>', '<r a="1"/>'),
-        (
+        pytest.param(
+            "<!ELEMENT r (ghost?)>", "<r/>", "<r><ghost/></r>", id="an undeclared optional child"
+        ),
+        pytest.param(
+            "<!ELEMENT r (ghost, a)><!ELEMENT a EMPTY>",
+            "<a/>",
+            "<r><a/></r>",
+            id="an undeclared required child",
+        ),
+        pytest.param(
+            "<!ELEMENT r (a*, ghost, a*)><!ELEMENT a EMPTY>",
+            "<a/>",
+            "<r><ghost>x</ghost></r>",
+            id="an undeclared child between repeats",
+        ),
+        pytest.param(
+            "<!ELEMENT r (ghost | a)><!ELEMENT a EMPTY>",
+            "<r><a/></r>",
+            "<r/>",
+            id="an undeclared alternative",
+        ),
+        pytest.param(
+            '<!ELEMENT r EMPTY><!ATTLIST r a CDATA #FIXED "1 2">',
+            '<r a="1 2"/>',
+            '<r a="1"/>',
+            id="a fixed value with a blank",
+        ),
+        pytest.param(
             "<!ELEMENT r EMPTY><!ATTLIST r xml:lang CDATA #IMPLIED>",
             '<r xml:lang="en"/>',
             '<r a=""/>',
+            id="xml:lang",
         ),
-        (
+        pytest.param(
             '<!ELEMENT r (a)><!ELEMENT a EMPTY><!ATTLIST r xmlns CDATA #FIXED "urn:x">',
             '<r xmlns="urn:x"><a/></r>',
             '<r xmlns="urn:x"/>',
+            id="a default namespace",
         ),
     ],
 )
-def test_rarer_declarations(dtd, valid, invalid):
+def test_a_rare_declaration_keeps_its_meaning(dtd, valid, invalid):
     assert verdicts(dtd, [valid, invalid]) == [[True] * 3, [False] * 3]
 
 
@@ -129,82 +157,24 @@ def test_a_default_is_carried_over():
 
 
 @pytest.mark.parametrize(
-    ("dtd", "message"),
-    [
-        ("", "a.dtd:1: the file declares no element"),
-        ("<!ELEMENT a EMPTY>\n<!ELEMENT b (a,>", "a.dtd:2: malformed DTD"),
-        ("<entry/>", "a.dtd:1: malformed DTD"),
-        (
-            "<!ELEMENT a EMPTY>\n<!ELEMENT r ((a, a) | (a, r))>",
-            "a.dtd:2: the model of <r> is ambiguous, as a <a> can match",
-        ),
-        ("<!ELEMENT a EMPTY><!ELEMENT b (a | a, a)>", "the declaration of <b>"),
-        ("<!ELEMENT a EMPTY><!ATTLIST a id ID 'x'>", "no valid XSD can be made"),
-        ("<!ELEMENT r EMPTY><!ATTLIST r xmlns CDATA #REQUIRED>", "<r> requires xmlns"),
-        ("<!ELEMENT x:a EMPTY>", "namespace prefix"),
-        (
-            "<!ELEMENT a (k:lid?)><!ELEMENT lid EMPTY>",
-            "model of <a>, <k:lid> has a namespace prefix",
-        ),
-        ("<!ELEMENT a EMPTY><!ELEMENT a ANY>", "<a> is declared twice"),
-        ('<!ENTITY % more SYSTEM "c.dtd">%more;', "a.dtd:1: the module 'c.dtd' is not there"),
-        ('<!ENTITY % more SYSTEM "//host/c.dtd">%more;', "is not a local file"),
-        ('<!ENTITY % me SYSTEM "a.dtd">%me;', "malformed DTD: recursive"),
-        ('<!ENTITY % b SYSTEM "word"><!ELEMENT a (%b;)>', "included inside a declaration"),
-        ('<!ENTITY % b SYSTEM "word"><!ENTITY x "%b;">', "included inside a declaration"),
-        (
-            """<!ENTITY % b SYSTEM "word"><!ENTITY % c "<!ENTITY x '&#37;b;'>">%c;""",
-            "included inside a declaration",
-        ),
-        ("<!ELEMENT a EMPTY><!ATTLIST a %more;>", "'%more;' is not declared"),
-        ('<!ELEMENT a EMPTY><!ENTITY x "%more;">', "an undeclared parameter entity"),
-        ('<!ENTITY x "&y;"><!ELEMENT a EMPTY><!ATTLIST a b CDATA "&x;">', "'&y;' is not declared"),
-        ('<?xml version="1.0" encoding="klingon"?>', "encoding is not supported"),
-        (
-            '<!ELEMENT a (b)><!ATTLIST a xmlns CDATA #FIXED "urn:a">'
-            '<!ELEMENT b EMPTY><!ATTLIST b xmlns CDATA #FIXED "urn:b">',
-            "two default namespaces, 'urn:a' and 'urn:b'",
-        ),
-        ("<!ELEMENT r " + "(" * 5000 + "r" + ")" * 5000 + ">", "the groups of <r> nest"),
-    ],
-    ids=lambda text: text[:30],
-)
-def test_a_dtd_that_cannot_be_translated_is_an_error(dtd, message, cli):
-    put("word", "private")
-    status, out, err = cli(f"dtd2xsd {put('a.dtd', dtd)}")
-    assert (status, out) == (2, "")
-    assert message in err
-
-
-@pytest.mark.parametrize("arguments", ["folder", "a.dtd --types folder"])
-def test_a_path_that_cannot_be_read_is_named(arguments, cli):
-    put("folder/a.dtd", "")
-    assert cli(f"dtd2xsd {arguments}").err.startswith("error: folder: ")
-
-
-def test_a_dtd_never_reaches_the_network(cli):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        server.setblocking(False)
-        put("a.dtd", f'<!ENTITY % p SYSTEM "http://127.0.0.1:{server.getsockname()[1]}/">%p;')
-        assert cli("dtd2xsd a.dtd").status == 2
-        with pytest.raises(BlockingIOError):
-            server.accept()
-
-
-def translated(dtd, **options):
-    return xmlschema.XMLSchema(si.dtd2xsd(put("a.dtd", dtd), **options).decode())
-
-
-@pytest.mark.parametrize(
     ("attribute", "valid", "invalid"),
     [
-        ("a CDATA #FIXED '&version;'", "a='2.1'", "a='&amp;version;'"),
-        ("a ENTITY #IMPLIED", "a='logo'", "a='version'"),
-        ("a ENTITIES #IMPLIED", "a='logo logo'", "a='logo other'"),
-        ("xml:lang CDATA #IMPLIED", "xml:lang='en'", "xml:space='preserve'"),
+        pytest.param(
+            "a CDATA #FIXED '&version;'",
+            "a='2.1'",
+            "a='&amp;version;'",
+            id="an entity in a fixed value",
+        ),
+        pytest.param("a ENTITY #IMPLIED", "a='logo'", "a='version'", id="ENTITY"),
+        pytest.param("a ENTITIES #IMPLIED", "a='logo logo'", "a='logo other'", id="ENTITIES"),
+        pytest.param(
+            "xml:lang CDATA #IMPLIED", "xml:lang='en'", "xml:space='preserve'", id="xml:lang"
+        ),
     ],
 )
-def test_attributes_that_depend_on_other_declarations(attribute, valid, invalid):
+def test_an_attribute_that_depends_on_another_declaration_keeps_its_meaning(
+    attribute, valid, invalid
+):
     schema = translated(
         "<!ENTITY version '2.1'><!NOTATION png SYSTEM 'png'><!ENTITY logo SYSTEM 'l' NDATA png>"
         f"<!ELEMENT r EMPTY><!ATTLIST r {attribute}>"
@@ -224,20 +194,14 @@ def test_what_the_xsd_cannot_say_is_named_in_it_and_in_a_warning(cli):
     assert xmlschema.XMLSchema(out).is_valid('<r xmlns="urn:r"/>')
 
 
-def test_modules_are_found_from_the_file_that_declares_them():
-    put("my parts/one.mod", "<!ENTITY % two SYSTEM 'two.mod'>%two;<![IGNORE[<!ELEMENT b ANY>]]>")
-    put("my parts/two.mod", "<!ELEMENT b EMPTY>".encode("utf-16"))
-    schema = translated("<!ENTITY % one SYSTEM 'my%20parts/one.mod'>%one;<!ELEMENT a (b)>")
-    assert [schema.is_valid(f"<a><b>{text}</b></a>") for text in ("", "x")] == [True, False]
-
-
-def test_modules_count_towards_the_size_limit():
-    put("big.mod", " " * 2**20)
-    with pytest.raises(si.ParseError, match="4 MiB"):
-        translated("<!ENTITY % big SYSTEM 'big.mod'>" + "%big;" * 5)
-
-
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    "newline",
+    [
+        pytest.param("\n", id="LF"),
+        pytest.param("\r\n", id="CRLF"),
+        pytest.param("\r", id="CR"),
+    ],
+)
 def test_only_the_comment_directly_before_a_declaration_documents_it(newline):
     dtd = (
         "<!-- A heading. -->\n\n<!ELEMENT a EMPTY> <!-- An aside. -->\n<!ELEMENT b EMPTY>\n"
@@ -256,22 +220,6 @@ def test_the_xsd_grows_in_line_with_many_any_elements_and_attributes():
         for n in range(3000)
     )
     assert len(si.dtd2xsd(put("a.dtd", dtd))) < 6 * len(dtd)
-
-
-@pytest.mark.skipif(not W3C.is_dir(), reason="Debian's w3c-sgml-lib is absent")
-@pytest.mark.parametrize(
-    ("dtd", "namespace", "root", "child"),
-    [
-        ("REC-SVG11-20110816/svg11.dtd", "http://www.w3.org/2000/svg", "svg", "g"),
-        ("XX-MathML2-20031104/mathml2.dtd", "http://www.w3.org/1998/Math/MathML", "math", "mi"),
-        ("REC-MathML3-20101021/mathml3.dtd", "http://www.w3.org/1998/Math/MathML", "math", "mi"),
-        ("REC-SMIL2-20051213/SMIL21.dtd", "http://www.w3.org/2005/SMIL21/Language", "smil", "body"),
-    ],
-)
-def test_published_modular_dtds(dtd, namespace, root, child):
-    schema = etree.XMLSchema(etree.fromstring(si.dtd2xsd(W3C / dtd, namespace=namespace)))
-    documents = [f'<{root} xmlns="{namespace}"><{tag}/></{root}>' for tag in (child, "other")]
-    assert [schema(etree.fromstring(text)) for text in documents] == [True, False]
 
 
 @pytest.mark.parametrize("prefix", ["xs", "xsd"])
@@ -299,70 +247,45 @@ def test_a_required_xmlns_takes_the_namespace_that_is_given():
     assert [schema.is_valid(text) for text in ('<r xmlns="urn:r"/>', "<r/>")] == [True, False]
 
 
-@st.composite
-def _models_with_repeated_names(draw, depth):
-    inner = _models_with_repeated_names(depth - 1) if depth else st.nothing()
-    leaves = st.builds("{}{}".format, st.sampled_from("abc"), _MARKS)
-    members = draw(st.lists(leaves | inner, min_size=1, max_size=3))
-    return f"({draw(st.sampled_from(',|')).join(members)}){draw(_MARKS)}"
-
-
-def _is_ambiguous(model):
-    """Decide by the definition: after the same children, one name matches at two places."""
-    names = re.findall("[abc]", model)
-    places = iter(string.ascii_uppercase + string.digits)
-    marked = re.sub("[abc]", lambda _: next(places), model).replace(",", "")
-    name_at = dict(zip(re.findall(r"\w", marked), names, strict=True))
-    # In this pattern, the end of the text can stand for any place, so it matches each prefix.
-    is_prefix = re.compile(re.sub(r"\w", r"(?:\g<0>|$)", marked)).fullmatch
-    waiting, seen = [""], set()
-    while waiting:
-        prefix = waiting.pop(0)
-        following = [place for place in name_at if is_prefix(prefix + place)]
-        if len({name_at[place] for place in following}) < len(following):
-            return True
-        waiting += [prefix + place for place in following if place not in seen]
-        seen.update(following)
-    return False
-
-
-@settings(max_examples=settings().max_examples * 3)
-@given(_models_with_repeated_names(depth=1))
-def test_a_model_is_refused_exactly_if_it_is_ambiguous(model):
-    dtd = put("a.dtd", f"<!ELEMENT r {model}>")
-    if _is_ambiguous(model):
-        with pytest.raises(si.ValidationError, match="<r> is ambiguous"):
-            si.dtd2xsd(dtd)
-    else:
-        si.dtd2xsd(dtd)
-
-
 @pytest.mark.parametrize(
     ("declarations", "document", "accepted_by_the_dtd"),
     [
-        ("<!ELEMENT r EMPTY>", "<r><!-- a comment --></r>", False),
-        ("<!ELEMENT r (r?)>", "<r><![CDATA[ ]]></r>", False),
-        ("<!ELEMENT r EMPTY>", "<r xmlns:k='urn:k'/>", False),
-        ("<!ELEMENT r EMPTY><!ATTLIST r xml:lang CDATA #REQUIRED>", "<r/>", False),
-        ("<!ELEMENT r EMPTY><!ATTLIST r xmlns:k CDATA #REQUIRED>", "<r/>", False),
-        ("<!ELEMENT r EMPTY><!ATTLIST r id ID #IMPLIED>", "<r id='a:b'/>", True),
+        pytest.param(
+            "<!ELEMENT r EMPTY>",
+            "<r><!-- a comment --></r>",
+            False,
+            id="a comment in an empty element",
+        ),
+        pytest.param(
+            "<!ELEMENT r (r?)>", "<r><![CDATA[ ]]></r>", False, id="CDATA between children"
+        ),
+        pytest.param(
+            "<!ELEMENT r EMPTY>", "<r xmlns:k='urn:k'/>", False, id="an undeclared prefix"
+        ),
+        pytest.param(
+            "<!ELEMENT r EMPTY><!ATTLIST r xml:lang CDATA #REQUIRED>",
+            "<r/>",
+            False,
+            id="a required xml:lang",
+        ),
+        pytest.param(
+            "<!ELEMENT r EMPTY><!ATTLIST r xmlns:k CDATA #REQUIRED>",
+            "<r/>",
+            False,
+            id="a required prefix",
+        ),
+        pytest.param(
+            "<!ELEMENT r EMPTY><!ATTLIST r id ID #IMPLIED>",
+            "<r id='a:b'/>",
+            True,
+            id="a colon in an ID",
+        ),
     ],
 )
-def test_the_differences_that_the_manual_lists(declarations, document, accepted_by_the_dtd):
+def test_the_xsd_differs_from_the_dtd_where_the_manual_says(
+    declarations, document, accepted_by_the_dtd
+):
     path = put("a.dtd", declarations)
     root = etree.fromstring(document, etree.XMLParser(strip_cdata=False))
     assert etree.DTD(path).validate(root) == accepted_by_the_dtd
     assert translated(declarations).is_valid(document) != accepted_by_the_dtd
-
-
-def test_modules_may_not_nest_past_the_limit():
-    for number in range(40):
-        put(f"{number}.mod", f"<!ENTITY % m{number} SYSTEM '{number + 1}.mod'>%m{number};")
-    with pytest.raises(si.ParseError, match="modules nest over the limit of 32"):
-        si.dtd2xsd("0.mod")
-
-
-def test_too_many_defaults_are_refused():
-    attributes = " ".join(f"a{number} CDATA 'x'" for number in range(50_001))
-    with pytest.raises(si.ParseError, match="over 50,000 attributes"):
-        translated(f"<!ELEMENT r EMPTY><!ATTLIST r {attributes}>")

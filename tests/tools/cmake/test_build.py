@@ -1,30 +1,34 @@
-"""`samplesinfo cmake`, with the real CMake and nvcc where they are installed."""
+"""The generated project builds and runs its samples, with the real CMake and nvcc."""
 
 import re
 import shutil
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import samplesinfo as si
-from samplesinfo.tools.cmake.quoting import KEYWORDS, argument, value
 from tests.support.helpers import (
     FIXTURES,
     NAME,
-    ROOT,
-    SHARED,
     must_run,
-    needs_shared,
     put,
     sample,
     sms,
     snapshot,
 )
-from tests.support.toolchain import configure, needs_cmake, needs_toolchain, outputs_for
+from tests.support.toolchain import (
+    EMPTY_PROGRAM,
+    build,
+    cflags,
+    command_for,
+    configure,
+    links,
+    needs_toolchain,
+    outputs_for,
+    program,
+)
 
-FUNCTIONS = (ROOT / "samplesinfo/tools/cmake/templates/functions.cmake").read_text("utf-8")
+pytestmark = [pytest.mark.slow, needs_toolchain]
 
 FATBIN_MAGIC = bytes.fromhex("50ed55ba")
 
@@ -40,7 +44,6 @@ def projects(cli):
     ]
 
 
-@needs_toolchain
 def test_every_field_is_honoured(projects):
     before = snapshot("everyField")
     log = configure("-DCMAKE_BUILD_TYPE=Release")
@@ -71,7 +74,6 @@ def test_every_field_is_honoured(projects):
     assert {"bin/everyField", "share/everyField/loaded64.ptx"} <= set(snapshot("installed"))
 
 
-@needs_toolchain
 def test_chosen_architectures_apply_within_each_policy(projects):
     log = configure("-DCMAKE_CUDA_ARCHITECTURES=20;90-real")
     assert outputs_for("everyField/main.cu") == ["sm_90"]
@@ -80,7 +82,6 @@ def test_chosen_architectures_apply_within_each_policy(projects):
     assert outputs_for("everyField/main.cu")[0] == "sm_80"
 
 
-@needs_toolchain
 def test_awkward_text_stays_text_all_the_way_to_the_program(cli):
     odd = "a;b $(c) ${d} $<e> [f 'g' #h, %3B@é"
     arguments = ["x;y", "[", "", "$<1:z>", "NAME", "TESTS", "back\\", "a b", "%20", "${HOME}"]
@@ -107,7 +108,6 @@ def test_awkward_text_stays_text_all_the_way_to_the_program(cli):
     assert si.lint(select="build-drift") == []
 
 
-@needs_toolchain
 def test_new_and_then_cmake_gives_a_sample_that_builds(cli, monkeypatch):
     put("saxpy/saxpy.cu", "int main() {}")
     monkeypatch.chdir("saxpy")
@@ -119,112 +119,6 @@ def test_new_and_then_cmake_gives_a_sample_that_builds(cli, monkeypatch):
     must_run("ctest", "--test-dir", "build", "--no-tests=error")
 
 
-_PIECES = [*" ;$\"'[]\\#(){}<>@%_\n\t\raé", "%3B", "%_", "${A}", "]]", *sorted(KEYWORDS)[:3]]
-
-
-@needs_cmake
-@settings(max_examples=settings().max_examples // 2)
-@given(
-    st.lists(st.lists(st.sampled_from(_PIECES), max_size=5).map("".join), min_size=1, max_size=5)
-)
-def test_any_text_comes_back_from_cmake_unchanged(texts):
-    decoder = re.search(r"function\(_samples_text.*?endfunction\(\)", FUNCTIONS, re.DOTALL)[0]
-    script = f"""
-        cmake_minimum_required(VERSION 3.20)
-        {decoder}
-        function(show)
-          cmake_parse_arguments(PARSE_ARGV 0 given "" "" "ITEMS;{";".join(KEYWORDS)}")
-          foreach(item IN LISTS given_ITEMS)
-            _samples_text(text "${{item}}")
-            string(HEX "${{text}}" bytes)
-            message(STATUS "<${{bytes}}>")
-          endforeach()
-        endfunction()
-        show(ITEMS {" ".join(argument(value(text)) for text in texts)})
-    """
-    shown = re.findall(r"<(\w*)>", must_run("cmake", "-P", put("show.cmake", script)))
-    assert [bytes.fromhex(each).decode() for each in shown] == texts
-
-
-def test_the_call_and_the_function_know_the_same_keywords():
-    declared = re.findall(r"set\((?:options|single|lists) ([^)]*)", FUNCTIONS)
-    assert set(" ".join(declared).split()) == KEYWORDS
-
-
-@pytest.mark.parametrize(
-    ("line", "warning"),
-    [
-        ("<cflags><flag>-arch sm_35</flag></cflags>", "cflags: '-arch sm_35' cannot be"),
-        ("<cflags><flag>-include $(a)</flag></cflags>", "cflags: '-include $(a)' cannot be"),
-        ("<includepaths><path>$(SDK)/inc</path></includepaths>", "includepaths: '$(SDK)/inc' has"),
-        ("<postbuildevent><event>strip a</event></postbuildevent>", "postbuildevent: its commands"),
-        (
-            "<required_dependencies><dependency>Qt</dependency></required_dependencies>",
-            "'Qt' is not",
-        ),
-        ("<compilations><static><src>b.o</src></static></compilations>", "no source for 'b.o'"),
-    ],
-)
-def test_what_cannot_be_honoured_is_named(line, warning, cli):
-    sample("a", line)
-    put("a/a.cu", "")
-    status, _, err = cli("cmake")
-    assert status == 0
-    assert warning in err
-    assert warning in si.cmake_lists()
-
-
-def test_check_diff_output_and_filters(samples, cli):
-    assert cli("cmake --check").status == 1
-    assert cli("cmake --diff").out.startswith("--- /dev/null\n+++ b/CMakeLists.txt\n")
-    assert not Path("CMakeLists.txt").exists()
-    cli("cmake")
-    assert Path("CMakeLists.txt").read_bytes().decode() == si.cmake_lists()
-    assert cli("cmake --check").status == 0
-    cli("cmake --output out/deep --library m")
-    text = Path("out/deep/CMakeLists.txt").read_bytes().decode()
-    from_library = si.cmake_lists(folder="out/deep", where=si.matching(library="m"))
-    assert text.splitlines()[2:] == from_library.splitlines()[2:]
-    assert from_library.splitlines()[1] == '# Made from: {"paths": ["../../boxBlur"]}'
-    assert re.findall("FOLDER (../.*)", text) == ["../../boxBlur"]
-
-
-def test_it_never_overwrites_a_file_that_it_did_not_write(samples, cli):
-    before = Path("boxBlur/CMakeLists.txt").read_bytes()
-    status, _, err = cli("cmake boxBlur --output boxBlur")
-    assert (status, Path("boxBlur/CMakeLists.txt").read_bytes()) == (2, before)
-    assert "choose another --output" in err
-
-
-def test_a_bad_descriptor_is_named_and_the_others_go_on(samples, cli):
-    put(f"broken/{NAME}", "<entry>")
-    status, _, err = cli("cmake")
-    assert (status, err.count("error: broken")) == (2, 1)
-    assert Path("CMakeLists.txt").read_text("utf-8").count("\ncuda_sample(") == 3
-
-
-def test_bump_arch_and_lint_leave_the_file_alone_and_say_to_regenerate_it(cli):
-    sample("a", *sms(50, 80), "<cflags><flag>-std=c++14</flag></cflags>")
-    cli("cmake")
-    before = Path("CMakeLists.txt").read_bytes()
-    status, _, err = cli("bump-arch --toolkit 13.0 --build-files")
-    assert (status, "run that again to regenerate it" in err) == (0, True)
-    [finding] = si.lint(select="build-drift", fix=True, add_ignore=True)
-    assert "run 'samplesinfo cmake' again" in finding.message
-    assert Path("CMakeLists.txt").read_bytes() == before
-    cli("cmake")
-    assert si.lint(select="build-drift") == []
-
-
-@needs_shared
-@pytest.mark.parametrize("release", sorted(SHARED.glob("corpus/*/*/")), ids=lambda path: path.name)
-def test_the_file_for_each_published_release(release):
-    text = si.cmake_lists(release)
-    targets = re.findall(r"^cuda_sample\((.*)", text.lower(), re.MULTILINE)
-    assert len(set(targets)) == len(list(si.find(release)))
-
-
-@needs_toolchain
 def test_flags_mean_what_they_do_to_nvcc(cli):
     flags = "-Xcompiler -fopenmp -DA=1,B=2 -lm,dl -include first.h"
     sample("a", f"<cflags><flag>{flags}</flag></cflags>", *sms(101))
@@ -242,18 +136,79 @@ def test_flags_mean_what_they_do_to_nvcc(cli):
     must_run("build/bin/a")
 
 
-@pytest.mark.parametrize(
-    "flag",
-    ["-x c", "-std=c++99", "-ccbin g++", "-shared", "old.o", "-optf absent", "-Xlinker -T,a.ld"],
-)
-def test_a_flag_that_cannot_be_honoured_is_named(flag, cli):
-    sample("a", f"<cflags><flag>{flag}</flag></cflags>")
-    put("a/a.ld", "")
-    assert f"cflags: '{flag}' cannot be passed on" in cli("cmake").err
+def test_a_sample_links_its_siblings_and_gets_their_headers(cli):
+    program("z/base", "<type>lib</type>", source="int one() { return 1; }", file="src/base.cu")
+    put("z/base/src/base.h", "int one();")
+    two = '#include "base.h"\nint two() { return 2 * one(); }'
+    program("y/debug", "<type>dll</type>", links("base"), source=two, file="two.cpp")
+    put("y/debug/two.h", "int two();")
+    main = '#include "two.h"\nint main() { return two() - 2; }'
+    program("app", links("debug"), source=main, file="main.cpp")
+    program("broken", "<type>lib</type>", links("no-such"))
+    program("afterBroken", links("broken"))
+    cli("cmake")
+
+    assert "afterBroken: it links broken, which is skipped" in configure(
+        "-DCMAKE_CUDA_ARCHITECTURES=80"
+    )
+    build()
+    must_run("cmake", "--install", "build", "--prefix", "installed")
+    shutil.rmtree("build")
+    must_run("installed/bin/app")
 
 
-def test_an_output_is_a_folder_unless_it_is_named_like_a_cmake_file(cli):
-    sample("a")
-    assert cli("cmake -o cuda-12.5").status == 0
-    assert Path("cuda-12.5/CMakeLists.txt").is_file()
-    assert cli("cmake -o -").status == 2
+def test_flags_that_change_the_link_or_the_language_are_honoured(cli):
+    calls_runtime = "__global__ void k(int *n) { cudaGetDeviceCount(n); }\n" + EMPTY_PROGRAM
+    program("ewp", cflags("-ewp"), source=calls_runtime)
+    program("lto", cflags("-lto"), source=calls_runtime)
+    program(
+        "allCuda", cflags("-x cu"), source="__global__ void k() {}\n" + EMPTY_PROGRAM, file="a.cpp"
+    )
+    version = "#include <cuda_runtime.h>\nint main() { int v; return cudaRuntimeGetVersion(&v); }"
+    program("shared", cflags("-cudart shared"), source=version, file="version.cpp")
+    program(
+        "host",
+        cflags(r"--options-file more -Xcompiler --coverage,-Wl\,--defsym=given=0"),
+        source="#include <x.h>\n" + EMPTY_PROGRAM,
+        file="host.cpp",
+    )
+    put("host/more", "\ufeff-isystem inc\r\n-optf more -DA=1\r\n")
+    put("host/inc/x.h", "static_assert(A == 1);")
+    assert "warning" not in cli("cmake").err
+
+    configure("-DCMAKE_CUDA_ARCHITECTURES=80")
+    build()
+    assert "-isystem" in command_for("host.cpp")
+    assert b"given" in Path("build/bin/host").read_bytes()
+    assert b"libcudart.so" in Path("build/bin/shared").read_bytes()
+    assert b"libcudart.so" not in Path("build/bin/ewp").read_bytes()
+
+
+def test_each_sample_compiles_a_source_in_its_own_language(cli):
+    put("common/shared.cpp", "#if defined(__CUDACC__) != CUDA\n#error\n#endif\n")
+    shared = "<sources><extracompilation>../common/shared.cpp</extracompilation></sources>"
+    program("a", cflags("-x cu -DCUDA=1"), shared, file="main.cpp")
+    program("b", cflags("-DCUDA=0"), shared, file="MAIN.CU")
+    cli("cmake")
+    configure("-DCMAKE_CUDA_ARCHITECTURES=80")
+    build()
+    must_run("build/bin/b")
+
+
+def test_a_path_may_have_a_colon_and_a_name_may_be_a_keyword(cli):
+    names = ["NAME", "PROPERTIES", "TARGETS", "STATIC", "WIN32", "OFF", "0", "dl", "RUNTIME", "NOT"]
+    for name in names:
+        program(f"Lab: intro/{name}", file="main.c")
+    program("b:/PRIVATE", "<type>lib</type>", source="int zero() { return 0; }", file="zero.c")
+    program(
+        "c",
+        links("PRIVATE"),
+        *sms(80),
+        source='extern "C" int zero();\nint main() { return zero(); }',
+    )
+    cli("cmake")
+    configure()
+    build()
+    must_run("cmake", "--install", "build", "--prefix", "installed")
+    assert {path.name for path in Path("installed/bin").iterdir()} == {*names, "c"}
+    assert must_run("ctest", "--test-dir", "build").count(" Passed ") == 11

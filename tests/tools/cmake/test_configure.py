@@ -19,7 +19,7 @@ from tests.support.toolchain import (
     program,
 )
 
-pytestmark = needs_toolchain
+pytestmark = [pytest.mark.slow, needs_toolchain]
 
 OWN_SMS = ["sm_80", "compute_80"]
 
