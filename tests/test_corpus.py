@@ -1,6 +1,7 @@
 """The descriptors that NVIDIA published, read in place from ../shared."""
 
 import difflib
+import os
 import shutil
 from collections import Counter
 
@@ -45,6 +46,7 @@ def test_every_file_round_trips_as_bytes_and_as_json():
         assert si.Entry.from_dict(entry.to_dict()) == entry, name
 
 
+@pytest.mark.slow
 def test_the_published_files_are_valid():
     nested, flat = (etree.DTD(SCHEMAS / f"SamplesInfo{end}.dtd") for end in ("", "Flat"))
     schema = xmlschema.XMLSchema(SCHEMAS / "SamplesInfo.xsd")
@@ -85,6 +87,7 @@ def test_bump_arch_gives_the_expected_bytes(case, cli):
     assert path.read_bytes() == (case / "after.xml").read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("folder", "command"),
     [
@@ -92,7 +95,8 @@ def test_bump_arch_gives_the_expected_bytes(case, cli):
         pytest.param(".", "edit {} keywords=Hopper", id="a keyword"),
     ],
 )
-def test_adding_and_removing_restores_every_file(folder, command, cli):
+def test_adding_and_removing_restores_every_file(folder, command, cli, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: None)  # It would wait for thousands of writes.
     before = copy_here(folder)
     assert cli(command.format("--add")).status == 0
     assert len(snapshot().items() & before.items()) <= 2, "only a policy keeps a file as it is"

@@ -116,6 +116,7 @@ RUNNERS = {
 }
 
 
+@pytest.mark.slow
 @needs_posix
 @pytest.mark.parametrize("page", [p for p in PAGES if p.name != "rules.md"], ids=lambda p: p.name)
 def test_the_examples_run(page, samples, monkeypatch):
@@ -134,7 +135,8 @@ def test_the_examples_run(page, samples, monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_readmes_first_command_sets_itself_up_and_ci_runs_the_second():
+def test_the_readmes_first_command_sets_itself_up_and_ci_runs_the_second(monkeypatch):
+    monkeypatch.setenv("PIP_COMPILE", "no")  # The demo imports little of what is installed.
     demo, tests = dict(blocks(ROOT / "README.md"))["sh"].splitlines()
     assert tests in (ROOT / ".ci/run").read_text().splitlines()
     shutil.copytree(ROOT, "clone", ignore=shutil.ignore_patterns(".*", "__pycache__"))

@@ -1,5 +1,6 @@
 """The package as users get it: a wheel, a git URL, a pre-commit hook."""
 
+import json
 import os
 import re
 import shutil
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import venv
 import zipfile
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -21,19 +23,47 @@ pytestmark = [
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
 
 
+@pytest.fixture(autouse=True)
+def _only_what_is_installed(monkeypatch):
+    """Hide the checkout, and compile only the modules that are imported, once each."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    monkeypatch.setenv("PIP_COMPILE", "no")
+
+
+@pytest.fixture(scope="module")
+def shared_folder(tmp_path_factory):
+    """What one test of this file installs here, the next does not install again."""
+    return tmp_path_factory.mktemp("installed")
+
+
 @pytest.fixture
-def repository(tmp_path):
+def repository(shared_folder):
     """The working tree as a repository, so that what is not yet committed is tested too."""
-    folder = tmp_path / "repository"
-    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "__pycache__"))
-    shutil.copy(ROOT / ".pre-commit-hooks.yaml", folder)
-    for step in (["init"], ["add", "."], ["commit", "-m", "all"], ["tag", "v0"]):
-        must_run(*GIT, *step, cwd=folder)
+    folder = shared_folder / "repository"
+    if not folder.exists():
+        shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+        shutil.copy(ROOT / ".pre-commit-hooks.yaml", folder)
+        for step in (["init"], ["add", "."], ["commit", "-m", "all"], ["tag", "v0"]):
+            must_run(*GIT, *step, cwd=folder)
     return folder
 
 
+@pytest.fixture
+def scripts(shared_folder):
+    """The programs of an environment without the package. Its dependencies may be there."""
+    venv.create(shared_folder / "env")
+    folder = shared_folder / "env" / ("Scripts" if sys.platform == "win32" else "bin")
+    yield folder
+    pip_for(folder, "uninstall", "--yes", "samplesinfo")
+
+
+def pip_for(scripts, *arguments):
+    must_run(sys.executable, "-m", "pip", "--python", scripts.parent, *arguments)
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_it_works_when_installed_elsewhere(source, repository):
+def test_it_works_when_installed_elsewhere(source, repository, scripts):
     requirement = f"git+{repository.as_uri()}"
     if source == "wheel":
         must_run(sys.executable, "-m", "build", "--outdir", "dist", repository)
@@ -41,9 +71,7 @@ def test_it_works_when_installed_elsewhere(source, repository):
         with zipfile.ZipFile(requirement) as wheel:
             shipped = {f"samplesinfo/schemas/{path.name}" for path in (ROOT / "schemas").iterdir()}
             assert {"samplesinfo/py.typed", *shipped} <= set(wheel.namelist())
-    venv.create("env", with_pip=True)
-    scripts = Path("env", "Scripts" if sys.platform == "win32" else "bin").absolute()
-    must_run(scripts / "python", "-m", "pip", "install", requirement)
+    pip_for(scripts, "install", requirement)
 
     shutil.copytree(FIXTURES / "samples", "tree")
     must_run(scripts / "samplesinfo", "bump-arch", "--add", "sm90", "tree")
@@ -52,21 +80,26 @@ def test_it_works_when_installed_elsewhere(source, repository):
     must_run(scripts / "samplesinfo", "cmake", "tree")
 
 
-def test_the_hook_under_the_real_pre_commit(repository, tmp_path, monkeypatch):
-    monkeypatch.setenv("PRE_COMMIT_HOME", os.fspath(tmp_path / "hooks"))
-    os.mkdir("user")
-    monkeypatch.chdir("user")
+@pytest.fixture
+def use_hooks(repository, shared_folder, monkeypatch):
+    """Start a repository with the real pre-commit, and return a function that chooses its hooks."""
+    monkeypatch.setenv("PRE_COMMIT_HOME", os.fspath(shared_folder / "hooks"))
+    must_run(*GIT, "init")
+    must_run(sys.executable, "-m", "pre_commit", "install", "-t", "pre-commit", "-t", "commit-msg")
 
-    def commit(arguments=""):
-        hook = f"{{id: samplesinfo-lint, args: [{arguments}]}}"
-        hooks = f"[{hook}, {{id: samplesinfo-lint-tree}}]"
-        config = f"repos:\n- {{repo: '{repository}', rev: v0, hooks: {hooks}}}\n"
-        put(".pre-commit-config.yaml", config)
+    def use(*hooks):
+        config = {"repos": [{"repo": os.fspath(repository), "rev": "v0", "hooks": hooks}]}
+        put(".pre-commit-config.yaml", json.dumps(config))
+
+    return use
+
+
+def test_the_lint_hooks_stop_a_commit_with_a_fault(use_hooks):
+    def commit(*arguments):
+        use_hooks({"id": "samplesinfo-lint", "args": arguments}, {"id": "samplesinfo-lint-tree"})
         must_run(*GIT, "add", ".")
         return subprocess.run([*GIT, "commit", "-m", "change"], capture_output=True, text=True)
 
-    must_run(*GIT, "init")
-    must_run(sys.executable, "-m", "pre_commit", "install", "-t", "pre-commit", "-t", "commit-msg")
     others = [put(name, "<not XML") for name in ("other.xml", f"Old{NAME}", f"{NAME}.orig")]
     sample("good", *sms(90))
     sample("-dash", *sms(90))
@@ -108,6 +141,8 @@ def test_each_end_of_the_range_of_xmlschema_works(end):
     environment = os.environ | {"PYTHONPATH": os.fspath(folder)}
     where = "import xmlschema; print(xmlschema.__file__)"
     assert must_run(sys.executable, "-c", where, env=environment).startswith(os.fspath(folder))
+    if (folder / f"xmlschema-{version('xmlschema')}.dist-info").exists():
+        pytest.skip("all other tests run with this version")
     tests = ["tests/test_load.py", "tests/schema/test_xsds.py"]
     scratch = f"--basetemp={Path('scratch').absolute()}"
     must_run(sys.executable, "-m", "pytest", scratch, *tests, cwd=ROOT, env=environment)

@@ -45,6 +45,11 @@ print(json.dumps({
 """
 
 
+@pytest.fixture(autouse=True)
+def _compile_each_copy_once(monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+
+
 def changed_copy(*replacements):
     for folder in ("samplesinfo", "schemas", "scripts", "docs"):
         shutil.copytree(ROOT / folder, f"changed/{folder}")

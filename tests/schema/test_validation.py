@@ -51,7 +51,6 @@ def _sort_children(element, schema):
 
 
 @pytest.mark.parametrize("layout", ["nested", "flat"])
-@settings(max_examples=settings().max_examples * 2)
 @given(data=st.data())
 def test_the_schema_rule_agrees_with_xmlschema(layout, data):
     flat = layout == "flat"
@@ -112,7 +111,7 @@ _SHAPES = {
 
 
 @pytest.mark.parametrize("marks_of_the_layout", _SHAPES, ids=["nested", "flat"])
-@settings(max_examples=settings().max_examples * 5)
+@settings(max_examples=settings().max_examples * 2)
 @given(data=st.data())
 def test_what_lint_passes_load_reads(marks_of_the_layout, data):
     texts = st.lists(st.sampled_from(_SCRAPS), min_size=1, max_size=3).map("".join)

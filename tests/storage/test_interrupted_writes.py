@@ -23,7 +23,7 @@ from tests.support.helpers import (
 resource = pytest.importorskip("resource", reason="needs a POSIX system")
 pytestmark = [pytest.mark.slow, needs_posix]
 
-COUNT = 200
+COUNT = 100  # More than the threads have in flight when the twentieth is written.
 OLD, NEW = xml(*sms(80, 80)), xml(*sms(80, 80, 90))
 EDITS = {
     "bump-arch --add sm90": NEW,
@@ -42,17 +42,19 @@ def start(line, **options):
     return subprocess.Popen([*COMMAND, *line.split()], **pipes, **options)
 
 
-def python(code, *arguments):
+def python(code, *arguments, **options):
     """Run the command after some code that sets a trap."""
     script = f"import os, sys\nfrom samplesinfo.cli.main import main\n{code}\nsys.exit(main())"
-    return subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True)
+    return subprocess.run(
+        [sys.executable, "-c", script, *arguments], capture_output=True, **options
+    )
 
 
 @pytest.mark.parametrize("line", EDITS)
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=lambda stop: stop.name)
 @pytest.mark.parametrize("seconds_before_threads", [0, 10**6], ids=["threads", "one thread"])
 def test_a_stopped_run_leaves_whole_files_and_a_rerun_finishes(
-    line, stop, seconds_before_threads, tree
+    line, stop, seconds_before_threads, tree, cli
 ):
     stop_at_one_file = f"""
 import signal
@@ -70,16 +72,16 @@ os.replace = rename
     assert {path.read_bytes() for path in tree} == {OLD, EDITS[line]}
     if stop == signal.SIGINT:
         assert (stopped.returncode, stopped.stderr.count(b"\n")) == (130, 1), stopped.stderr
-    assert process(*line.split()).returncode == 0
+    assert cli(line).status == 0
     assert list(snapshot().values()) == [EDITS[line]] * COUNT
 
 
 @pytest.mark.parametrize("name", [NAME, "other.xml"])
-def test_a_rerun_clears_away_what_a_kill_before_the_rename_left(name):
+def test_a_rerun_clears_away_what_a_kill_before_the_rename_left(name, cli):
     put(name, OLD)
     python("os.replace = lambda *_: os.kill(os.getpid(), 9)", "bump-arch", "--add", "sm90", name)
     assert sorted(snapshot().values()) == sorted([OLD, NEW])
-    process("bump-arch", "--add", "sm90", name)
+    cli(f"bump-arch --add sm90 {name}")
     assert (os.listdir(), snapshot()) == ([name], {name: NEW})
 
 
@@ -135,14 +137,14 @@ def test_a_closed_pipe_ends_the_run_quietly(line, tree):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that takes any bytes")
 @pytest.mark.parametrize("locale", ["C.UTF-8", "C"])
-def test_odd_names_in_any_locale(locale):
+def test_odd_names_are_read_written_and_printed_in_any_locale(locale):
     environment = os.environ | {"LC_ALL": locale, "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     folders = ["with space", "café", os.fsdecode(b"caf\xe9"), "-dash"]
     data = xml("<primary_file>ü.cu</primary_file>", *sms(80), name="é")
     paths = [put(f"{folder}/{NAME}", data) for folder in folders]
     for folder in folders:
         put(f"{folder}/ü.cu", "")
-    for line, status in {
+    statuses = {
         "lint": 1,
         "lint --select missing-file": 0,
         "lint --output-format json": 1,
@@ -151,9 +153,11 @@ def test_odd_names_in_any_locale(locale):
         "bump-arch --add sm90 --diff": 0,
         "bump-arch --add sm90 -v": 0,
         "edit --add keywords=k": 0,
-    }.items():
-        done = process(*line.split(), env=environment)
-        assert (done.returncode, done.stderr.count(b"\n")) == (status, 1), (line, done.stderr)
+    }
+    run_each = "for line in sys.argv[1:]: print(main(line.split()), file=sys.stderr)\nsys.exit()"
+    errors = python(run_each, *statuses, env=environment).stderr.splitlines()
+    # Each command prints its summary and nothing else, and then comes its status.
+    assert errors[1::2] == [b"%d" % status for status in statuses.values()], errors
     listed = process("list", "--output-format", "paths", env=environment).stdout
     assert sorted(listed.splitlines()) == sorted(map(os.fsencode, paths))
     for entry in map(si.load, paths):

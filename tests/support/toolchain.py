@@ -5,7 +5,10 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import cache
+from itertools import filterfalse
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -34,7 +37,31 @@ def cflags(text):
     return f"<cflags><flag>{text}</flag></cflags>"
 
 
-def configure(*options):
+@cache
+def _detected_compilers():
+    """Return the files in which CMake keeps what it knows of the compilers, by their paths."""
+    lines = ["cmake_minimum_required(VERSION 3.20)", "project(probe C CXX CUDA)"]
+    with TemporaryDirectory(prefix="probe") as folder:
+        put(f"{folder}/CMakeLists.txt", "\n".join([*lines, "find_package(CUDAToolkit)"]))
+        must_run("cmake", "-S", folder, "-B", folder)
+        paths = Path(folder).glob("CMakeFiles/[0-9]*/*.cmake")
+        files = {path.relative_to(folder): path.read_text() for path in paths}
+        entries = re.findall(r"^\w.*\n", Path(folder, "CMakeCache.txt").read_text(), re.MULTILINE)
+    is_the_probes_own = re.compile("probe|CUDA_ARCHITECTURES|GENERATOR|MAKE_PROGRAM").search
+    return files | {"CMakeCache.txt": "".join(filterfalse(is_the_probes_own, entries))}
+
+
+def skip_compiler_detection(folder="build"):
+    """Give a new build folder the result of that step, which takes most of a first configure."""
+    if not Path(folder, "CMakeCache.txt").exists():
+        for path, text in _detected_compilers().items():
+            put(Path(folder, path), text)
+
+
+def configure(*options, detect_compilers=False):
+    """Return CMake's output. Detection is for tests of the choice of compiler and default SM."""
+    if not detect_compilers:
+        skip_compiler_detection()
     return must_run("cmake", "-B", "build", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *options)
 
 

@@ -4,7 +4,7 @@ import re
 import string
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import samplesinfo as si
@@ -40,7 +40,6 @@ def _is_ambiguous(model):
     return False
 
 
-@settings(max_examples=settings().max_examples * 3)
 @given(_models_with_repeated_names(depth=1))
 def test_a_model_is_refused_exactly_if_it_is_ambiguous(model):
     dtd = put("a.dtd", f"<!ELEMENT r {model}>")

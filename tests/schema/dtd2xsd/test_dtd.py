@@ -155,12 +155,14 @@ def test_modules_may_not_nest_past_the_limit():
         si.dtd2xsd("0.mod")
 
 
+@pytest.mark.slow
 def test_too_many_defaults_are_refused():
     attributes = " ".join(f"a{number} CDATA 'x'" for number in range(50_001))
     with pytest.raises(si.ParseError, match="over 50,000 attributes"):
         translated(f"<!ELEMENT r EMPTY><!ATTLIST r {attributes}>")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not W3C.is_dir(), reason="Debian's w3c-sgml-lib is absent")
 @pytest.mark.parametrize(
     ("dtd", "namespace", "root", "child"),

@@ -17,6 +17,7 @@ from tests.support.toolchain import (
     needs_toolchain,
     outputs_for,
     program,
+    skip_compiler_detection,
 )
 
 pytestmark = [pytest.mark.slow, needs_toolchain]
@@ -44,7 +45,7 @@ def test_cmakes_default_is_no_choice_but_the_same_sm_is_when_it_is_asked_for(par
     start = ["project(p CXX CUDA)", "add_executable(own own.cu)"]
     parent(*start, "add_subdirectory(s)")
     for _ in range(2):
-        configure()
+        configure(detect_compilers=True)
         assert outputs_for("a/main.cu") == OWN_SMS
     default = outputs_for("own.cu")
     number = default[0].partition("_")[2]
@@ -71,7 +72,8 @@ def test_nothing_of_the_parents_changes(parent):
     )
     commands = []
     for _ in range(2):
-        assert "Samples: 1 built, 0 skipped" in configure("-DCMAKE_BUILD_TYPE=Release")
+        log = configure("-DCMAKE_BUILD_TYPE=Release", detect_compilers=True)
+        assert "Samples: 1 built, 0 skipped" in log
         commands.append((command_for("own.cu"), command_for("a/main.cu")))
     assert commands[0] == commands[1]
     assert outputs_for("a/main.cu") == OWN_SMS != outputs_for("own.cu")
@@ -92,7 +94,7 @@ def test_the_environment_chooses_the_compiler_and_sms_of_the_first_configure(cli
     with monkeypatch.context() as first:
         first.setenv("CUDA_PATH", str(nvcc.parent.parent))
         first.setenv("CUDAARCHS", "86-real")
-        configure()
+        configure(detect_compilers=True)
     configure()
     assert command_for("main.cu").startswith(str(nvcc))
     assert outputs_for("main.cu") == ["sm_86"]
@@ -102,7 +104,9 @@ def test_a_toolchain_file_chooses_the_sms(cli):
     program("a", *sms(80))
     cli("cmake")
     text = "if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)\nset(CMAKE_CUDA_ARCHITECTURES 87)\nendif()\n"
-    configure(f"-DCMAKE_TOOLCHAIN_FILE={put('jetson.cmake', text).resolve()}")
+    configure(
+        f"-DCMAKE_TOOLCHAIN_FILE={put('jetson.cmake', text).resolve()}", detect_compilers=True
+    )
     assert outputs_for("main.cu") == ["compute_87", "sm_87"]
 
 
@@ -165,6 +169,7 @@ def test_the_printed_commands_work_with_a_multi_config_generator(cli, monkeypatc
         program(name, file="main.c")
     cli("cmake")
     [line] = [each for each in Path("CMakeLists.txt").read_text().splitlines() if "&&" in each]
+    skip_compiler_detection()
     monkeypatch.setenv("CMAKE_GENERATOR", "Ninja Multi-Config")
     assert must_run("sh", "-c", line.removeprefix("#")).count(" Passed ") == 4
     assert Path("a/k64.ptx").read_text() == "left by another build"
@@ -179,6 +184,8 @@ def test_a_build_among_the_sources_does_not_overwrite_their_makefile(cli):
     assert makefile.read_text() == "all:\n"
 
     makefile.write_text("# CMAKE generated file: DO NOT EDIT!\n")
+    os.remove("CMakeCache.txt")  # As the message advises.
+    skip_compiler_detection(".")
     configure(*in_place)
 
 
