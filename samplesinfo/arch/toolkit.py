@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from enum import Enum, auto
+from enum import Flag, auto
 from typing import NamedTuple, Self, TypeAlias
 
 from samplesinfo.arch.sm import SmArch, is_clean_sm
@@ -16,12 +16,20 @@ OLDEST: Release = (5, 0)
 NEWEST: Release = max(_LAST_MINOR.items())
 
 
-class _Machines(Enum):
-    """The kinds of machine that a GPU is found in."""
+class Host(Flag):
+    """The machines that a GPU is found in, or that a build file's list of SMs is for."""
 
-    X86 = auto()
+    X86_ONLY = auto()
     TEGRA = auto()
-    BOTH = auto()
+    SHARED = auto()
+    X86 = X86_ONLY | SHARED
+    ARM = TEGRA | SHARED
+    ANY = X86 | ARM
+
+    def takes(self, arch: SmArch) -> bool:
+        """Return whether a list for this host should have the SM. An unknown one is shared."""
+        support = _SUPPORT.get(arch.base)
+        return (support.machines if support else Host.SHARED) in self
 
 
 class _Support(NamedTuple):
@@ -29,37 +37,37 @@ class _Support(NamedTuple):
 
     first: Release
     last: Release
-    machines: _Machines
+    machines: Host
 
 
 _TABLE = {
-    "10": _Support(OLDEST, (6, 0), _Machines.X86),
-    "11 12 13": _Support(OLDEST, (6, 5), _Machines.X86),
-    "20 21": _Support(OLDEST, (8, 0), _Machines.X86),
-    "30": _Support(OLDEST, (10, 2), _Machines.X86),
-    "32": _Support((6, 0), (10, 2), _Machines.TEGRA),
-    "35": _Support((5, 0), (11, 8), _Machines.X86),
-    "37": _Support((6, 5), (11, 8), _Machines.X86),
-    "50": _Support((6, 0), (12, 9), _Machines.X86),
-    "52": _Support((6, 5), (12, 9), _Machines.X86),
-    "53": _Support((7, 0), (12, 9), _Machines.TEGRA),
-    "60": _Support((8, 0), (12, 9), _Machines.X86),
-    "61": _Support((8, 0), (12, 9), _Machines.BOTH),
-    "62": _Support((8, 0), (12, 9), _Machines.TEGRA),
-    "70": _Support((9, 0), (12, 9), _Machines.BOTH),
-    "72": _Support((9, 0), (12, 9), _Machines.TEGRA),
-    "75": _Support((10, 0), NEWEST, _Machines.BOTH),
-    "80": _Support((11, 0), NEWEST, _Machines.BOTH),
-    "86": _Support((11, 1), NEWEST, _Machines.BOTH),
-    "87": _Support((11, 4), NEWEST, _Machines.TEGRA),
-    "88": _Support((13, 0), NEWEST, _Machines.TEGRA),
-    "89": _Support((11, 8), NEWEST, _Machines.X86),
-    "90": _Support((11, 8), NEWEST, _Machines.BOTH),
-    "100 120": _Support((12, 8), NEWEST, _Machines.BOTH),
-    "101": _Support((12, 8), (12, 9), _Machines.TEGRA),
-    "103 121": _Support((12, 9), NEWEST, _Machines.BOTH),
-    "107": _Support((13, 4), NEWEST, _Machines.BOTH),
-    "110": _Support((13, 0), NEWEST, _Machines.TEGRA),
+    "10": _Support(OLDEST, (6, 0), Host.X86_ONLY),
+    "11 12 13": _Support(OLDEST, (6, 5), Host.X86_ONLY),
+    "20 21": _Support(OLDEST, (8, 0), Host.X86_ONLY),
+    "30": _Support(OLDEST, (10, 2), Host.X86_ONLY),
+    "32": _Support((6, 0), (10, 2), Host.TEGRA),
+    "35": _Support((5, 0), (11, 8), Host.X86_ONLY),
+    "37": _Support((6, 5), (11, 8), Host.X86_ONLY),
+    "50": _Support((6, 0), (12, 9), Host.X86_ONLY),
+    "52": _Support((6, 5), (12, 9), Host.X86_ONLY),
+    "53": _Support((7, 0), (12, 9), Host.TEGRA),
+    "60": _Support((8, 0), (12, 9), Host.X86_ONLY),
+    "61": _Support((8, 0), (12, 9), Host.SHARED),
+    "62": _Support((8, 0), (12, 9), Host.TEGRA),
+    "70": _Support((9, 0), (12, 9), Host.SHARED),
+    "72": _Support((9, 0), (12, 9), Host.TEGRA),
+    "75": _Support((10, 0), NEWEST, Host.SHARED),
+    "80": _Support((11, 0), NEWEST, Host.SHARED),
+    "86": _Support((11, 1), NEWEST, Host.SHARED),
+    "87": _Support((11, 4), NEWEST, Host.TEGRA),
+    "88": _Support((13, 0), NEWEST, Host.TEGRA),
+    "89": _Support((11, 8), NEWEST, Host.X86_ONLY),
+    "90": _Support((11, 8), NEWEST, Host.SHARED),
+    "100 120": _Support((12, 8), NEWEST, Host.SHARED),
+    "101": _Support((12, 8), (12, 9), Host.TEGRA),
+    "103 121": _Support((12, 9), NEWEST, Host.SHARED),
+    "107": _Support((13, 4), NEWEST, Host.SHARED),
+    "110": _Support((13, 0), NEWEST, Host.TEGRA),
 }
 _SUPPORT = {
     SmArch(number): support
@@ -75,21 +83,6 @@ _VERSION = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-
-
-class Host(Enum):
-    """The machines that a build file's list of SMs is for."""
-
-    ANY = (_Machines.X86, _Machines.TEGRA, _Machines.BOTH)
-    X86 = (_Machines.X86, _Machines.BOTH)
-    ARM = (_Machines.TEGRA, _Machines.BOTH)
-    TEGRA = (_Machines.TEGRA,)
-    NONE = ()
-
-    def takes(self, arch: SmArch) -> bool:
-        """Return whether such a list should have the SM. An unknown SM counts as found in both."""
-        support = _SUPPORT.get(arch.base)
-        return (support.machines if support else _Machines.BOTH) in self.value
 
 
 class Toolkit(NamedTuple):

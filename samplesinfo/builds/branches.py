@@ -10,7 +10,7 @@ from samplesinfo.arch.toolkit import Host
 from samplesinfo.builds.readers.base import Branch, Reader, Statement
 from samplesinfo.tree.names import FileKind
 
-_Thing = TypeVar("_Thing", bound=Hashable)
+_Value = TypeVar("_Value", bound=Hashable)
 
 _ARM_CPUS = frozenset({"arm", "aarch", "sbsa"})
 _ALL_CPUS = _ARM_CPUS | {"x86", "ppc"}
@@ -23,33 +23,31 @@ _CPU = re.compile(
 )
 
 
-class BranchIndex(Generic[_Thing]):
-    """Things that are in branches. It tells which of them go along with any other branch."""
+class BranchIndex(Generic[_Value]):
+    """Index values by branch, to find which are always, or possibly, active with another branch."""
 
-    def __init__(self, things: Iterable[tuple[Branch, _Thing]] = ()) -> None:
-        self._in: dict[Branch, set[_Thing]] = {}
-        self._counts: dict[_Thing, Counter[tuple[int, bool] | None]] = {}
-        """For each thing, how many branches have it: in all (None), and under each condition."""
-        self.update(things)
+    def __init__(self, values: Iterable[tuple[Branch, _Value]] = ()) -> None:
+        self._by_branch: dict[Branch, set[_Value]] = {}
+        self._counts: dict[_Value, Counter[tuple[int, bool] | None]] = {}
+        """For each value, how many branches have it: in all (None), and under each condition."""
+        self.update(values)
 
-    def update(self, things: Iterable[tuple[Branch, _Thing]]) -> None:
-        for branch, thing in things:
-            if thing not in self._in.setdefault(branch, set()):
-                self._in[branch].add(thing)
-                self._counts.setdefault(thing, Counter()).update([None, *branch])
+    def update(self, values: Iterable[tuple[Branch, _Value]]) -> None:
+        for branch, value in values:
+            if value not in self._by_branch.setdefault(branch, set()):
+                self._by_branch[branch].add(value)
+                self._counts.setdefault(value, Counter()).update([None, *branch])
 
-    def surely_with(self, branch: Branch) -> set[_Thing]:
-        """Return the things in this branch, or in one around it."""
-        return {thing for outer in enclosing(branch) for thing in self._in.get(outer, ())}
+    def always_active_with(self, branch: Branch) -> set[_Value]:
+        """Return the values in this branch, or in one around it."""
+        return {value for outer in enclosing(branch) for value in self._by_branch.get(outer, ())}
 
-    def possibly_with(self, branch: Branch) -> Counter[_Thing]:
-        """Count the things that are not on the other side of one of this branch's conditions."""
-        return +Counter(
-            {
-                thing: counts[None] - sum(counts[offset, not is_true] for offset, is_true in branch)
-                for thing, counts in self._counts.items()
-            }
-        )
+    def possibly_active_with(self, branch: Branch) -> Counter[_Value]:
+        """Count the values that are not on the other side of one of this branch's conditions."""
+        active = Counter[_Value]()
+        for value, counts in self._counts.items():
+            active[value] = counts[None] - sum(counts[at, not is_true] for at, is_true in branch)
+        return +active
 
 
 def enclosing(branch: Branch) -> list[Branch]:
@@ -57,13 +55,13 @@ def enclosing(branch: Branch) -> list[Branch]:
     return [branch[:depth] for depth in range(len(branch) + 1)]
 
 
-def cover(covered: set[Branch], branch: Branch) -> None:
-    """Add a branch to a set, and with it the branch around it once both its sides are there."""
-    covered.add(branch)
+def add_with_complete_conditionals(branches: set[Branch], branch: Branch) -> None:
+    """Add a branch to a set. Once an `if` and its `else` are there, add the branch around them."""
+    branches.add(branch)
     if branch:
         *outer, (offset, is_true) = branch
-        if (*outer, (offset, not is_true)) in covered:
-            cover(covered, tuple(outer))
+        if (*outer, (offset, not is_true)) in branches:
+            add_with_complete_conditionals(branches, tuple(outer))
 
 
 def host_of(reader: Reader, statement: Statement, archs: Sequence[SmArch]) -> Host:
@@ -72,7 +70,7 @@ def host_of(reader: Reader, statement: Statement, archs: Sequence[SmArch]) -> Ho
         return Host.X86 if reader.kind is FileKind.VCXPROJ else Host.ANY
     cpus = _ALL_CPUS
     for offset, is_true in statement.branch if reader.kind is FileKind.MAKEFILE else ():
-        cpus &= _cpus_for_which(reader.statement_at(offset).test, is_true)
+        cpus &= _cpus_for_which(reader.statement_at(offset), is_true)
     if cpus != _ALL_CPUS:
         return Host.ARM if cpus & _ARM_CPUS and "x86" not in cpus else Host.X86
     if archs and all(map(Host.TEGRA.takes, archs)):
@@ -80,11 +78,24 @@ def host_of(reader: Reader, statement: Statement, archs: Sequence[SmArch]) -> Ho
     return Host.X86 if reader.kind is FileKind.MAKEFILE else Host.ANY
 
 
-def _cpus_for_which(test: str, is_true: bool) -> frozenset[str]:
-    """Return the CPUs for which a Makefile's test can have this result."""
+def _cpus_for_which(conditional: Statement, is_true: bool) -> frozenset[str]:
+    """Return the CPUs for which a Makefile's conditional has this result.
+
+    Both of these are true for the CPU that they name:
+
+        ifeq ($(TARGET_ARCH),aarch64)
+        ifneq ($(filter aarch64,$(TARGET_ARCH)),)
+    """
+    test, condition = conditional.test, conditional.condition
     named = frozenset(_CPU.findall(test))
     if "TARGET_ARCH" not in test or not named:
         return _ALL_CPUS
-    # `$(filter arm,$(TARGET_ARCH)) != ` has two negations, and so is true for the CPU it names.
-    negations = [not is_true, " != " in test, test.endswith("= "), "filter-out" in test]
-    return _ALL_CPUS - named if sum(negations) % 2 else named
+    if condition is None:  # It is an expression of BSD's make, or of NMAKE.
+        is_true_for_named = "!=" not in test
+    elif condition.is_comparison and not condition.right:
+        is_true_for_named = condition.is_negated
+    else:
+        is_true_for_named = not condition.is_negated
+    if "filter-out" in test:
+        is_true_for_named = not is_true_for_named
+    return named if is_true == is_true_for_named else _ALL_CPUS - named

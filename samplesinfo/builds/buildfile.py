@@ -70,12 +70,12 @@ class BuildFile:
     def version_tests(self) -> VersionTests:
         return VersionTests(self.reader)
 
-    def is_silenced(self, offset: int) -> bool:
+    def is_ignored(self, offset: int) -> bool:
         return offset in self.ignores.from_bumps
 
     def is_left_alone(self, statement: Statement, word: Word | None = None) -> bool:
         """Return whether it is silenced by a comment, or is there to serve several toolkits."""
-        if self.is_silenced(word.start if word else statement.start):
+        if self.is_ignored(word.start if word else statement.start):
             return True
         is_conditional = bool(statement.branch or statement.test)
         return is_conditional and self.version_tests.cover(statement, word)

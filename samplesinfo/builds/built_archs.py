@@ -16,7 +16,7 @@ def archs_built_in(folder: str) -> Iterator[SmArch]:
     for path, kind in sorted(build_files_in(folder), key=lambda file: file[1] is FileKind.MAKEFILE):
         # Few runs need these, and each would pay for compiling their patterns.
         from samplesinfo.builds.buildfile import BuildFile
-        from samplesinfo.builds.sm_lists.find import Lists
+        from samplesinfo.builds.sm_lists.find import SmLists
 
         with suppress(OSError, SamplesInfoError):
-            yield from Lists(BuildFile(store.read(path), kind)).built_archs()
+            yield from SmLists(BuildFile(store.read(path), kind)).built_archs()

@@ -7,7 +7,7 @@ from samplesinfo.arch.change import Change, EditKind
 from samplesinfo.arch.sm import Policy
 from samplesinfo.builds.buildfile import BuildFile
 from samplesinfo.builds.highest_sm import follow_lists
-from samplesinfo.builds.sm_lists.find import Lists
+from samplesinfo.builds.sm_lists.find import SmLists
 from samplesinfo.builds.sm_lists.leftovers import Leftovers, too_new_for_cmake
 from samplesinfo.builds.sm_lists.plan import plan_list
 from samplesinfo.builds.sm_lists.rewrite import rewrite
@@ -34,10 +34,10 @@ class Bump:
         self._file = file
         self._change = change
         self._policy = policy
-        self._lists = Lists(file)
+        self._lists = SmLists(file)
         self._plans = [
             (found, plan_list(found.items, found.context, change, policy))
-            for found in self._lists.ours
+            for found in self._lists.editable
             if found.tokens
         ]
         self._for_toolkit = list(toolkit_edits(file, change.toolkit)) if change.toolkit else []
@@ -45,13 +45,15 @@ class Bump:
     @property
     def is_concerned(self) -> bool:
         """Whether the file has anything that the change is about."""
-        has_lists = bool(self._lists.ours or self._lists.guarded or self._for_toolkit)
+        has_lists = bool(
+            self._lists.editable or self._lists.under_version_tests or self._for_toolkit
+        )
         is_edited = self._file.kind is not FileKind.SCRIPT
         return has_lists or (is_edited and bool(self._lists.variables.mentions))
 
     @property
     def needs_newer_toolkit(self) -> bool:
-        verdicts = [plan.needs_newer for found, plan in self._plans if not found.is_extra]
+        verdicts = [plan.needs_newer for found, plan in self._plans if not found.context.is_append]
         return bool(verdicts) and all(verdicts)
 
     @property
@@ -87,14 +89,14 @@ class Bump:
     def _edits(self) -> Iterator[Edit]:
         toolkit = self._change.toolkit
         # A file with no list of its own takes one from a file that it includes.
-        gained = set() if self._lists.ours else set(self._change.add)
+        gained = set() if self._lists.editable else set(self._change.add)
         for found, plan in self._plans:
             if plan.items != found.items:
                 gained.update(set(plan.archs).difference(found.archs))
                 crosses = bool(toolkit and any(map(toolkit.is_of_another_major, found.archs)))
                 for splice in rewrite(self._file.reader, found, plan.items):
                     yield Edit(EditKind.SM_LISTS, splice, crosses)
-        wholes = [plan.archs for found, plan in self._plans if not found.is_extra]
+        wholes = [plan.archs for found, plan in self._plans if not found.context.is_append]
         for splice in follow_lists(self._file, wholes, gained):
             yield Edit(EditKind.HIGHEST_SM, splice)
         yield from (edit for edit in self._for_toolkit if isinstance(edit, Edit))

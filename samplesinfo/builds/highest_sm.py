@@ -56,7 +56,7 @@ def picks_in(file: BuildFile) -> Iterator[Pick]:
         return
     for match in _LAST_AS_TEXT.finditer(file.text) if file.reader.starts else ():
         statement = file.reader.statement_at(match.start())
-        if statement.start <= match.start() < statement.end and not file.is_silenced(match.start()):
+        if statement.start <= match.start() < statement.end and not file.is_ignored(match.start()):
             yield Pick(*match.span(), _Way.LAST_AS_TEXT)
     for statement in file.reader.assignments_to("HIGHEST_SM"):
         value = _LAST_OR_NUMBER.fullmatch(file.text, statement.start, statement.end)

@@ -8,7 +8,7 @@ from samplesinfo.arch import standard
 from samplesinfo.arch.change import EditKind
 from samplesinfo.arch.toolkit import Toolkit, is_released
 from samplesinfo.builds.buildfile import ABOUT_CUDA, BuildFile
-from samplesinfo.builds.readers.base import Kind, Role, Statement, Word
+from samplesinfo.builds.readers.base import Kind, Occurrence, Role, Statement
 from samplesinfo.errors import Fault
 from samplesinfo.text import Splice, unique
 from samplesinfo.tree.names import FileKind
@@ -67,14 +67,6 @@ class Edit(NamedTuple):
     crosses_major: bool = False
 
 
-class Occurrence(NamedTuple):
-    """Where a setting's value is written."""
-
-    statement: Statement
-    word: Word
-    match: re.Match[str]
-
-
 def toolkit_edits(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
     """Return the edits that move a file's settings to a toolkit, and what is left to do by hand."""
     if standard.needs_newer_standard(toolkit):
@@ -100,7 +92,7 @@ def standards(file: BuildFile) -> Iterator[Occurrence]:
 def pins(file: BuildFile) -> list[Occurrence]:
     """Return each toolkit version that Visual Studio imports, or that a README links to."""
     found = file.reader.find(_PINS[file.kind]) if file.kind in _PINS else ()
-    return _not_left_alone(file, map(Occurrence._make, found))
+    return _not_left_alone(file, found)
 
 
 def paths(file: BuildFile) -> list[Occurrence]:
@@ -128,11 +120,11 @@ def _other_versions(file: BuildFile) -> list[Occurrence]:
         for statement in file.reader.statements_naming(name):
             value = statement.words if statement.name == name else ()
             found += (
-                (statement, word, match)
+                Occurrence(statement, word, match)
                 for word in value[-1:]
                 if (match := _JUST_A_VERSION.fullmatch(file.text, word.start, word.end))
             )
-    return _not_left_alone(file, map(Occurrence._make, found))
+    return _not_left_alone(file, found)
 
 
 def _move_versions(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:

@@ -106,7 +106,7 @@ class Variables:
                 if _passes_a_value_on(word) and word.text not in seen:
                     seen.add(word.text)
                     waiting.append(word.text)
-        heard = (each for each in found if not self._file.is_silenced(each.start))
+        heard = (each for each in found if not self._file.is_ignored(each.start))
         return sorted(heard, key=lambda mention: mention.start)
 
     def guarded_sms(self, toolkit: Toolkit, *, verdict: bool | None) -> list[Mention]:
@@ -116,7 +116,7 @@ class Variables:
         let_by = file.version_tests.let_by
         return [each for each in guarded if let_by(each.statement, each.word, toolkit) is verdict]
 
-    def sms_from(self, statement: Statement, word: Word, depth: int = 0) -> dict[SmArch, bool]:
+    def archs_from(self, statement: Statement, word: Word, depth: int = 0) -> dict[SmArch, bool]:
         """Return the SMs that a word brings into a list, each with whether it surely does.
 
         What the author guards or silences counts as sure: it is where it is meant to be.
@@ -144,7 +144,7 @@ class Variables:
             for statement, word in value:
                 is_meant = self._file.is_left_alone(statement)
                 if _passes_a_value_on(word) or not word.is_reference:
-                    for arch, is_sure in self.sms_from(statement, word, depth).items():
+                    for arch, is_sure in self.archs_from(statement, word, depth).items():
                         found[arch] = is_meant or (is_sure and is_set_once and not statement.branch)
         return self._behind[name, depth]
 

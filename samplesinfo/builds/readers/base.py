@@ -113,6 +113,14 @@ class Statement(NamedTuple):
     """The parts of that test, if this is a conditional of GNU make."""
 
 
+class Occurrence(NamedTuple):
+    """A match of a pattern, with the word in which it ends and that word's statement."""
+
+    statement: Statement
+    word: Word
+    match: re.Match[str]
+
+
 class Form(Enum):
     """What an item of a list asks the compiler for."""
 
@@ -234,14 +242,14 @@ class Reader(ABC):
                 names.setdefault(name, []).append(index)
         return names
 
-    def find(self, pattern: re.Pattern[str]) -> Iterator[tuple[Statement, Word, re.Match[str]]]:
+    def find(self, pattern: re.Pattern[str]) -> Iterator[Occurrence]:
         """Return each match that ends in a word, and so not in a comment, with that word."""
         for match in pattern.finditer(self.text) if self.starts else ():
             last = match.end() - 1
             statement = self.statement_at(last)
             index = bisect_right(statement.words, last, key=lambda word: word.start) - 1
             if index >= 0 and last < statement.words[index].end:
-                yield statement, statement.words[index], match
+                yield Occurrence(statement, statement.words[index], match)
 
 
 @lru_cache(maxsize=1024)

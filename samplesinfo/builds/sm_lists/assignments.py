@@ -1,4 +1,4 @@
-"""What each statement gives to the variable with the SMs, and which of those are lists."""
+"""The assignments to the variable that holds the SMs, and which of them are main lists."""
 
 import re
 from bisect import bisect
@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from samplesinfo.arch.sm import SmArch
-from samplesinfo.builds.branches import cover, enclosing
+from samplesinfo.builds.branches import add_with_complete_conditionals, enclosing
 from samplesinfo.builds.buildfile import BuildFile
 from samplesinfo.builds.readers.base import Branch, Form, Kind, Reader, Role, Statement
 from samplesinfo.builds.variables import Variables
 
 
 class Token(NamedTuple):
-    """An item, and where it is written."""
+    """An item of a list, and where it is written."""
 
     start: int
     end: int
@@ -23,90 +23,101 @@ class Token(NamedTuple):
 
 
 class SmAssignment(NamedTuple):
-    """What a statement gives to the variable, perhaps with that of others which append to it."""
+    """One assignment to the SM variable, perhaps with the later appends in its branch."""
 
     statement: Statement
     appends: bool
     tokens: list[Token]
-    others: list[tuple[Branch, SmArch]]
-    """The SMs in its calls, quotes and variables, each with the branch in which it gives them."""
+    indirect: list[tuple[Branch, SmArch]]
+    """The SMs in its calls, quotes and variables, each with the branch in which it is assigned."""
     uses_before: int
-    """How many statements above it use the variable. What comes after a use cannot reach that."""
+    """How many statements above it use the variable. Those do not see what it assigns."""
 
-    def sms(self) -> list[tuple[Branch, SmArch]]:
-        return [(self.statement.branch, arch) for arch in machine_code(self.tokens)] + self.others
+    def archs_by_branch(self) -> list[tuple[Branch, SmArch]]:
+        return [(self.statement.branch, arch) for arch in machine_code(self.tokens)] + self.indirect
 
 
-def read_part(reader: Reader, variables: Variables, statement: Statement) -> SmAssignment:
-    tokens, words = [], []
+def read_assignment(reader: Reader, variables: Variables, statement: Statement) -> SmAssignment:
+    """Sort a statement's SMs into items, which can be edited, and indirect ones, which cannot."""
+    tokens, other_words = [], []
     for word in statement.words:
         if item := reader.item_in(word):
             is_inside_quotes = word.is_quoted and not word.text.startswith('"')
             tokens.append(Token(word.start, word.end, *item, is_inside_quotes))
         elif word.role.is_passed_on:
-            words.append(word)
-    in_quotes = "".join(word.text for word in words if word.is_quoted and not word.is_reference)
-    if re.search("[0-9]", in_quotes):  # Its items cannot be told apart, so none is edited.
-        tokens, words = [], list(statement.words)
+            other_words.append(word)
+    quoted = "".join(word.text for word in other_words if word.is_quoted and not word.is_reference)
+    if re.search("[0-9]", quoted):  # Its items cannot be told apart, so none is edited.
+        tokens, other_words = [], list(statement.words)
 
-    # An SM that is not sure depends on something more, as if it were in a branch of its own.
-    others = [
-        (statement.branch if is_sure else (*statement.branch, (word.start, True)), arch)
-        for word in words
-        for arch, is_sure in variables.sms_from(statement, word).items()
+    # An SM that is not certain depends on something more, as if it were in a branch of its own.
+    indirect = [
+        (statement.branch if is_certain else (*statement.branch, (word.start, True)), arch)
+        for word in other_words
+        for arch, is_certain in variables.archs_from(statement, word).items()
     ]
-    has_itself = any(word.text == statement.name and word.role is Role.ITEM for word in words)
+    has_itself = any(word.text == statement.name and word.role is Role.ITEM for word in other_words)
     appends = statement.kind is Kind.APPEND or has_itself
     uses_before = bisect(variables.uses_of_list.statements, statement.start)
-    return SmAssignment(statement, appends, tokens, others, uses_before)
+    return SmAssignment(statement, appends, tokens, indirect, uses_before)
 
 
-def join_parts(file: BuildFile, parts: list[SmAssignment]) -> list[SmAssignment]:
-    """Return the parts that are ours to edit, each with what is appended to it in its branch."""
+def join_appends(file: BuildFile, assignments: list[SmAssignment]) -> list[SmAssignment]:
+    """Return the assignments that may be edited, each joined with the appends in its branch.
+
+    These are one list, unless the variable is used or assigned again between them:
+
+        SMS = 75
+        SMS += 80
+    """
     joined: list[SmAssignment] = []
     latest: dict[Branch, SmAssignment] = {}
-    for part in parts:
-        branch = part.statement.branch
-        for outer in () if part.appends else enclosing(branch):
-            latest.pop(outer, None)
-        if file.is_left_alone(part.statement):
+    for assignment in assignments:
+        branch = assignment.statement.branch
+        if not assignment.appends:
+            for outer in enclosing(branch):
+                latest.pop(outer, None)
+        if file.is_left_alone(assignment.statement):
             continue
-        if branch not in latest or latest[branch].uses_before != part.uses_before:
-            latest[branch] = part._replace(tokens=[], others=[])
+        if branch not in latest or latest[branch].uses_before != assignment.uses_before:
+            latest[branch] = assignment._replace(tokens=[], indirect=[])
             joined.append(latest[branch])
-        latest[branch].tokens.extend(part.tokens)
-        latest[branch].others.extend(part.others)
+        latest[branch].tokens.extend(assignment.tokens)
+        latest[branch].indirect.extend(assignment.indirect)
     return joined
 
 
-def whole_parts(parts: list[SmAssignment]) -> dict[int, Branch]:
-    """Return the start and the branch of each part that is a list in its own right.
+def main_lists(assignments: list[SmAssignment]) -> set[int]:
+    """Return where each main list starts. Every path through the file is to have just one.
 
-    Those are the assigned ones. Where not every way leads past one, the outermost that is appended
-    takes over, and what was assigned before it inside its branch is an extra.
+    An `=` is a main list. If some path has none, the outermost `+=` is, in place of those above:
+
+        ifdef OLD_CARDS
+        SMS = 50
+        endif
+        SMS += 80    # the main list
     """
-    has_a_list: set[Branch] = set()
-    wholes = []
-    for part in sorted(
-        parts, key=lambda each: (each.uses_before, each.appends, len(each.statement.branch))
+    branches_with_a_list: set[Branch] = set()
+    candidates = []
+    for assignment in sorted(
+        assignments, key=lambda each: (each.uses_before, each.appends, len(each.statement.branch))
     ):
-        is_extra = part.appends and not has_a_list.isdisjoint(enclosing(part.statement.branch))
-        if (part.tokens or part.others) and not is_extra:
-            cover(has_a_list, part.statement.branch)
-            wholes.append(part)
-    appended = {part.statement.branch: part for part in wholes if part.appends}
+        branch = assignment.statement.branch
+        extends_one = assignment.appends and not branches_with_a_list.isdisjoint(enclosing(branch))
+        if (assignment.tokens or assignment.indirect) and not extends_one:
+            add_with_complete_conditionals(branches_with_a_list, branch)
+            candidates.append(assignment)
 
-    def is_taken_over(part: SmAssignment) -> bool:
-        around = (
-            appended[outer] for outer in enclosing(part.statement.branch) if outer in appended
-        )
-        later = (each for each in around if each.statement.start > part.statement.start)
-        return any(each.uses_before == part.uses_before for each in later)
+    main_appends = {each.statement.branch: each for each in candidates if each.appends}
 
-    return {
-        part.statement.start: part.statement.branch for part in wholes if not is_taken_over(part)
-    }
+    def has_main_append_below(assignment: SmAssignment) -> bool:
+        around = filter(None, map(main_appends.get, enclosing(assignment.statement.branch)))
+        below = (each for each in around if each.statement.start > assignment.statement.start)
+        return any(each.uses_before == assignment.uses_before for each in below)
+
+    return {each.statement.start for each in candidates if not has_main_append_below(each)}
 
 
 def machine_code(tokens: Iterable[Token]) -> list[SmArch]:
+    """Return the SMs of the items that ask for more than PTX."""
     return [token.arch for token in tokens if token.form is not Form.PTX]

@@ -1,4 +1,4 @@
-"""The lists of SMs that a file's statements make, each with what surrounds it."""
+"""Find a file's lists of SMs, each with what its conditions and uses allow to be done to it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,14 +10,14 @@ from samplesinfo.arch.sm import CODE, SmArch
 from samplesinfo.arch.toolkit import KNOWN, Host
 from samplesinfo.builds.branches import BranchIndex, host_of
 from samplesinfo.builds.buildfile import BuildFile
-from samplesinfo.builds.readers.base import Form, Item, Statement, Word
+from samplesinfo.builds.readers.base import Form, Item, Occurrence, Statement
 from samplesinfo.builds.sm_lists.assignments import (
     SmAssignment,
     Token,
-    join_parts,
+    join_appends,
     machine_code,
-    read_part,
-    whole_parts,
+    main_lists,
+    read_assignment,
 )
 from samplesinfo.builds.variables import Mention, Variables
 from samplesinfo.text import Ranges
@@ -28,28 +28,36 @@ _MACHINE_CODE_FLAG = re.compile(rf"code=sm_(?P<sm>{CODE})\b")
 
 
 class Shape(Enum):
-    """What may be done to a list."""
+    """How far the uses of a list let it change."""
 
-    WHOLE = auto()
-    EXTRA = auto()  # It goes with a whole list under some condition, and so may become empty.
-    ONE_VALUE = auto()  # A list in its place might break some use of its variable.
-    FIXED = auto()  # Its items cannot be told apart, or no edit of it is sure to be safe.
+    ANY_LENGTH = auto()
+    ONE_VALUE = auto()  # It can be replaced, but not made a list: `-arch=sm_$(SMS)`.
+    FIXED = auto()  # No edit of it is sure to be safe: `$(word 2,$(SMS))`.
 
 
 class Context(NamedTuple):
-    """What a list's conditions and uses say of it."""
+    """What the rest of the file says of a list."""
 
     host: Host
-    shape: Shape = Shape.WHOLE
+    shape: Shape = Shape.ANY_LENGTH
+    is_append: bool = False
+    """It only joins a main list under some condition, and so may become empty."""
     always: frozenset[SmArch] = frozenset()
-    """The SMs that other statements build along with it, or that the author guards."""
+    """The SMs that other statements build along with it, or append under a version test."""
     sometimes: frozenset[SmArch] = frozenset()
-    """Those that other statements add to it under further conditions."""
+    """The SMs that other statements add to it under further conditions."""
     in_flags: frozenset[SmArch] = frozenset()
-    """Those that have flags of their own, which may or may not be used along with it."""
+    """The SMs that have `-gencode` flags of their own, which may be used along with it."""
+
+    @property
+    def alongside(self) -> frozenset[SmArch]:
+        """The SMs that are always or sometimes built along with the list."""
+        return self.always | self.sometimes
 
 
-class BuildList(NamedTuple):
+class SmList(NamedTuple):
+    """One list of SMs. It has no tokens if it is empty, or if its items cannot be told apart."""
+
     start: int
     tokens: Sequence[Token]
     context: Context
@@ -63,173 +71,169 @@ class BuildList(NamedTuple):
     def items(self) -> tuple[Item, ...]:
         return tuple((token.arch, token.form) for token in self.tokens)
 
-    @property
-    def is_extra(self) -> bool:
-        return self.context.shape is Shape.EXTRA or self.context.host is Host.NONE
 
-    @property
-    def neighbours(self) -> frozenset[SmArch]:
-        return self.context.always | self.context.sometimes
-
-
-class Lists:
+class SmLists:
     """The lists of one file."""
 
     def __init__(self, file: BuildFile) -> None:
-        self._file = file
+        self.file = file
         self.reader = reader = file.reader
         self.variables = Variables(file)
         statements = reader.assignments_to(reader.list_variable)
-        self._parts = [read_part(reader, self.variables, each) for each in statements]
-        self._has_appends = any(part.appends for part in self._parts)
-        in_flags = self._flags(_MACHINE_CODE_FLAG)
-        self._in_flags = frozenset(SmArch(match["sm"]) for _, _, match in in_flags)
+        self._assignments = [read_assignment(reader, self.variables, each) for each in statements]
+        self._has_appends = any(each.appends for each in self._assignments)
+        flags = self._makefile_flags(_MACHINE_CODE_FLAG)
+        self._in_flags = frozenset(SmArch(flag.match["sm"]) for flag in flags)
 
-        joined = join_parts(file, self._parts)
-        lists = list(self._lists_from_the_last(joined))[::-1]
+        joined = join_appends(file, self._assignments)
+        lists = self._lists_of(joined)
         if self._has_appends:
-            lists = _with_extras_marked(lists, joined)
-        self.ours = sorted([*lists, *self._ptx_flags(lists)], key=lambda found: found.start)
-        """The lists that are neither silenced by a comment nor under a version test."""
+            lists = _with_appends_marked(lists, joined)
+        self.editable = sorted([*lists, *self._ptx_flags(lists)], key=lambda found: found.start)
+        """The lists that have no ignore comment, and are under no version test."""
 
     @cached_property
-    def guarded(self) -> list[BuildList]:
+    def under_version_tests(self) -> list[SmList]:
         """The lists under a test of the toolkit's version, which are never edited."""
-        file = self._file
         return [
-            BuildList(
-                statement.start,
-                tokens,
-                Context(self._host_of(statement, tokens), Shape.EXTRA if appends else Shape.WHOLE),
-            )
-            for statement, appends, tokens, *_ in self._parts
-            if file.is_left_alone(statement) and not file.is_silenced(statement.start)
+            SmList(statement.start, tokens, Context(self._host(statement, tokens), is_append=adds))
+            for statement, adds, tokens, *_ in self._assignments
+            if self.file.is_left_alone(statement) and not self.file.is_ignored(statement.start)
         ]
 
     @property
     def tokens(self) -> list[Token]:
-        return [token for found in self.ours for token in found.tokens]
+        """The items of all the editable lists."""
+        return [token for found in self.editable for token in found.tokens]
 
     @property
-    def unread(self) -> list[BuildList]:
-        """Those of ours that have SMs, but in a form that cannot be edited."""
-        return [each for each in self.ours if not each.tokens and each.context.shape is Shape.FIXED]
+    def indirect(self) -> list[SmList]:
+        """The main lists whose SMs are all in calls, quotes or variables: `SMS = $(sort 75 80)`."""
+        fixed = (found for found in self.editable if found.context.shape is Shape.FIXED)
+        return [found for found in fixed if not found.tokens]
 
-    def strays(self) -> list[Mention]:
-        """Return the SMs that are named outside our lists, and under no version test."""
+    def mentions_outside_lists(self) -> list[Mention]:
+        """Return the SMs that are named outside the editable lists, and under no version test."""
         listed = Ranges((token.start, token.end) for token in self.tokens)
         outside = (each for each in self.variables.mentions if each.start not in listed)
-        return [each for each in outside if not self._file.is_left_alone(each.statement, each.word)]
+        return [each for each in outside if not self.file.is_left_alone(each.statement, each.word)]
+
+    def listed_archs(self) -> list[SmArch]:
+        """Return the SMs that the lists give machine code with any toolkit, with repeats."""
+        indirect = {arch for found in self.indirect for arch in found.context.alongside}
+        return [arch for found in self.editable for arch in found.archs] + sorted(indirect)
 
     def built_archs(self) -> list[SmArch]:
-        """Return the SMs that get machine code with any toolkit, in any form, with repeats."""
-        unread = (found.neighbours for found in self.unread)
-        listed = (arch for found in self.ours for arch in found.archs)
-        return [*listed, *sorted(self._in_flags.union(*unread))]
+        """Return the listed SMs, and those that have flags of their own."""
+        listed = [arch for found in self.editable for arch in found.archs]
+        return listed + sorted(self._in_flags.union(self.listed_archs()[len(listed) :]))
 
-    def _lists_from_the_last(self, parts: list[SmAssignment]) -> Iterator[BuildList]:
-        """Return each part as a list. Only what is appended later can join one that is assigned."""
-        meant = [  # The author has said where these belong, so they count everywhere.
+    def _lists_of(self, assignments: list[SmAssignment]) -> list[SmList]:
+        """Return each assignment as a list, with the SMs that other statements build along with it.
+
+        An `=` is joined only by what is appended below it, so this goes from the last to the first.
+        """
+        pinned_down = [  # The author has said where these belong, so they count in every branch.
             ((), arch)
-            for part in self._parts
-            if part.appends and self._file.is_left_alone(part.statement)
-            for _, arch in part.sms()
+            for each in self._assignments
+            if each.appends and self.file.is_left_alone(each.statement)
+            for _, arch in each.archs_by_branch()
         ]
-        later: BranchIndex[SmArch] = BranchIndex(meant)
-        anywhere: BranchIndex[SmArch] = BranchIndex(meant)
+        below: BranchIndex[SmArch] = BranchIndex(pinned_down)
+        anywhere: BranchIndex[SmArch] = BranchIndex(pinned_down)
         if self._has_appends:
-            anywhere.update(each for part in self._parts for each in part.sms())
-        for part in reversed(parts):
-            branch, own = part.statement.branch, machine_code(part.tokens)
-            always = later.surely_with(branch).union(
-                arch for its, arch in part.others if its == branch
+            anywhere.update(pair for each in self._assignments for pair in each.archs_by_branch())
+
+        lists = []
+        for assignment in reversed(assignments):
+            statement, appends, tokens, indirect, _ = assignment
+            branch, own = statement.branch, frozenset(machine_code(tokens))
+            always = below.always_active_with(branch)
+            always.update(arch for its_branch, arch in indirect if its_branch == branch)
+            possibly = (anywhere if appends else below).possibly_active_with(branch)
+            sometimes = {*possibly, *(arch for _, arch in indirect)} - always
+            if self._counts_multiprocessors(tokens):
+                tokens = []
+            context = Context(
+                self._host(statement, tokens),
+                self._shape(tokens, has_indirect_sms=bool(indirect)),
+                always=frozenset(always - own),
+                sometimes=frozenset(sometimes - own),
+                in_flags=self._in_flags,
             )
-            possibly = (anywhere if part.appends else later).possibly_with(branch)
-            sometimes = {*possibly, *(arch for _, arch in part.others)} - always
-            yield self._list_of(part, always.difference(own), sometimes.difference(own))
-            if part.appends:
-                later.update(part.sms())
+            lists.append(SmList(statement.start, tokens, context))
+            if appends:
+                below.update(assignment.archs_by_branch())
+        return lists[::-1]
 
-    def _list_of(
-        self, part: SmAssignment, always: set[SmArch], sometimes: set[SmArch]
-    ) -> BuildList:
-        tokens = [] if self._are_counts(part.tokens) else part.tokens
-        shape = self._shape_for(tokens) if tokens else Shape.FIXED if part.others else Shape.WHOLE
-        host = self._host_of(part.statement, tokens)
-        context = Context(host, shape, frozenset(always), frozenset(sometimes), self._in_flags)
-        return BuildList(part.statement.start, tokens, context)
-
-    def _host_of(self, statement: Statement, tokens: list[Token]) -> Host:
+    def _host(self, statement: Statement, tokens: list[Token]) -> Host:
         archs = machine_code(tokens) or [token.arch for token in tokens]
         return host_of(self.reader, statement, archs)
 
-    def _are_counts(self, tokens: list[Token]) -> bool:
-        """Return whether a Makefile's `SMS` counts multiprocessors, and names no architectures."""
+    def _counts_multiprocessors(self, tokens: list[Token]) -> bool:
+        """Return whether a Makefile's `SMS` is a number of processors, as in `-DNUM_SMS=$(SMS)`."""
         if not tokens or self.reader.kind is not FileKind.MAKEFILE:
             return False
         uses = self.variables.uses_of_list
         is_unknown = KNOWN.isdisjoint(token.arch for token in tokens)
         return (is_unknown or uses.as_a_count) and not uses.as_sms
 
-    def _shape_for(self, tokens: list[Token]) -> Shape:
-        """Return what the uses of its variable allow a list."""
-        variables = self.variables
-        if variables.uses_of_list.by_length and (len(tokens) > 1 or self._has_appends):
+    def _shape(self, tokens: list[Token], *, has_indirect_sms: bool) -> Shape:
+        """Return how far the uses of its variable let a list with these items change."""
+        uses = self.variables.uses_of_list
+        if not tokens:
+            return Shape.FIXED if has_indirect_sms else Shape.ANY_LENGTH
+        if uses.by_length and (len(tokens) > 1 or self._has_appends):
             return Shape.FIXED
-        if len(tokens) > 1:  # It is a list already.
-            return Shape.WHOLE
-        is_one_value = variables.uses_of_list.as_one_value or variables.is_one_value_elsewhere
-        return Shape.ONE_VALUE if is_one_value else Shape.WHOLE
+        if len(tokens) == 1 and (uses.as_one_value or self.variables.is_one_value_elsewhere):
+            return Shape.ONE_VALUE
+        return Shape.ANY_LENGTH
 
-    def _flags(self, pattern: re.Pattern[str]) -> list[tuple[Statement, Word, re.Match[str]]]:
+    def _makefile_flags(self, pattern: re.Pattern[str]) -> list[Occurrence]:
+        """Return the matches in a Makefile that can reach the compiler."""
         found = self.reader.find(pattern) if self.reader.kind is FileKind.MAKEFILE else ()
-        return [
-            (statement, word, match) for statement, word, match in found if word.role.is_passed_on
-        ]
+        return [flag for flag in found if flag.word.role.is_passed_on]
 
-    def _ptx_flags(self, lists: list[BuildList]) -> Iterator[BuildList]:
-        """Return each of a Makefile's flags for PTX alone, as a list of one.
+    def _ptx_flags(self, lists: list[SmList]) -> Iterator[SmList]:
+        """Return each `-gencode arch=compute_50,code=compute_50` of a Makefile, as a list of one.
 
-        Only the lowest is a floor. For PTX above another SM, there is no telling where to go.
+        Only PTX for a host's lowest SM can be raised. For any other there is no telling where to.
         """
-        flags = [
-            (statement, Token(*match.span(), SmArch(match["sm"]), Form.PTX))
-            for statement, word, match in self._flags(_PTX_FLAG)
-            if not self._file.is_left_alone(statement, word)
-        ]
-        if not flags:
-            return
+        flags = []
+        for statement, word, match in self._makefile_flags(_PTX_FLAG):
+            if not self.file.is_left_alone(statement, word):
+                token = Token(*match.span(), SmArch(match["sm"]), Form.PTX)
+                flags.append((statement.branch, self._host(statement, [token]), token))
+        with_ptx = BranchIndex((branch, (host, token.arch)) for branch, host, token in flags)
         listed = {(found.context.host, arch) for found in lists for arch in found.archs}
-        with_ptx = BranchIndex(
-            (statement.branch, (self._host_of(statement, [token]), token.arch))
-            for statement, token in flags
-        )
-        for statement, token in flags:
-            host = self._host_of(statement, [token])
-            beside = {arch for its, arch in with_ptx.possibly_with(statement.branch) if its is host}
-            lowest = min(
-                beside.union(self._in_flags, (arch for its, arch in listed if its is host))
-            )
-            shape = Shape.WHOLE if token.arch == lowest else Shape.FIXED
-            context = Context(host, shape, sometimes=frozenset(beside - {token.arch}))
-            yield BuildList(token.start, [token], context)
+        for branch, host, token in flags:
+            ptx = {arch for its, arch in with_ptx.possibly_active_with(branch) if its is host}
+            lowest = min(ptx | self._in_flags | {arch for its, arch in listed if its is host})
+            shape = Shape.ANY_LENGTH if token.arch == lowest else Shape.FIXED
+            context = Context(host, shape, sometimes=frozenset(ptx - {token.arch}))
+            yield SmList(token.start, [token], context)
 
 
-def _with_extras_marked(lists: list[BuildList], parts: list[SmAssignment]) -> list[BuildList]:
-    """Of the lists that are built together, keep one whole and make the others extras."""
-    wholes = whole_parts(parts)
-    hosts = BranchIndex(
-        (wholes[found.start], found.context.host) for found in lists if found.start in wholes
+def _with_appends_marked(lists: list[SmList], assignments: list[SmAssignment]) -> list[SmList]:
+    """Of the lists that are built together, keep one as the main list and mark the others."""
+    mains = main_lists(assignments)
+    pairs = list(zip(lists, assignments, strict=True))
+    main_hosts = BranchIndex(
+        (each.statement.branch, found.context.host) for found, each in pairs if found.start in mains
     )
     marked = []
-    for found, (statement, appends, tokens, *_) in zip(lists, parts, strict=True):
-        host, shape = found.context.host, found.context.shape
-        beside = hosts.possibly_with(statement.branch)
-        if found.start not in wholes:  # An extra takes only the SMs that the whole list cannot.
-            is_for_tegra = host in (Host.ARM, Host.TEGRA) and set(beside) == {Host.X86}
-            host = Host.TEGRA if is_for_tegra else Host.NONE
-            shape = shape if tokens and shape is Shape.FIXED else Shape.EXTRA
-        elif appends and beside.total() > 1:  # Either may be built alone, or both together.
-            shape = Shape.FIXED
-        marked.append(found._replace(context=found.context._replace(host=host, shape=shape)))
+    for found, assignment in pairs:
+        context = found.context
+        hosts = main_hosts.possibly_active_with(assignment.statement.branch)
+        if found.start not in mains:
+            # It gains only what no main list takes, which is Tegra's SMs beside a list for x86.
+            host = context.host & Host.TEGRA
+            for main_host in hosts:
+                host &= ~main_host
+            is_fixed = bool(assignment.tokens) and context.shape is Shape.FIXED
+            shape = Shape.FIXED if is_fixed else Shape.ANY_LENGTH
+            context = context._replace(host=host, shape=shape, is_append=True)
+        elif assignment.appends and hosts.total() > 1:  # Each may be built alone, or all together.
+            context = context._replace(shape=Shape.FIXED)
+        marked.append(found._replace(context=context))
     return marked

@@ -9,7 +9,7 @@ from samplesinfo.arch.sm import Policy, SmArch
 from samplesinfo.arch.toolkit import Host
 from samplesinfo.builds.readers.cmake_file import CMakeFile
 from samplesinfo.builds.sm_lists.assignments import Token
-from samplesinfo.builds.sm_lists.find import BuildList, Lists, Shape
+from samplesinfo.builds.sm_lists.find import Shape, SmList, SmLists
 from samplesinfo.builds.sm_lists.plan import Plan
 from samplesinfo.builds.variables import Mention
 from samplesinfo.errors import Fault
@@ -34,11 +34,11 @@ _OTHER_FORM = "samplesinfo does not edit this form; add it by hand"
 
 
 class Leftovers(NamedTuple):
-    lists: Lists
+    lists: SmLists
     change: Change
     policy: Policy | None
 
-    def after(self, plans: list[tuple[BuildList, Plan]]) -> Iterator[Fault]:
+    def after(self, plans: list[tuple[SmList, Plan]]) -> Iterator[Fault]:
         """Return what is left to do once the file's lists are as these plans have them."""
         if self.change.remove or self.change.toolkit:
             yield from self._still_named()
@@ -75,12 +75,14 @@ class Leftovers(NamedTuple):
                 )
 
     def _still_named(self) -> Iterator[Fault]:
-        for found in self.lists.ours:
+        for found in self.lists.editable:
             if found.context.shape is Shape.FIXED:
                 yield from self._dropped(found.tokens, "where samplesinfo cannot safely change it")
             else:
                 yield from self._dropped(found.tokens, "as nothing suitable could take its place")
-        yield from self._dropped(self.lists.strays(), "in a form that samplesinfo does not edit")
+        yield from self._dropped(
+            self.lists.mentions_outside_lists(), "in a form that samplesinfo does not edit"
+        )
         if toolkit := self.change.toolkit:
             taken = self.lists.variables.guarded_sms(toolkit, verdict=True)
             yield from self._dropped(taken, f"in a branch that {toolkit} takes")
@@ -98,9 +100,9 @@ class Leftovers(NamedTuple):
 
     def _not_added_under_version_tests(self, *, has_own_list: bool) -> Iterator[Fault]:
         """Return a fault if no guarded list has an SM. Only the author can say who is to get it."""
-        guarded = [found for found in self.lists.guarded if found.archs]
+        guarded = [found for found in self.lists.under_version_tests if found.archs]
         # What is only appended need not gain an SM, if a list of ours does.
-        takers = [found for found in guarded if not (found.is_extra and has_own_list)]
+        takers = [found for found in guarded if not (found.context.is_append and has_own_list)]
         if takers:
             present = {arch for found in guarded for arch in found.archs}
             lacking = self._lacking(present, {found.context.host for found in takers})
@@ -110,11 +112,13 @@ class Leftovers(NamedTuple):
     def _not_added_to_other_forms(self) -> Iterator[Fault]:
         """Return a fault for each list that we cannot read, or for a file with no list at all."""
         lists = self.lists
-        for found in lists.unread:
-            lacking = self._lacking(found.neighbours, [found.context.host])
+        for found in lists.indirect:
+            lacking = self._lacking(found.context.alongside, [found.context.host])
             unsure = [arch for arch in self.change.add if arch in found.context.sometimes]
             yield from _not_added(found.start, lacking + unsure, _OTHER_FORM)
-        has_list = lists.unread or any(found.tokens for found in (*lists.ours, *lists.guarded))
+        has_list = lists.indirect or any(
+            found.tokens for found in (*lists.editable, *lists.under_version_tests)
+        )
         if not has_list and lists.reader.kind is not FileKind.SCRIPT and lists.variables.mentions:
             present = {
                 mention.arch: mention.start for mention in reversed(lists.variables.mentions)
@@ -129,7 +133,7 @@ class Leftovers(NamedTuple):
         return [arch for arch in absent if any(host.takes(arch) for host in hosts)]
 
 
-def too_new_for_cmake(before: Lists, after: Lists) -> list[Fault]:
+def too_new_for_cmake(before: SmLists, after: SmLists) -> list[Fault]:
     """Return a warning if a list has gained an SM that the file's oldest CMake refuses."""
     reader = after.reader
     if not isinstance(reader, CMakeFile) or not (minimum := reader.minimum_version()):

@@ -1,4 +1,4 @@
-"""What a change makes of one build list. There is no text here."""
+"""Work out the items that a list has after a change. There is no text here."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,9 +11,11 @@ from samplesinfo.builds.sm_lists.find import Context, Shape
 
 
 class Plan(NamedTuple):
+    """A list after a change, and what kept any SM out of it."""
+
     items: tuple[Item, ...]
     archs: list[SmArch]
-    """Those of the items that get machine code."""
+    """The SMs of the items that get machine code."""
     ruled_out: bool
     needs_newer: bool
     clashes: tuple[Clash, ...]
@@ -29,56 +31,54 @@ def plan_list(
 ) -> Plan:
     """Return what becomes of a list. `policy` is None for a sample with no descriptor."""
     old = _machine_code(items)
-    result, only_sometimes = _apply(old, context, change, policy) if old else (Result([]), [])
+    too_low = []
+    if policy is None and old:  # The list's own lowest SM is then all that tells what is needed.
+        too_low = [arch for arch in change.add if arch < min(old).base]
+        change = change._replace(add=tuple(arch for arch in change.add if arch not in too_low))
+    policy = policy or Policy()
+    result = _changed_archs(old, context, change, policy)
+
     archs, new_items = old, items
     if context.shape is not Shape.FIXED:
         archs = result.archs
-        if context.shape is Shape.ONE_VALUE:  # An added SM gets in only in the last one's place.
+        if context.shape is Shape.ONE_VALUE:  # An added SM gets in only in the old one's place.
             archs = [arch for arch in archs if arch in old or arch not in change.add] or archs[:1]
-        new_items = _with_ptx_moved(
-            items, with_archs(items, archs), context, change, policy or Policy()
-        )
+        new_items = _with_ptx_moved(items, with_archs(items, archs), context, change, policy)
 
     needs_newer = result.needs_newer
-    if change.toolkit and not old:  # It is a list of PTX alone.
-        needs_newer = not any(
-            change.toolkit.has_dropped(arch) or arch in change.toolkit.archs for arch, _ in items
-        )
-    no_room_for = [arch for arch in result.archs if arch not in archs and arch in change.add]
+    if (toolkit := change.toolkit) and not old:  # It is a list of PTX alone.
+        needs_newer = not any(toolkit.has_dropped(sm) or sm in toolkit.archs for sm, _ in items)
+    can_gain = bool(old) and not context.is_append
+    wanted = [sm for sm in change.add if can_gain and context.host.takes(sm) and policy.admits(sm)]
     return Plan(
-        new_items, archs, result.ruled_out, needs_newer, result.clashes, no_room_for, only_sometimes
+        new_items,
+        archs,
+        result.ruled_out or any(map(context.host.takes, too_low)),
+        needs_newer,
+        result.clashes,
+        no_room_for=[arch for arch in result.archs if arch not in archs and arch in change.add],
+        only_sometimes=[arch for arch in wanted if arch in context.sometimes],
     )
 
 
-def _apply(
-    archs: list[SmArch], context: Context, change: Change, policy: Policy | None
-) -> tuple[Result, list[SmArch]]:
-    """Return the list's new SMs, and those that it would gain but for `context.sometimes`."""
-    host, lowest, is_extra = context.host, min(archs), context.shape is Shape.EXTRA
-    too_low = []
-    if policy is None:  # The list's own lowest SM is then all that tells what the sample needs.
-        policy, too_low = Policy(), [arch for arch in change.add if arch < lowest.base]
-    allowed = change._replace(add=tuple(arch for arch in change.add if arch not in too_low))
-    neighbours = {arch for arch in context.always | context.sometimes if not change.drops(arch)}
+def _changed_archs(archs: list[SmArch], context: Context, change: Change, policy: Policy) -> Result:
+    """Apply the change so that no SM is built twice, and no main list is left empty."""
+    if not archs:
+        return Result([])
+    alongside = {arch for arch in context.alongside if not change.drops(arch)}
     # An SM in a flag of its own can clash with an added one, but does not stand in for it.
-    in_flags = {
-        arch for arch in context.in_flags if arch not in change.add and not change.drops(arch)
-    }
-    result = allowed.apply(archs, policy, host, neighbours | in_flags)
+    in_flags = {arch for arch in context.in_flags.difference(change.add) if not change.drops(arch)}
+    result = change.apply(archs, policy, context.host, alongside | in_flags)
 
-    new = [] if is_extra and result.needs_newer else result.archs
-    if not new and not is_extra:
-        # A whole list is never emptied, but what was to be removed may be too old as well.
-        is_too_old = change.toolkit is not None and change.toolkit.archs.isdisjoint(archs)
-        successor = change.successor(lowest, policy, host) if is_too_old else None
-        new = [successor] if successor else archs
-    # What takes a dropped SM's place may be there already.
-    new = [arch for arch in new if arch not in neighbours] or ([] if is_extra else archs)
-
-    wanted = [arch for arch in allowed.add if host.takes(arch) and policy.admits(arch)]
-    only_sometimes = [arch for arch in wanted if arch in context.sometimes and not is_extra]
-    is_ruled_out = result.ruled_out or any(map(host.takes, too_low))
-    return result._replace(archs=new, ruled_out=is_ruled_out), only_sometimes
+    if context.is_append:
+        new = [] if result.needs_newer else result.archs
+        return result._replace(archs=[arch for arch in new if arch not in alongside])
+    new = result.archs
+    if not new and change.toolkit and change.toolkit.archs.isdisjoint(archs):
+        # What was to be removed is too old as well, so it is replaced as any old SM is.
+        successor = change.successor(min(archs), policy, context.host)
+        new = [successor] if successor else []
+    return result._replace(archs=[arch for arch in new or archs if arch not in alongside] or archs)
 
 
 def with_archs(items: Sequence[Item], archs: Sequence[SmArch]) -> list[Item]:
@@ -106,15 +106,18 @@ def with_archs(items: Sequence[Item], archs: Sequence[SmArch]) -> list[Item]:
 def _with_ptx_moved(
     old: Sequence[Item], items: list[Item], context: Context, change: Change, policy: Policy
 ) -> tuple[Item, ...]:
-    """Move dropped PTX: that for the top of a list follows the top, and a floor rises."""
+    """Return the items with each dropped PTX moved to another SM, where one suits.
+
+    PTX for the list's highest SM goes to the new highest: without sm90, `80-real 90-real
+    90-virtual` becomes `80-real 80-virtual`. Any other goes to the next SM up.
+    """
     old_archs = _machine_code(old)
     old_top = highest_plain(old_archs) if len(old_archs) > 1 else None
     new_top = highest_plain(_machine_code(items))
 
     def successor(arch: SmArch) -> SmArch | None:
-        moved = (
-            new_top if arch == old_top and new_top else change.successor(arch, policy, context.host)
-        )
+        follows_top = new_top if arch == old_top else None
+        moved = follows_top or change.successor(arch, policy, context.host)
         is_taken = not old_archs and moved in context.sometimes
         return None if moved is None or change.drops(moved) or is_taken else moved
 

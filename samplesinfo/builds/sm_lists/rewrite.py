@@ -10,7 +10,7 @@ from samplesinfo.arch.toolkit import other_name
 from samplesinfo.builds.readers.base import Item, Kind, Reader, Statement
 from samplesinfo.builds.readers.cmake_file import CMakeFile
 from samplesinfo.builds.sm_lists.assignments import Token
-from samplesinfo.builds.sm_lists.find import BuildList
+from samplesinfo.builds.sm_lists.find import SmList
 from samplesinfo.errors import ValidationError
 from samplesinfo.text import LINE_BREAK, Splice, differences, must_match, skip_back
 from samplesinfo.tree.names import FileKind
@@ -34,7 +34,7 @@ class _OwnLine(NamedTuple):
     """The line break and the indent for another line like it."""
 
 
-def rewrite(reader: Reader, found: BuildList, new: Sequence[Item]) -> Iterator[Splice]:
+def rewrite(reader: Reader, found: SmList, new: Sequence[Item]) -> Iterator[Splice]:
     """Return the splices that give a list these items. Raises ValidationError if none can."""
     owners = [reader.index_at(token.start) for token in found.tokens]
     shares: dict[int, tuple[list[Token], list[Item]]] = {index: ([], []) for index in owners}

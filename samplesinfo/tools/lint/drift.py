@@ -9,7 +9,7 @@ from samplesinfo.arch.toolkit import Host
 from samplesinfo.builds import highest_sm
 from samplesinfo.builds.readers.base import Form
 from samplesinfo.builds.readers.readme import Readme
-from samplesinfo.builds.sm_lists.find import BuildList, Lists
+from samplesinfo.builds.sm_lists.find import SmList, SmLists
 from samplesinfo.builds.sm_lists.plan import plan_list, with_archs
 from samplesinfo.builds.sm_lists.rewrite import rewrite
 from samplesinfo.errors import Fault
@@ -25,15 +25,15 @@ def drift(subject: BuildSubject) -> Iterator[Fault]:
     if file.is_generated:
         yield from _stale_output(subject)
         return
-    lists = Lists(file)
+    lists = SmLists(file)
     if isinstance(file.reader, Readme):  # Its list only tells readers what the descriptor says.
-        for found in lists.ours if sample else ():
+        for found in lists.editable if sample else ():
             yield from _unequal(subject, file.reader, found)
         return
-    wholes = [found.archs for found in lists.ours if not found.is_extra]
+    wholes = [found.archs for found in lists.editable if not found.context.is_append]
     for offset, message, repair in highest_sm.misses(file, wholes):
         yield Fault(offset, message, _splicing(subject, [repair] if repair else []))
-    for found in lists.ours:
+    for found in lists.editable:
         yield from _clashes(found)
         if sample and found.archs:
             yield from _out_of_step(subject, found, sample)
@@ -48,9 +48,9 @@ def _named(archs: Iterable[SmArch]) -> str:
     return ", ".join(sorted(archs))
 
 
-def _unequal(subject: BuildSubject, readme: Readme, found: BuildList) -> Iterator[Fault]:
+def _unequal(subject: BuildSubject, readme: Readme, found: SmList) -> Iterator[Fault]:
     listed = sorted(set(subject.sample.archs if subject.sample else ()))
-    said = {*found.archs, *found.neighbours}
+    said = {*found.archs, *found.context.alongside}
     differences = [
         f"{verb} {_named(archs)}"
         for verb, archs in (("lacks", set(listed) - said), ("also has", said.difference(listed)))
@@ -68,7 +68,7 @@ def _unequal(subject: BuildSubject, readme: Readme, found: BuildList) -> Iterato
     yield Fault(found.start, message, _splicing(subject, splices))
 
 
-def _out_of_step(subject: BuildSubject, found: BuildList, sample: Sample) -> Iterator[Fault]:
+def _out_of_step(subject: BuildSubject, found: SmList, sample: Sample) -> Iterator[Fault]:
     toolkit, at, context = subject.options.toolkit, found.tokens[0].start, found.context
     wanted = [arch for arch in sample.archs if toolkit is None or arch in toolkit.archs]
     # A folder further down may be a project of its own, which needs the lowest SM that it names.
@@ -86,9 +86,9 @@ def _out_of_step(subject: BuildSubject, found: BuildList, sample: Sample) -> Ite
         yield Fault(at, f"{message}; add it there, or remove it here")
 
 
-def _clashes(found: BuildList) -> Iterator[Fault]:
+def _clashes(found: SmList) -> Iterator[Fault]:
     in_flags = found.context.in_flags
-    present = {*found.archs, *found.neighbours, *in_flags}
+    present = {*found.archs, *found.context.alongside, *in_flags}
     for token in (token for token in found.tokens if token.form is not Form.PTX):
         rival = rival_of(token.arch)
         if token.arch.suffix == "f" and rival in present:
@@ -97,7 +97,7 @@ def _clashes(found: BuildList) -> Iterator[Fault]:
             yield Fault(token.start, clash_message(rival))
 
 
-def _not_compiled(subject: BuildSubject, lists: Lists) -> Iterator[Fault]:
+def _not_compiled(subject: BuildSubject, lists: SmLists) -> Iterator[Fault]:
     toolkit = subject.options.toolkit
     if toolkit is None:
         return
@@ -105,7 +105,7 @@ def _not_compiled(subject: BuildSubject, lists: Lists) -> Iterator[Fault]:
     for places, remedy in (
         (lists.tokens, "run bump-arch with --toolkit and --build-files"),
         (
-            [*lists.strays(), *lists.variables.guarded_sms(toolkit, verdict=True)],
+            [*lists.mentions_outside_lists(), *lists.variables.guarded_sms(toolkit, verdict=True)],
             "change it by hand",
         ),
     ):

@@ -16,7 +16,7 @@ from samplesinfo.arch.sm import SmArch
 from samplesinfo.builds.buildfile import BuildFile
 from samplesinfo.builds.readers.base import Form, Item
 from samplesinfo.builds.readers.readme import Readme
-from samplesinfo.builds.sm_lists.find import BuildList, Shape
+from samplesinfo.builds.sm_lists.find import Context, Shape, SmList
 from samplesinfo.builds.sm_lists.rewrite import rewrite
 from samplesinfo.document.parse import encode_as_declared
 from samplesinfo.errors import SamplesInfoError
@@ -47,7 +47,7 @@ _Slot: TypeAlias = tuple[SmArch, bool]
 """An SM, and whether it is there for PTX alone. A list may have an SM in both ways."""
 
 
-_Lists: TypeAlias = Sequence[Located[BuildList] | None]
+_Lists: TypeAlias = Sequence[Located[SmList] | None]
 """The three versions of a list."""
 
 
@@ -105,8 +105,8 @@ class BuildMerge:
         if base == ours == theirs:
             return
         items, causes = _merged_items(versions, Side.OURS)
-        shapes = {place.value.context.shape for place in places if place}
-        if ours != theirs and (obstacle := _obstacle(shapes, versions, items)):
+        contexts = [place.value.context for place in places if place]
+        if ours != theirs and (obstacle := _obstacle(contexts, versions, items)):
             self.conflicts.append(Conflict(EditKind.SM_LISTS.value, obstacle))
             return
         self.conflicts += [Conflict(EditKind.SM_LISTS.value, cause) for cause in causes]
@@ -201,7 +201,7 @@ def _contents(items: Iterable[Item]) -> frozenset[tuple[Item, int]]:
     return frozenset(Counter(items).items())
 
 
-def _inventory(lists: list[Located[BuildList]]) -> Counter[Item]:
+def _inventory(lists: list[Located[SmList]]) -> Counter[Item]:
     return Counter(item for place in lists for item in place.value.items)
 
 
@@ -252,20 +252,23 @@ def _outdone_ptx(versions: Sequence[Iterable[_Slot]]) -> SmArch | None:
     return min(added) if dropped and has_one_each and max(dropped) < min(added) else None
 
 
-def _obstacle(shapes: set[Shape], versions: Sequence[Sequence[Item]], items: list[Item]) -> str:
+def _obstacle(
+    contexts: list[Context], versions: Sequence[Sequence[Item]], items: list[Item]
+) -> str:
     """Return why a list cannot have the merged items, or empty text if it can."""
     _, ours, theirs = versions
+    shapes = {context.shape for context in contexts}
     is_one_ptx_flag = all([form for _, form in side] == [Form.PTX] for side in (ours, theirs))
     if Shape.FIXED in shapes and is_disputed(versions):
         return "the items of this list are used by their places"
     if len(items) > 1 and (Shape.ONE_VALUE in shapes or is_one_ptx_flag):
         return "two SMs for a place that holds one"
-    if ours and theirs and not items and shapes != {Shape.EXTRA}:
+    if ours and theirs and not items and not all(context.is_append for context in contexts):
         return "the two sides together remove every SM"
     return ""
 
 
-def _rewritten(file: BuildFile, found: BuildList, items: list[Item]) -> list[Splice]:
+def _rewritten(file: BuildFile, found: SmList, items: list[Item]) -> list[Splice]:
     """Return the splices that give a list these items. An empty one may have no way to get them."""
     if list(found.items) == items:
         return []

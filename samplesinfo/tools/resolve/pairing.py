@@ -7,7 +7,8 @@ from typing import Generic, NamedTuple, TypeVar
 from samplesinfo.arch.change import EditKind
 from samplesinfo.builds import highest_sm, standard_and_pins
 from samplesinfo.builds.buildfile import BuildFile
-from samplesinfo.builds.sm_lists.find import BuildList, Lists
+from samplesinfo.builds.readers.base import Occurrence
+from samplesinfo.builds.sm_lists.find import SmList, SmLists
 
 _Value = TypeVar("_Value")
 
@@ -20,12 +21,17 @@ class Located(NamedTuple, Generic[_Value]):
     value: _Value
 
 
-def lists_in(file: BuildFile) -> list[Located[BuildList]]:
-    lists = Lists(file)
-    return list(map(_place_of, sorted([*lists.ours, *lists.guarded], key=lambda each: each.start)))
+def lists_in(file: BuildFile) -> list[Located[SmList]]:
+    lists = SmLists(file)
+    return list(
+        map(
+            _place_of,
+            sorted([*lists.editable, *lists.under_version_tests], key=lambda each: each.start),
+        )
+    )
 
 
-def by_statement(file: BuildFile, place: Located[BuildList] | None) -> list[Located[BuildList]]:
+def by_statement(file: BuildFile, place: Located[SmList] | None) -> list[Located[SmList]]:
     """Cut a list into what each statement, such as `SMS = 70` and `SMS += 80`, gives to it."""
     if place is None:
         return []
@@ -33,13 +39,13 @@ def by_statement(file: BuildFile, place: Located[BuildList] | None) -> list[Loca
     return [_place_of(place.value._replace(tokens=list(tokens))) for _, tokens in groups]
 
 
-def _place_of(found: BuildList) -> Located[BuildList]:
+def _place_of(found: SmList) -> Located[SmList]:
     if not found.tokens:
         return Located(found.start, found.start, found)
     return Located(found.tokens[0].start, found.tokens[-1].end, found)
 
 
-def _matched(found: Iterable[standard_and_pins.Occurrence], group: str) -> list[Located[str]]:
+def _matched(found: Iterable[Occurrence], group: str) -> list[Located[str]]:
     return sorted(Located(*each.match.span(group), each.match[group]) for each in found)
 
 
