@@ -1,4 +1,4 @@
-"""A build file as the rules see it: its statements, and which of them are meant as they are."""
+"""A build file: its statements, which of them are to be left alone, and safe edits to it."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from importlib import import_module
 
 from samplesinfo.builds.ignores import Ignores
-from samplesinfo.builds.readers.base import Reader, Statement, Unread, Word
+from samplesinfo.builds.readers.base import NoStatements, Reader, Statement, Word
 from samplesinfo.builds.version_tests import VersionTests
 from samplesinfo.errors import MAX_BYTES, ParseError, ValidationError, check_edited_size, check_size
 from samplesinfo.storage import store
@@ -27,6 +27,7 @@ _READERS = {
 _INCLUDE = re.compile(
     r"""(?i: include | (?P<folder> add_subdirectory ) ) [ \t(]++ "? (?: \$[({] )? \S""", re.VERBOSE
 )
+_CHANGES_MEANING = "left alone, as the edit would change what the file means"
 _NUMBER = re.compile(r"[0-9][\w.]*")
 ABOUT_CUDA = re.compile(
     r"(?i: cuda | nvcc | gencode | \.cu\b | (?: \bsm | compute ) _[0-9] ) | \bSMS\b | HIGHEST_SM",
@@ -35,7 +36,10 @@ ABOUT_CUDA = re.compile(
 
 
 class BuildFile:
-    """Raises ParseError for a file that cannot be read, unless it has nothing to do with CUDA."""
+    """A Makefile, CMake file, Visual Studio project, README or script that has been read.
+
+    Raises ParseError for a file that cannot be read, unless it has nothing to do with CUDA.
+    """
 
     def __init__(self, data: bytes, kind: FileKind, folder: str | None = None) -> None:
         self.data = data
@@ -50,17 +54,17 @@ class BuildFile:
     def _read(self) -> Reader:
         data = self.data
         if self.is_generated:
-            return Unread(data[:MAX_BYTES])
+            return NoStatements(data[:MAX_BYTES])
         is_binary = b"\0" in data and not data.startswith(b"\xff\xfe")
         if self.kind is FileKind.SCRIPT and (is_binary or len(data) > MAX_BYTES):
-            return Unread(b"")  # It is an installer, and builds nothing.
+            return NoStatements(b"")  # It is an installer, and builds nothing.
         check_size(data, None)
         try:
             return _reader_for(self.kind)(data)
         except ParseError:
             if ABOUT_CUDA.search(data.replace(b"\0", b"").decode("latin-1")):
                 raise
-            return Unread(b"")
+            return NoStatements(b"")
 
     @cached_property
     def ignores(self) -> Ignores:
@@ -74,11 +78,11 @@ class BuildFile:
         return offset in self.ignores.from_bumps
 
     def is_left_alone(self, statement: Statement, word: Word | None = None) -> bool:
-        """Return whether it is silenced by a comment, or is there to serve several toolkits."""
+        """Return whether a statement, or a word in it, has an ignore comment or a version test."""
         if self.is_ignored(word.start if word else statement.start):
             return True
         is_conditional = bool(statement.branch or statement.test)
-        return is_conditional and self.version_tests.cover(statement, word)
+        return is_conditional and self.version_tests.apply_to(statement, word)
 
     def relatives(self) -> Iterator["BuildFile"]:
         """Return the files that may share its variables: those beside it, and those it includes."""
@@ -106,12 +110,12 @@ class BuildFile:
         try:
             edited = BuildFile(data, self.kind, self.folder)
         except ParseError:
-            edited = BuildFile(b"", FileKind.SCRIPT)
+            raise ValidationError(_CHANGES_MEANING) from None
         new = edited.reader
         touched = {old.index_at(at) for start, end, _ in splices for at in (start - 1, end - 1)}
         is_same = len(new.starts) == len(old.starts)
         if not is_same or any(_outline(old, index) != _outline(new, index) for index in touched):
-            raise ValidationError("left alone, as the edit would change what the file means")
+            raise ValidationError(_CHANGES_MEANING)
         return edited
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from samplesinfo.arch.change import Change, EditKind
 from samplesinfo.arch.sm import Policy
 from samplesinfo.builds.buildfile import BuildFile
-from samplesinfo.builds.highest_sm import follow_lists
+from samplesinfo.builds.highest_sm import corrections
 from samplesinfo.builds.sm_lists.find import SmLists
 from samplesinfo.builds.sm_lists.leftovers import Leftovers, too_new_for_cmake
 from samplesinfo.builds.sm_lists.plan import plan_list
@@ -20,8 +20,10 @@ _MOST_PASSES = 5
 
 
 class Bumped(NamedTuple):
+    """A file after a change, with what was done to it and what is left to do."""
+
     file: BuildFile
-    """The file with all its edits. The offsets of the faults are in this one."""
+    """The file with all its edits, which the offsets of the faults refer to."""
     edits: list[Edit]
     leftovers: list[Fault]
     warnings: list[Fault]
@@ -45,19 +47,21 @@ class Bump:
     @property
     def is_concerned(self) -> bool:
         """Whether the file has anything that the change is about."""
-        has_lists = bool(
-            self._lists.editable or self._lists.under_version_tests or self._for_toolkit
-        )
+        has_lists = bool(self._lists.editable or self._lists.under_version_tests)
         is_edited = self._file.kind is not FileKind.SCRIPT
-        return has_lists or (is_edited and bool(self._lists.variables.mentions))
+        return has_lists or bool(
+            self._for_toolkit or (is_edited and self._lists.variables.mentions)
+        )
 
     @property
     def needs_newer_toolkit(self) -> bool:
+        """Whether the toolkit is too old for every main list."""
         verdicts = [plan.needs_newer for found, plan in self._plans if not found.context.is_append]
         return bool(verdicts) and all(verdicts)
 
     @property
     def is_ruled_out(self) -> bool:
+        """Whether the policy keeps an SM out of some list."""
         return any(plan.ruled_out for _, plan in self._plans)
 
     def finish(self) -> Bumped:
@@ -76,8 +80,8 @@ class Bump:
         except ValidationError as error:
             start = self._plans[0][0].start if self._plans else 0
             return Bumped(self._file, [], [Fault(start, f"{error.message}; edit it by hand")], [])
-        warnings = too_new_for_cmake(self._lists, bump._lists)
-        warnings += Leftovers(bump._lists, self._change, self._policy).in_doubt()
+        warnings = list(too_new_for_cmake(self._lists, bump._lists))
+        warnings += Leftovers(bump._lists, self._change, self._policy).to_check()
         return Bumped(bump._file, made, bump._leftovers(), warnings)
 
     def _is_plain_addition(self) -> bool:
@@ -87,6 +91,7 @@ class Bump:
         return not (remove or toolkit or may_be_too_new or self._leftovers())
 
     def _edits(self) -> Iterator[Edit]:
+        """Return the edits of one pass."""
         toolkit = self._change.toolkit
         # A file with no list of its own takes one from a file that it includes.
         gained = set() if self._lists.editable else set(self._change.add)
@@ -96,12 +101,12 @@ class Bump:
                 crosses = bool(toolkit and any(map(toolkit.is_of_another_major, found.archs)))
                 for splice in rewrite(self._file.reader, found, plan.items):
                     yield Edit(EditKind.SM_LISTS, splice, crosses)
-        wholes = [plan.archs for found, plan in self._plans if not found.context.is_append]
-        for splice in follow_lists(self._file, wholes, gained):
+        main_lists = [plan.archs for found, plan in self._plans if not found.context.is_append]
+        for splice in corrections(self._file, main_lists, gained):
             yield Edit(EditKind.HIGHEST_SM, splice)
         yield from (edit for edit in self._for_toolkit if isinstance(edit, Edit))
 
     def _leftovers(self) -> list[Fault]:
         faults = [each for each in self._for_toolkit if isinstance(each, Fault)]
-        faults += Leftovers(self._lists, self._change, self._policy).after(self._plans)
+        faults += Leftovers(self._lists, self._change, self._policy).to_do(self._plans)
         return sorted(faults, key=lambda fault: self._file.reader.lines.line(fault.offset))

@@ -27,10 +27,10 @@ _LAST_OR_NUMBER = re.compile(
 )
 
 
-class _Way(Enum):
-    LAST_AS_TEXT = auto()
-    LAST = auto()
-    NUMBER = auto()
+class _Method(Enum):
+    LAST_AS_TEXT = auto()  # $(lastword $(sort $(SMS))), which puts 90 after 120
+    LAST = auto()  # $(lastword $(SMS))
+    NUMBER = auto()  # HIGHEST_SM := 90
 
 
 class Pick(NamedTuple):
@@ -38,11 +38,11 @@ class Pick(NamedTuple):
 
     start: int
     end: int
-    way: _Way
+    method: _Method
     number: SmArch | None = None
 
 
-class Miss(NamedTuple):
+class WrongPick(NamedTuple):
     """A pick that gives the wrong SM, and the splice that corrects it for all lists, if any can."""
 
     offset: int
@@ -51,49 +51,49 @@ class Miss(NamedTuple):
 
 
 def picks_in(file: BuildFile) -> Iterator[Pick]:
-    """Return make's sort wherever it is, and the other values of `HIGHEST_SM` that we know."""
+    """Return each sort of `SMS` as text, and each other value of `HIGHEST_SM` in a known form."""
     if file.kind is not FileKind.MAKEFILE:
         return
     for match in _LAST_AS_TEXT.finditer(file.text) if file.reader.starts else ():
         statement = file.reader.statement_at(match.start())
         if statement.start <= match.start() < statement.end and not file.is_ignored(match.start()):
-            yield Pick(*match.span(), _Way.LAST_AS_TEXT)
+            yield Pick(*match.span(), _Method.LAST_AS_TEXT)
     for statement in file.reader.assignments_to("HIGHEST_SM"):
         value = _LAST_OR_NUMBER.fullmatch(file.text, statement.start, statement.end)
         if value and not file.is_left_alone(statement):
             number = SmArch(value["number"]) if value["number"] else None
-            yield Pick(*value.span("pick"), _Way.NUMBER if number else _Way.LAST, number)
+            yield Pick(*value.span("pick"), _Method.NUMBER if number else _Method.LAST, number)
 
 
-def follow_lists(
+def corrections(
     file: BuildFile, lists: Iterable[Sequence[SmArch]], gained: set[SmArch]
 ) -> Iterator[Splice]:
-    """Return the corrections that are due, now that the whole lists have gained these SMs."""
+    """Return the corrections that are due, now that the main lists have gained these SMs."""
     if not gained or file.kind is not FileKind.MAKEFILE:
         return
     distinct = _distinct(lists)
-    tops = set(map(highest_plain, distinct))
-    old_tops = {highest_plain(set(archs) - gained) for archs in distinct}
-    is_outgrown = any(arch.suffix or arch.number >= 100 for arch in gained)
-    for pick in picks_in(file) if None not in tops else ():
+    highest = set(map(highest_plain, distinct))
+    highest_before = {highest_plain(set(archs) - gained) for archs in distinct}
+    breaks_sorting = any(arch.suffix or arch.number >= 100 for arch in gained)
+    for pick in picks_in(file) if None not in highest else ():
         # Sorting as text may be right for today's list, but not for one given to make.
-        may_miss = pick.way is _Way.LAST_AS_TEXT or _first_miss(pick, distinct)
-        was_the_top = old_tops == {pick.number} and len(tops) == 1
-        if may_miss and (is_outgrown or was_the_top):
+        may_be_wrong = pick.method is _Method.LAST_AS_TEXT or _first_mistake(pick, distinct)
+        named_the_highest = highest_before == {pick.number} and len(highest) == 1
+        if may_be_wrong and (breaks_sorting or named_the_highest):
             yield _corrected(pick, distinct)
 
 
-def misses(file: BuildFile, lists: Iterable[Sequence[SmArch]]) -> Iterator[Miss]:
-    """Return each pick that gives the wrong SM for one of the file's whole lists."""
+def wrong_picks(file: BuildFile, lists: Iterable[Sequence[SmArch]]) -> Iterator[WrongPick]:
+    """Return each pick that gives the wrong SM for one of the file's main lists."""
     distinct = _distinct(lists)
     has_one_top = len(set(filter(None, map(highest_plain, distinct)))) == 1
     for pick in picks_in(file):
-        if miss := _first_miss(pick, distinct):
-            picked, right = miss
+        if mistake := _first_mistake(pick, distinct):
+            picked, right = mistake
             remedy = right.code if pick.number else CORRECTED
             message = f"HIGHEST_SM picks {picked}, not {right}; write {remedy}"
             suits_all = has_one_top or not pick.number
-            yield Miss(pick.start, message, _corrected(pick, distinct) if suits_all else None)
+            yield WrongPick(pick.start, message, _corrected(pick, distinct) if suits_all else None)
 
 
 def _distinct(lists: Iterable[Sequence[SmArch]]) -> list[tuple[SmArch, ...]]:
@@ -101,17 +101,16 @@ def _distinct(lists: Iterable[Sequence[SmArch]]) -> list[tuple[SmArch, ...]]:
 
 
 def _corrected(pick: Pick, lists: Collection[Sequence[SmArch]]) -> Splice:
-    # A number may come before SMS is set, where an expression would be empty.
+    """Return the splice that makes a pick right. A number stays one, as SMS may not be set yet."""
     tops = filter(None, map(highest_plain, lists))
     return pick.start, pick.end, min(tops).code if pick.number else CORRECTED
 
 
-def _first_miss(pick: Pick, lists: Iterable[Sequence[SmArch]]) -> tuple[SmArch, SmArch] | None:
+def _first_mistake(pick: Pick, lists: Iterable[Sequence[SmArch]]) -> tuple[SmArch, SmArch] | None:
     """Return the SM that is picked and the right one, for the first list where they differ."""
     for archs in lists:
-        picked = pick.number or (
-            max(archs, key=str) if pick.way is _Way.LAST_AS_TEXT else archs[-1]
-        )
+        last = max(archs, key=str) if pick.method is _Method.LAST_AS_TEXT else archs[-1]
+        picked = pick.number or last
         right = highest_plain(archs)
         if right and picked != right:
             return picked, right

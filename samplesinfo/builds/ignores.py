@@ -15,7 +15,6 @@ _DIRECTIVE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_FOR_LINT = "samplesinfo: ignore build-drift"
 
 
 class IgnoreComment(NamedTuple):
@@ -28,15 +27,18 @@ class IgnoreComment(NamedTuple):
 
 
 class Ignores:
+    """The ignore comments of a file, and the offsets that they hide from lint and `bump-arch`."""
+
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
+        self._comment_for_lint = reader.comment_template.format("samplesinfo: ignore build-drift")
         may_have_any = b"samplesinfo" in reader.text.encode("ascii", "ignore").lower()
         self.all = list(self._find()) if may_have_any else []
         self.from_lint = Ranges(each.covers for each in self.all)
         self.from_bumps = Ranges(each.covers for each in self.all if not each.is_only_for_lint)
 
     def _find(self) -> Iterator[IgnoreComment]:
-        """Return each directive. It covers its own lines or, if it has them to itself, the next."""
+        """Return each comment. It covers its own lines or, if it has them to itself, the next."""
         text = self._reader.text
         for start, end in self._reader.comments():
             if directive := _DIRECTIVE.search(text, start, end):
@@ -54,20 +56,17 @@ class Ignores:
         """
         start, end = self._lines_around(offset)
         indent = re.split("[^ ]", self._reader.text[start:end], maxsplit=1)[0]
-        return start, start, indent + self._written + self._reader.newline
+        return start, start, indent + self._comment_for_lint + self._reader.newline
 
     def removal(self, directive: IgnoreComment) -> Splice | None:
         """Return the splice that removes a directive, if it is just as `addition` writes it."""
         text = self._reader.text
         line_start = self._reader.lines.start_of_line(directive.start)
         line_break = LINE_BREAK.match(text, directive.end)
-        if line_break and text[line_start : directive.end].lstrip(f" \t{BOM}") == self._written:
+        line = text[line_start : directive.end].lstrip(f" \t{BOM}")
+        if line_break and line == self._comment_for_lint:
             return line_start, line_break.end(), ""
         return None
-
-    @property
-    def _written(self) -> str:
-        return self._reader.comment_template.format(_FOR_LINT)
 
     def _lines_around(self, offset: int) -> tuple[int, int]:
         """Return the fewest whole lines around an offset that cut no statement or comment."""
@@ -75,6 +74,7 @@ class Ignores:
 
     @cached_property
     def _blocks(self) -> Ranges:
+        """The whole lines of each statement and comment."""
         statements = ((each.start, each.end) for each in self._reader.statements())
         return Ranges(self._whole_lines(*span) for span in (*statements, *self._reader.comments()))
 

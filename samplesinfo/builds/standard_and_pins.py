@@ -62,6 +62,8 @@ _LAST_WITH_SAMPLES = (11, 5)
 
 
 class Edit(NamedTuple):
+    """A splice, with what it is about and whether it moves the file to another major version."""
+
     subject: EditKind
     splice: Splice
     crosses_major: bool = False
@@ -106,11 +108,8 @@ def _not_left_alone(file: BuildFile, places: Iterable[Occurrence]) -> list[Occur
 
 def _all_paths(file: BuildFile) -> list[Occurrence]:
     found = file.reader.find(_PATH) if file.kind is not FileKind.README else ()
-    return [
-        Occurrence(statement, word, match)
-        for statement, word, match in found
-        if word.role not in (Role.PRINTED, Role.REMOVED) and _names_a_toolkit(match)
-    ]
+    used = (path for path in found if path.word.role not in (Role.PRINTED, Role.REMOVED))
+    return [path for path in used if _names_a_toolkit(path.match)]
 
 
 def _other_versions(file: BuildFile) -> list[Occurrence]:
@@ -129,37 +128,22 @@ def _other_versions(file: BuildFile) -> list[Occurrence]:
 
 def _move_versions(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
     """Return what becomes of the paths and pins. Several releases in a file are meant to differ."""
-    every_path, all_pins = _all_paths(file), pins(file)
-    our_paths = _not_left_alone(file, every_path)
-    releases = {_release(path) for path in our_paths if _is_installed(path)}
-    # A test of such a path is never edited, and the paths that it speaks of must stay with it.
-    tested = {_release(path) for path in every_path if path.statement.kind is Kind.CONDITIONAL}
-    must_stay = len(releases) > 1 or releases & tested or file.kind is FileKind.SCRIPT
-    has_several_pins = len({_release(pin) for pin in all_pins}) > 1
-    staying = set()  # The starts of statements.
-    if has_several_pins:
+    all_pins = pins(file)
+    staying = set()  # The starts of the statements in which nothing is to move.
+    if len({_release(pin) for pin in all_pins}) > 1:
         is_readme = file.kind is FileKind.README  # It may have a table or a history.
         staying = {pin.statement.start for pin in all_pins if is_readme or pin.statement.branch}
 
-    for path in [each for each in our_paths if each.statement.start not in staying]:
-        if _is_current(path, toolkit):
-            continue
-        is_gone = (
-            file.text.startswith("/samples", path.match.end())
-            and toolkit.release > _LAST_WITH_SAMPLES
-        )
-        if _is_installed(path) and not is_gone and not must_stay:
+    for path, can_move in _stale_paths(file, toolkit, staying):
+        if can_move:
             yield _moved(path, toolkit)
         else:
             staying.add(path.statement.start)
-            cause = f"this still leads to CUDA {_dotted(path)}"
-            yield Fault(path.match.start(), f"{cause}; change it by hand")
+            yield _by_hand(path.match.start(), f"this still leads to CUDA {_dotted(path)}")
 
     for other in _other_versions(file):
         if not _is_current(other, toolkit):
-            yield Fault(
-                other.word.start, f"this still asks for CUDA {_dotted(other)}; change it by hand"
-            )
+            yield _by_hand(other.word.start, f"this still asks for CUDA {_dotted(other)}")
 
     for pin in all_pins:
         if _is_current(pin, toolkit) or pin.statement.start in staying:
@@ -167,9 +151,33 @@ def _move_versions(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
         in_url = "[._-]?".join(map(str, _release(pin)))
         if re.search(rf"]\(.*(?<![0-9]){in_url}", pin.word.text):
             cause = f"this links to the page of CUDA {_dotted(pin)}, not of {toolkit}"
-            yield Fault(pin.word.start, f"{cause}; change it by hand")
+            yield _by_hand(pin.word.start, cause)
         else:
             yield _moved(pin, toolkit)
+
+
+def _stale_paths(
+    file: BuildFile, toolkit: Toolkit, staying: set[int]
+) -> list[tuple[Occurrence, bool]]:
+    """Return each path to another toolkit, with whether the path to the new one is known."""
+    every_path = _all_paths(file)
+    editable = _not_left_alone(file, every_path)
+    releases = {_release(path) for path in editable if _is_installed(path)}
+    # A test of such a path is never edited, and the paths that it speaks of must stay with it.
+    tested = {_release(path) for path in every_path if path.statement.kind is Kind.CONDITIONAL}
+    must_stay = len(releases) > 1 or releases & tested or file.kind is FileKind.SCRIPT
+
+    def can_move(path: Occurrence) -> bool:
+        is_into_samples = file.text.startswith("/samples", path.match.end())
+        is_gone = is_into_samples and toolkit.release > _LAST_WITH_SAMPLES
+        return _is_installed(path) and not is_gone and not must_stay
+
+    stale = (path for path in editable if not _is_current(path, toolkit))
+    return [(path, can_move(path)) for path in stale if path.statement.start not in staying]
+
+
+def _by_hand(offset: int, cause: str) -> Fault:
+    return Fault(offset, f"{cause}; change it by hand")
 
 
 def _is_installed(path: Occurrence) -> bool:
@@ -186,6 +194,7 @@ def _names_a_toolkit(path: re.Match[str]) -> bool:
 
 
 def _moved(place: Occurrence, toolkit: Toolkit) -> Edit:
+    """Return the edit that writes the toolkit's version as the old one is: 13.0, 13_0 or 13."""
     old = place.match["version"]
     new = ("_" if "_" in old else ".").join(map(str, toolkit.release[: len(_release(place))]))
     crosses_major = _release(place)[0] != toolkit.major
@@ -206,6 +215,7 @@ def _is_current(place: Occurrence, toolkit: Toolkit) -> bool:
 
 
 def _uses_cuda(file: BuildFile) -> bool:
+    """Return whether a file speaks of CUDA outside its comments."""
     matches = ABOUT_CUDA.finditer(file.text)
     statements = ((match.start(), file.reader.statement_at(match.start())) for match in matches)
     return any(statement.start <= offset < statement.end for offset, statement in statements)

@@ -69,9 +69,11 @@ class Uses(NamedTuple):
     statements: list[int]
     """Where each other statement starts that refers to it, in order."""
     as_one_value: bool = False
-    """Some use is not known to take a list."""
+    """Some use is not known to take a list: `-arch=sm_$(SMS)`."""
     by_length: bool = False
+    """Some use depends on the places of its items: `$(word 2,$(SMS))`."""
     as_sms: bool = False
+    """It is looped over, or put after `sm_`."""
     as_a_count: bool = False
     """It is the number of a GPU's multiprocessors, which are called SMs too."""
 
@@ -83,8 +85,8 @@ class Variables:
         self._file = file
         self._reader = file.reader
         self._values: dict[str, list[tuple[Statement, Word]]] = defaultdict(list)
-        self._sorted_statements: set[int] = set()
-        self._behind: dict[tuple[str, int], dict[SmArch, bool]] = {}
+        self._indexed_statements: set[int] = set()
+        self._known_archs: dict[tuple[str, int], dict[SmArch, bool]] = {}
 
     @cached_property
     def mentions(self) -> list[Mention]:
@@ -106,47 +108,49 @@ class Variables:
                 if _passes_a_value_on(word) and word.text not in seen:
                     seen.add(word.text)
                     waiting.append(word.text)
-        heard = (each for each in found if not self._file.is_ignored(each.start))
-        return sorted(heard, key=lambda mention: mention.start)
+        not_ignored = (each for each in found if not self._file.is_ignored(each.start))
+        return sorted(not_ignored, key=lambda mention: mention.start)
 
-    def guarded_sms(self, toolkit: Toolkit, *, verdict: bool | None) -> list[Mention]:
-        """Return the SMs under version tests that let a toolkit by, or with None, that may do."""
-        file = self._file
-        guarded = (each for each in self.mentions if file.is_left_alone(each.statement, each.word))
-        let_by = file.version_tests.let_by
-        return [each for each in guarded if let_by(each.statement, each.word, toolkit) is verdict]
+    def under_version_tests(self, toolkit: Toolkit, *, is_active: bool | None) -> list[Mention]:
+        """Return the SMs under version tests that a toolkit passes or, with None, may pass."""
+        return [
+            each
+            for each in self.mentions
+            if self._file.is_left_alone(each.statement, each.word)
+            and self._file.version_tests.is_active_for(each.statement, each.word, toolkit)
+            is is_active
+        ]
 
     def archs_from(self, statement: Statement, word: Word, depth: int = 0) -> dict[SmArch, bool]:
-        """Return the SMs that a word brings into a list, each with whether it surely does.
+        """Return the SMs that a word brings into a list, each with whether that is certain.
 
-        What the author guards or silences counts as sure: it is where it is meant to be.
+        One under a version test or an ignore comment counts as certain: it is where it belongs.
         """
         if not word.is_reference:
             named = self._reader.mention.finditer(self._reader.text, word.start, word.end)
-            archs = [
-                *(SmArch(each["sm"]) for each in named),
-                *(arch for _, arch in self._bare_sms(word)),
-            ]
-            found = dict.fromkeys(archs, True)
+            found = {SmArch(each["sm"]): True for each in named}
+            found |= {arch: True for _, arch in self._bare_sms(word)}
         elif word.text != self._reader.list_variable and depth < MAX_DEPTH:
-            found = self._sms_behind(word.text, depth + 1)
+            found = self._archs_in_variable(word.text, depth + 1)
         else:
             return {}
         if found and self._file.is_left_alone(statement, word):
             return dict.fromkeys(found, True)
-        return {arch: is_sure and not word.is_in_call for arch, is_sure in found.items()}
+        return {arch: is_certain and not word.is_in_call for arch, is_certain in found.items()}
 
-    def _sms_behind(self, name: str, depth: int) -> dict[SmArch, bool]:
-        if (name, depth) not in self._behind:
-            found = self._behind[name, depth] = {}
+    def _archs_in_variable(self, name: str, depth: int) -> dict[SmArch, bool]:
+        """Return a variable's SMs. They are certain if it is set once, under no condition."""
+        if (name, depth) not in self._known_archs:
+            found = self._known_archs[name, depth] = {}
             value = self._value_of(name)
             is_set_once = len({statement.start for statement, _ in value}) == 1
             for statement, word in value:
-                is_meant = self._file.is_left_alone(statement)
+                is_left_alone = self._file.is_left_alone(statement)
+                is_always_set = is_set_once and not statement.branch
                 if _passes_a_value_on(word) or not word.is_reference:
-                    for arch, is_sure in self.archs_from(statement, word, depth).items():
-                        found[arch] = is_meant or (is_sure and is_set_once and not statement.branch)
-        return self._behind[name, depth]
+                    for arch, is_certain in self.archs_from(statement, word, depth).items():
+                        found[arch] = is_left_alone or (is_certain and is_always_set)
+        return self._known_archs[name, depth]
 
     @cached_property
     def uses_of_list(self) -> Uses:
@@ -176,7 +180,10 @@ class Variables:
         return any(Variables(each).uses_of_list.as_one_value for each in relatives)
 
     def _uses_of(self, variable: str) -> Iterator[tuple[Word, Word]]:
-        """Return each use, after the word before it. A list that gets the value is followed."""
+        """Return each use of a variable, as the word before it and the reference itself.
+
+        After `ALL = $(SMS) 90`, the uses of `ALL` count as those of `SMS`.
+        """
         reader, seen = self._reader, {variable}
         waiting = [(variable, reader.statements_near(variable))]
         while waiting:
@@ -198,13 +205,14 @@ class Variables:
     def _value_of(self, name: str) -> list[tuple[Statement, Word]]:
         """Return the words that any statement gives to a variable."""
         for statement in self._reader.statements_naming(name):
-            if statement.start not in self._sorted_statements:
-                self._sorted_statements.add(statement.start)
-                for variable, word in _owners(statement):
+            if statement.start not in self._indexed_statements:
+                self._indexed_statements.add(statement.start)
+                for variable, word in _words_by_variable(statement):
                     self._values[variable].append((statement, word))
         return self._values[name]
 
     def _bare_sms(self, word: Word) -> Iterator[tuple[int, SmArch]]:
+        """Return each number in a word that could be an SM, with its offset."""
         for match in _BARE_SM.finditer(self._reader.text, word.start, word.end):
             arch = SmArch(match["sm"])
             if arch in KNOWN and arch.number >= _LOWEST_BARE_SM:
@@ -212,24 +220,26 @@ class Variables:
 
 
 def _passes_a_value_on(word: Word) -> bool:
+    """Return whether a word is a variable whose value is taken whole, not joined to other text."""
     return word.is_reference and word.role is not Role.PASTED
 
 
 def _holds_sms(name: str) -> bool:
+    """Return whether a variable is named as one for NVIDIA's SMs, as `CUDA_ARCHS` is."""
     if not _HOLDS_SMS.search(name) or _A_COUNT.search(name):
         return False
     return "cuda" in name.lower() or not _OF_ANOTHER_VENDOR.search(name)
 
 
-def _owners(statement: Statement) -> Iterator[tuple[str, Word]]:
+def _words_by_variable(statement: Statement) -> Iterator[tuple[str, Word]]:
     """Return each word with its variable, which may be set on the way, as by `make SMS="50 80"`."""
-    owner, takes_the_rest = "", False
+    variable, takes_the_rest = "", False
     for before, word in pairwise([Word(), *statement.words]):
         if word.text in ("=", ":=", "?=", "+=") and before.text.isupper():
-            owner, takes_the_rest = before.text, True
+            variable, takes_the_rest = before.text, True
         elif not takes_the_rest and (setting := _NAME_AND_VALUE.match(word.text)):
-            owner = setting["name"]
+            variable = setting["name"]
         elif not takes_the_rest and not (word.is_quoted and before.is_quoted):
-            owner = ""
+            variable = ""
         if word.role.is_passed_on:
-            yield owner or word.variable, word
+            yield variable or word.variable, word

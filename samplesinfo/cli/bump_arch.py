@@ -34,7 +34,8 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> Exit:
-    change = plan_change(arguments.add, arguments.remove, arguments.toolkit)
+    advice = "give --add, --remove or --toolkit"
+    change = plan_change(arguments.add, arguments.remove, arguments.toolkit, advice)
     _announce(change, console)
     mode, on_left_out = flags.mode_of(arguments), flags.reporter_of_left_out(arguments, console)
     tree = tree_to_bump(flags.paths_of(arguments), arguments.build_files, mode, on_left_out)

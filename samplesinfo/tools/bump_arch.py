@@ -41,20 +41,22 @@ def bump_arch(
     handled has the status FAILED, and the others go on. Raises SamplesInfoError, before any file
     changes, for a bad SM or toolkit, or for a change that is empty or contradicts itself.
     """
-    if not (add or remove or toolkit):
-        raise SamplesInfoError("nothing to do; pass add, remove or toolkit, as in add='sm90'")
     change = plan_change(add, remove, toolkit)
     mode = Mode.WRITE if write else Mode.DIFF
     return list(bump_tree(tree_to_bump(paths, build_files, mode), change, mode))
 
 
 def plan_change(
-    add: str | Iterable[str], remove: str | Iterable[str], toolkit: str | None
+    add: str | Iterable[str],
+    remove: str | Iterable[str],
+    toolkit: str | None,
+    advice: str = "pass add, remove or toolkit, as in add='sm90'",
 ) -> Change:
+    """Return the change that is asked for, or raise. If it is empty, the error gives `advice`."""
     chosen = None if toolkit is None else choose_toolkit(toolkit)
     change = Change(parse_archs(add), parse_archs(remove), chosen)
     if change == Change():
-        raise SamplesInfoError("nothing to do; give --add, --remove or --toolkit")
+        raise SamplesInfoError(f"nothing to do; {advice}")
     for arch in change.add:
         if arch in change.remove:
             raise SamplesInfoError(f"{arch} is to be both added and removed; choose one")

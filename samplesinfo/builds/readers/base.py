@@ -37,6 +37,7 @@ class Role(Enum):
 
     @property
     def when_pasted(self) -> "Role":
+        """The role of a word that is joined to other text, as in `sm_$(A)`."""
         return Role.PASTED if self.is_passed_on else self
 
 
@@ -58,6 +59,8 @@ class Word(NamedTuple):
 
 
 class Kind(Enum):
+    """What a statement does."""
+
     ASSIGNMENT = auto()
     APPEND = auto()
     CONDITIONAL = auto()
@@ -100,6 +103,8 @@ class Condition(NamedTuple):
 
 
 class Statement(NamedTuple):
+    """A logical line of a Makefile, a CMake command, an XML element, or a line of a script."""
+
     kind: Kind
     name: str
     """The variable that it sets, or a rule's targets."""
@@ -164,7 +169,8 @@ class Reader(ABC):
         self._statements: dict[int, Statement] = {}
 
     @abstractmethod
-    def read_statement(self, index: int) -> Statement: ...
+    def read_statement(self, index: int) -> Statement:
+        """Read the statement with this index. Callers use `statement`, which keeps it."""
 
     @abstractmethod
     def comments(self) -> Iterable[tuple[int, int]]:
@@ -173,9 +179,8 @@ class Reader(ABC):
     def item_in(self, word: Word) -> Item | None:
         """Return the SM and its form, if the word is a whole item of a list."""
         is_plain = word.role is Role.ITEM and not word.is_in_call and not word.is_reference
-        return (
-            _as_item(self.item, word.text) if is_plain and len(word.text) < _LONGEST_ITEM else None
-        )
+        may_be_one = is_plain and len(word.text) < _LONGEST_ITEM
+        return _as_item(self.item, word.text) if may_be_one else None
 
     def spell(self, model: str, arch: SmArch, form: Form) -> str:
         """Return an item for this SM, written as the item `model` is."""
@@ -231,6 +236,7 @@ class Reader(ABC):
         return [statement for statement in candidates if statement.name == variable]
 
     def statements_naming(self, name: str) -> Iterator[Statement]:
+        """Return each statement that has this name in it, or in the comments that follow it."""
         return map(self.statement, self.names.get(name, ()))
 
     @cached_property
@@ -262,8 +268,8 @@ def _as_item(pattern: re.Pattern[str], text: str) -> Item | None:
     return SmArch(match["sm"]), form
 
 
-class Unread(Reader):
-    """A file in which there is nothing for the rules to look at."""
+class NoStatements(Reader):
+    """The reader of a file that has nothing to look at, such as an installer."""
 
     kind = FileKind.SCRIPT
     starts = ()
@@ -276,22 +282,23 @@ class Unread(Reader):
 
 
 class Conditionals:
-    """Is told each `if`, `else` and `endif` in order, and then knows the branch at any offset."""
+    """Follows each `if`, `else` and `endif` in order, to tell the branch at any offset."""
 
     def __init__(self, reader: Reader) -> None:
         self._error_at = reader.error_at
         self._outside: list[Branch] = []
         self._current: Branch = ()
-        self._from: dict[int, Branch] = {-1: ()}
+        self._branch_from: dict[int, Branch] = {-1: ()}
 
     def enter(self, offset: int) -> None:
         if len(self._outside) == MAX_DEPTH:
             cause = f"conditionals nest over the limit of {MAX_DEPTH} deep"
             raise self._error_at(offset, f"{cause}; is an endif missing?")
         self._outside.append(self._current)
-        self._from[offset] = self._current = (*self._current, (offset, True))
+        self._branch_from[offset] = self._current = (*self._current, (offset, True))
 
     def switch(self, offset: int, *, has_condition: bool) -> None:
+        """Note an `else`, or with `has_condition` an `else if`."""
         if not self._outside:
             raise self._error_at(offset, "this else belongs to no conditional; remove it")
         *earlier, (condition, _) = self._current
@@ -299,12 +306,12 @@ class Conditionals:
             cause = f"this is under more conditions than the limit of {MOST_CONDITIONS}"
             raise self._error_at(offset, f"{cause}; split the conditional")
         own = [(offset, True)] if has_condition else []
-        self._from[offset] = self._current = (*earlier, (condition, False), *own)
+        self._branch_from[offset] = self._current = (*earlier, (condition, False), *own)
 
     def leave(self, offset: int) -> None:
         if not self._outside:
             raise self._error_at(offset, "this ends a block that never started; remove it")
-        self._from[offset] = self._current = self._outside.pop()
+        self._branch_from[offset] = self._current = self._outside.pop()
 
     def finish(self) -> None:
         if self._outside:
@@ -312,8 +319,8 @@ class Conditionals:
             raise self._error_at(offset, "the block that starts here has no end; add it")
 
     def branch_at(self, offset: int) -> Branch:
-        return self._from[self._offsets[bisect_right(self._offsets, offset) - 1]]
+        return self._branch_from[self._offsets[bisect_right(self._offsets, offset) - 1]]
 
     @cached_property
     def _offsets(self) -> list[int]:
-        return list(self._from)
+        return list(self._branch_from)

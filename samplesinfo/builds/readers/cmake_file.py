@@ -42,9 +42,8 @@ _ROLES = {
 }
 _LIST_ROLES = {
     **dict.fromkeys(["REMOVE_ITEM", "FILTER"], Role.REMOVED),
-    **dict.fromkeys(
-        ["GET", "REMOVE_AT", "INSERT", "SUBLIST", "POP_FRONT", "POP_BACK"], Role.INDEXED
-    ),
+    **dict.fromkeys(["GET", "REMOVE_AT", "INSERT", "SUBLIST"], Role.INDEXED),
+    **dict.fromkeys(["POP_FRONT", "POP_BACK"], Role.INDEXED),
 }
 _COMPARISON = re.compile(r"\w* (?: LESS | GREATER | EQUAL | MATCHES )", re.VERBOSE)
 
@@ -131,6 +130,7 @@ class CMakeFile(Reader):
         return ()
 
     def enables_cuda_before(self, offset: int) -> bool:
+        """Return whether `project` or `enable_language` has named CUDA above this offset."""
         return any(
             argument.text == "CUDA"
             for name, start, _, arguments in self.commands
@@ -148,21 +148,25 @@ class CMakeFile(Reader):
         name, start, end, arguments = self.commands[index]
         texts = [argument.text for argument in arguments]
         if name == "set" and texts:
-            kind, variable, words = Kind.ASSIGNMENT, texts[0], _assigned(arguments, Role.ITEM)
+            kind, variable, words = Kind.ASSIGNMENT, texts[0], _assigned_words(arguments, Role.ITEM)
         elif name in ("list", "string") and texts[1:] and texts[0] in ("APPEND", "PREPEND"):
             role = Role.ITEM if name == "list" else Role.OTHER
-            kind, variable, words = Kind.APPEND, texts[1], _assigned(arguments[1:], role)
+            kind, variable, words = Kind.APPEND, texts[1], _assigned_words(arguments[1:], role)
         elif name in ("if", "elseif", "while"):
-            kind, variable, words = Kind.CONDITIONAL, "", _tested(arguments)
+            kind, variable, words = Kind.CONDITIONAL, "", _tested_words(arguments)
         else:
-            kind, variable, words = Kind.OTHER, _output_of(name, texts), _passed(name, arguments)
+            kind, variable, words = (
+                Kind.OTHER,
+                _output_of(name, texts),
+                _argument_words(name, arguments),
+            )
         has_test = kind is Kind.CONDITIONAL or any("$<VERSION_" in text for text in texts)
         branch = self._conditionals.branch_at(start)
         test = " ".join(texts) if has_test else ""
         return Statement(kind, variable, start, end, list(words), branch, test)
 
 
-def _assigned(arguments: Sequence[_Argument], role: Role) -> Iterator[Word]:
+def _assigned_words(arguments: Sequence[_Argument], role: Role) -> Iterator[Word]:
     """Return the words that are given to the variable which the first argument names."""
     target, *values = arguments
     variable = target.text
@@ -177,7 +181,8 @@ def _assigned(arguments: Sequence[_Argument], role: Role) -> Iterator[Word]:
             yield Word(value.start - 1, f'"{value.text}"', role, variable, is_quoted=True)
 
 
-def _tested(arguments: Sequence[_Argument]) -> Iterator[Word]:
+def _tested_words(arguments: Sequence[_Argument]) -> Iterator[Word]:
+    """Return the words of an `if`. `A LESS 80` compares A, and `A STREQUAL "all"` probes it."""
     texts = ["", "", *(argument.text for argument in arguments), "", ""]
     for index, argument in enumerate(arguments):
         far_left, left, _, right, far_right = texts[index : index + 5]
@@ -186,17 +191,16 @@ def _tested(arguments: Sequence[_Argument]) -> Iterator[Word]:
             re.search(r"[0-9$]", other) if operator == "STREQUAL" else _COMPARISON.match(operator)
             for operator, other in ((left, far_left), (right, far_right))
         )
-        yield from _words_or_name(
-            argument, Role.COMPARED if is_split or is_compared else Role.PROBED
-        )
+        role = Role.COMPARED if is_split or is_compared else Role.PROBED
+        yield from _words_or_name(argument, role)
 
 
-def _passed(command: str, arguments: Sequence[_Argument]) -> Iterator[Word]:
+def _argument_words(command: str, arguments: Sequence[_Argument]) -> Iterator[Word]:
     """Return the words of any other command. Each is the value of the keyword before it."""
     texts = [argument.text for argument in arguments]
     role = _ROLES.get(command, Role.COMPARED if command.startswith("check_") else Role.OTHER)
-    gets_an_end = texts[:1] == ["GET"] and texts[2:-1] in (["0"], ["-1"])
-    if command == "list" and texts and not gets_an_end:
+    gets_first_or_last = texts[:1] == ["GET"] and texts[2:-1] in (["0"], ["-1"])
+    if command == "list" and texts and not gets_first_or_last:
         role = _LIST_ROLES.get(texts[0], role)
     elif command == "foreach" and "RANGE" in texts:
         role = Role.OTHER
@@ -220,10 +224,10 @@ def _output_of(command: str, texts: Sequence[str]) -> str:
     """Return the variable that gets a command's result, or "" if there is none."""
     if "OUTPUT_VARIABLE" in texts[:-1]:
         return texts[texts.index("OUTPUT_VARIABLE") + 1]
-    if len(texts) < 2 or not (
-        command in ("math", "string", "list") or command.startswith("check_")
-    ):
+    has_output = command in ("math", "string", "list") or command.startswith("check_")
+    if len(texts) < 2 or not has_output:
         return ""
+    # It is the last argument, except of these subcommands.
     index = {"EXPR": 1, "CONCAT": 1, "REPLACE": 3, "REGEX": 4 if texts[1] == "REPLACE" else 3}
     return texts[min(index.get(texts[0], -1), len(texts) - 1)]
 
@@ -236,6 +240,7 @@ def _words_or_name(argument: _Argument, role: Role, variable: str = "") -> Itera
 
 
 def _words(argument: _Argument, role: Role, variable: str) -> Iterator[Word]:
+    """Return the words of an argument, which is split at each `;` and around each `${NAME}`."""
     if argument.style == "bracket":
         yield Word(argument.start, argument.text, Role.OTHER, variable, is_quoted=True)
         return

@@ -40,7 +40,7 @@ _ARGUMENTS: dict[str, tuple[Role | None, ...]] = {
     "subst": (Role.REMOVED, Role.OTHER, None),
     "word": (Role.OTHER, Role.INDEXED),
 }
-_MAPS = ("addprefix", "addsuffix", "patsubst")
+_MAP_EACH_ITEM = ("addprefix", "addsuffix", "patsubst")
 _GENCODE = re.compile("gencode|generate-code")
 
 
@@ -73,69 +73,64 @@ def split_words(text: str) -> list[str]:
     return [text[slice(*word.span())] for word in re.finditer(r"\S+", hide_calls(text))]
 
 
-def words_in(text: str, start: int, end: int, like: Word, depth: int = 0) -> Iterator[Word]:
-    """Return the words of a stretch of text. `like` has what is known of them from outside."""
+def words_in(text: str, start: int, end: int, outer: Word, depth: int = 0) -> Iterator[Word]:
+    """Return the words of a stretch of text. They inherit the role and the variable of `outer`."""
     if depth > MAX_DEPTH:
         raise ParseError(f"function calls nest over the limit of {MAX_DEPTH} deep; use variables")
     code = hide_calls(text[start:end])
-    is_piped = like.is_in_call or bool(re.search(r"[|>`]", code))
-    command, quote, earlier = like, "", ["", ""]
+    is_captured = outer.is_in_call or bool(re.search(r"[|>`]", code))
+    command, quote, last_two = outer, "", ["", ""]
     for chunk in re.finditer(r"\S+", code):
-        is_quoted = like.is_quoted or bool(quote)
+        is_quoted = outer.is_quoted or bool(quote)
         for mark in re.findall(r"""["'`]""", chunk[0]):
             is_quoted, quote = True, "" if mark == quote else quote or mark
         pieces = list(_PIECE.finditer(code, *chunk.span()))
-        is_whole = not is_quoted and (len(pieces) == 1 or pieces[1][0] == ";")
-        role = command.role if is_whole else command.role.when_pasted
+        stands_alone = not is_quoted and (len(pieces) == 1 or pieces[1][0] == ";")
+        role = command.role if stands_alone else command.role.when_pasted
         for piece in pieces:
             name = "shell_variable" if piece["shell_variable"] else 0
-            at = start + piece.start(name)
-            word = Word(
-                at, piece[name], role, command.variable, bool(name), is_quoted, like.is_in_call
-            )
-            if piece["call"]:
-                yield from _words_of_call(text, word, depth + 1)
-            else:
-                yield word
+            at, variable = start + piece.start(name), command.variable
+            word = Word(at, piece[name], role, variable, bool(name), is_quoted, outer.is_in_call)
+            yield from _words_of_call(text, word, depth + 1) if piece["call"] else [word]
 
         # Two commands of the shell are known to take a list: echo, and `for NAME in`.
-        if like.role in (Role.OTHER, Role.PASTED) and not quote:
+        if outer.role in (Role.OTHER, Role.PASTED) and not quote:
             if chunk[0].endswith((";", "&")):
-                command = like
-            elif chunk[0].lstrip("@-+") == "echo" and not is_piped:
-                command = like._replace(role=Role.PRINTED)
-            elif chunk[0] == "in" and earlier[0].lstrip("@-+") == "for":
-                command = like._replace(role=Role.LOOPED, variable=earlier[1])
-        earlier = [earlier[1], chunk[0]]
+                command = outer
+            elif chunk[0].lstrip("@-+") == "echo" and not is_captured:
+                command = outer._replace(role=Role.PRINTED)
+            elif chunk[0] == "in" and last_two[0].lstrip("@-+") == "for":
+                command = outer._replace(role=Role.LOOPED, variable=last_two[1])
+        last_two = [last_two[1], chunk[0]]
 
 
 def _words_of_call(text: str, call: Word, depth: int) -> Iterator[Word]:
+    """Return the words inside `$(NAME)`, `$(NAME:a=b)` or `$(function arguments)`."""
     start, end = call.start + len("$("), call.end - len(")")
     inside = call._replace(is_in_call=True)
     head = _CALL.match(text, start, end)
     # One -gencode for each item is fine however many there are, unlike one -arch.
-    passed_on = Role.LOOPED if _GENCODE.search(text, start, end) else call.role
+    role_if_mapped = Role.LOOPED if _GENCODE.search(text, start, end) else call.role
     if head is None:  # The variable's name is itself worked out.
         yield from words_in(text, start, end, inside._replace(role=Role.OTHER), depth)
         return
-    if head["variable"]:
-        role = passed_on if head["substitution"] else call.role
-        name = head["variable"]
+    if name := head["variable"]:
+        role = role_if_mapped if head["substitution"] else call.role
         yield call._replace(start=head.start("variable"), text=name, role=role, is_reference=True)
         if head["substitution"]:
             yield from words_in(text, head.end(), end, inside._replace(role=Role.OTHER), depth)
         return
 
-    start = head.end()
-    roles = _ARGUMENTS.get(head["function"], (Role.OTHER,))
+    start, function = head.end(), head["function"]
+    roles = _ARGUMENTS.get(function, (Role.OTHER,))
     arguments = hide_calls(text[start:end]).split(",", len(roles) - 1)
     for argument, own_role in zip(arguments, roles, strict=False):
-        like = inside._replace(role=passed_on) if head["function"] in _MAPS else inside
+        outer = inside._replace(role=role_if_mapped) if function in _MAP_EACH_ITEM else inside
         if own_role and call.role is not Role.PRINTED:
-            is_any_length = own_role is Role.INDEXED and not re.search("[2-9]", arguments[0])
-            like = inside._replace(role=Role.LOOPED if is_any_length else own_role, is_quoted=False)
-        if head["function"] == "foreach" and own_role is Role.LOOPED:
-            role = Role.PASTED if call.role is Role.PASTED and not call.is_quoted else like.role
-            like = like._replace(role=role, variable=arguments[0].strip())
-        yield from words_in(text, start, start + len(argument), like, depth)
+            takes_an_end = own_role is Role.INDEXED and not re.search("[2-9]", arguments[0])
+            outer = inside._replace(role=Role.LOOPED if takes_an_end else own_role, is_quoted=False)
+        if function == "foreach" and own_role is Role.LOOPED:
+            role = Role.PASTED if call.role is Role.PASTED and not call.is_quoted else outer.role
+            outer = outer._replace(role=role, variable=arguments[0].strip())
+        yield from words_in(text, start, start + len(argument), outer, depth)
         start += len(argument) + len(",")

@@ -46,7 +46,7 @@ _LONGEST_SENTENCE = 200
 
 
 class Readme(Reader):
-    """Its statements are its lists, and each other link or SM that counts. The rest is prose."""
+    """A README, whose statements are its lists and each other link or SM that counts."""
 
     kind = FileKind.README
     list_variable = "Architectures"
@@ -58,8 +58,10 @@ class Readme(Reader):
 
     def __init__(self, data: bytes) -> None:
         super().__init__(data)
-        self._code = _COMMENT.sub(lambda comment: "\0" * len(comment[0]), self.text)
-        self._sections = {section.start(): section for section in _SECTION.finditer(self._code)}
+        self._uncommented = _COMMENT.sub(lambda comment: "\0" * len(comment[0]), self.text)
+        self._sections = {
+            section.start(): section for section in _SECTION.finditer(self._uncommented)
+        }
         lists = list(map(self._list_in, self._sections.values()))
         listed = Ranges((word.start, word.end) for each in lists for word in each.words)
         others = {word.start: word for word in self._other_words() if word.start not in listed}
@@ -69,7 +71,7 @@ class Readme(Reader):
 
     def _list_in(self, section: re.Match[str]) -> Statement:
         """Return a section's lines of links, or else its heading with the SMs that it names."""
-        lines = _LINES_OF_LINKS.search(self._code, *section.span("body"))
+        lines = _LINES_OF_LINKS.search(self._uncommented, *section.span("body"))
         if lines:
             words = self._words(_LINK, *lines.span(), Role.ITEM)
             start, end = words[0].start, words[-1].end
@@ -80,21 +82,21 @@ class Readme(Reader):
         return Statement(Kind.ASSIGNMENT, self.list_variable, start, end, values)
 
     def _other_words(self) -> Iterator[Word]:
+        """Return the SMs outside lists, and each link to a toolkit that is not about the past."""
         in_sections = Ranges(section.span("body") for section in self._sections.values())
-        for link in self._words(_LINK, 0, len(self._code), Role.OTHER):
+        for link in self._words(_LINK, 0, len(self._uncommented), Role.OTHER):
             if link.start not in in_sections:
                 yield link
         for section in self._sections.values():
             yield from self._words(_IN_PROSE, *section.span("body"), Role.OTHER)
-        for link in self._words(_TOOLKIT_LINK, 0, len(self._code), Role.OTHER):
-            before = self._code[max(link.start - _LONGEST_SENTENCE, 0) : link.start]
+        for link in self._words(_TOOLKIT_LINK, 0, len(self._uncommented), Role.OTHER):
+            before = self._uncommented[max(link.start - _LONGEST_SENTENCE, 0) : link.start]
             if not _PAST_TENSE.search(re.split(r"[\r\n]|\. ", before)[-1]):
                 yield link
 
     def _words(self, pattern: re.Pattern[str], start: int, end: int, role: Role) -> list[Word]:
-        return [
-            Word(each.start(), each[0], role) for each in pattern.finditer(self._code, start, end)
-        ]
+        matches = pattern.finditer(self._uncommented, start, end)
+        return [Word(each.start(), each[0], role) for each in matches]
 
     def read_statement(self, index: int) -> Statement:
         return self._all[index]
@@ -115,7 +117,7 @@ class Readme(Reader):
         """
         section = self._sections[start]
         end = section.end("rest_of_heading")
-        if self.statement_at(start).words or self._code[end : section.end()].strip():
+        if self.statement_at(start).words or self._uncommented[end : section.end()].strip():
             return []
         links = self.separator.join(_FIRST_LINK.format(arch.version) for arch in archs)
         return [(end, end, 2 * self.newline + links)]

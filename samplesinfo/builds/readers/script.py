@@ -53,19 +53,23 @@ class Script(Reader):
 
     def __init__(self, data: bytes) -> None:
         super().__init__(data)
-        self._code = _COMMENT.sub(lambda comment: " " * len(comment[0]), self.text)
-        self._bindings = list(_BINDING.finditer(self._code))
-        self._lines = list(_LINE.finditer(self._code))
+        self._uncommented = _COMMENT.sub(lambda comment: " " * len(comment[0]), self.text)
+        self._bindings = list(_BINDING.finditer(self._uncommented))
+        self._lines = list(_LINE.finditer(self._uncommented))
         self.starts = [line.start() for line in self._lines]
         self._conditionals = Conditionals(self)
+        self._follow_indents()
+
+    def _follow_indents(self) -> None:
+        """Open a conditional at each test, and close it at the next line that is no deeper."""
         indents: list[int] = []  # Of the tests that are open.
         for line in self._lines:
             indent, has_test = len(line["indent"]), bool(_CONDITION.search(line[0]))
-            goes_on = _NEXT_BRANCH.match(line[0])
-            while indents and (indent < indents[-1] or (indent == indents[-1] and not goes_on)):
+            next_branch = _NEXT_BRANCH.match(line[0])
+            while indents and (indent < indents[-1] if next_branch else indent <= indents[-1]):
                 indents.pop()
                 self._conditionals.leave(line.start())
-            if goes_on and not goes_on["then"] and indents[-1:] == [indent]:
+            if next_branch and not next_branch["then"] and indents[-1:] == [indent]:
                 self._conditionals.switch(line.start(), has_condition=has_test)
             elif has_test and indents[-1:] != [indent]:
                 indents.append(indent)
@@ -74,7 +78,7 @@ class Script(Reader):
     def read_statement(self, index: int) -> Statement:
         line = self._lines[index]
         words = []
-        for match in _WORD.finditer(self._code, *line.span()):
+        for match in _WORD.finditer(self._uncommented, *line.span()):
             name = "reference" if match["reference"] else 0
             variable = self._variable_at(match.end() - 1)
             words.append(Word(match.start(name), match[name], Role.OTHER, variable, bool(name)))
@@ -82,11 +86,11 @@ class Script(Reader):
         kind, variable = (Kind.ASSIGNMENT, binding["name"]) if binding else (Kind.OTHER, "")
         branch = self._conditionals.branch_at(line.start())
         test = line[0] if _CONDITION.search(line[0]) else ""
-        return Statement(
-            kind, variable, line.start(), line.start() + len(line[0].rstrip()), words, branch, test
-        )
+        end = line.start() + len(line[0].rstrip())
+        return Statement(kind, variable, line.start(), end, words, branch, test)
 
     def _variable_at(self, offset: int) -> str:
+        """Return the variable whose value has this offset: `A="50 80"`, or `for a in 50 80`."""
         index = bisect_right(self._bindings, offset, key=lambda each: each.start("value")) - 1
         is_inside = index >= 0 and offset < self._bindings[index].end()
         return self._bindings[index]["name"] if is_inside else ""

@@ -29,17 +29,19 @@ _ONE_VALUE = (
 )
 _FIXED = "this list is joined or taken apart in a way that could break; add it by hand"
 _ONLY_SOMETIMES = "this list already gets it under some condition; drop that condition by hand"
-_GUARDED = "this list is under a test of the CUDA version; add it by hand"
+_VERSION_TEST = "this list is under a test of the CUDA version; add it by hand"
 _OTHER_FORM = "samplesinfo does not edit this form; add it by hand"
 
 
 class Leftovers(NamedTuple):
+    """What is left of a change, in a file whose lists have been edited as far as they can be."""
+
     lists: SmLists
     change: Change
     policy: Policy | None
 
-    def after(self, plans: list[tuple[SmList, Plan]]) -> Iterator[Fault]:
-        """Return what is left to do once the file's lists are as these plans have them."""
+    def to_do(self, plans: list[tuple[SmList, Plan]]) -> Iterator[Fault]:
+        """Return a fault for each place that the user has to edit."""
         if self.change.remove or self.change.toolkit:
             yield from self._still_named()
         if self.change.add:
@@ -52,40 +54,33 @@ class Leftovers(NamedTuple):
             yield from _not_added(found.start, plan.no_room_for, cause)
             yield from _not_added(found.start, plan.only_sometimes, _ONLY_SOMETIMES)
 
-    def in_doubt(self) -> list[Fault]:
-        """Return a warning if a dropped SM is under a version test that we cannot work out."""
-        toolkit = self.change.toolkit
-        if toolkit is None:
-            return []
-        guarded = self.lists.variables.guarded_sms(toolkit, verdict=None)
-        dropped = [each.start for each in guarded if each.arch not in toolkit.archs]
-        message = f"left alone under a test of the CUDA version; check that {toolkit} avoids it"
-        return [Fault(start, message) for start in dropped]
+    def to_check(self) -> Iterator[Fault]:
+        """Return a warning for each dropped SM under a version test that cannot be worked out."""
+        if toolkit := self.change.toolkit:
+            message = f"left alone under a test of the CUDA version; check that {toolkit} avoids it"
+            unknown = self.lists.variables.under_version_tests(toolkit, is_active=None)
+            yield from (Fault(sm.start, message) for sm in unknown if sm.arch not in toolkit.archs)
 
     def _sorted_as_text(self) -> Iterator[Fault]:
         """Return a fault where the lowest SM is picked by a sort that puts 120 before 75."""
-        numbers = {token.arch.number for token in self.lists.tokens}
-        if any(arch.number >= 100 for arch in self.change.add) and min(
-            numbers, default=100
-        ) < 100 <= max(numbers):
-            for _, _, match in self.lists.reader.find(_SORTS_AS_TEXT):
-                yield Fault(
-                    match.start(),
-                    "this sorts SMs as text, and so puts 100 before 90; change it by hand",
-                )
+        lengths = {len(str(token.arch.number)) for token in self.lists.tokens}
+        if len(lengths) > 1 and any(arch.number >= 100 for arch in self.change.add):
+            message = "this sorts SMs as text, and so puts 100 before 90; change it by hand"
+            for sort in self.lists.reader.find(_SORTS_AS_TEXT):
+                yield Fault(sort.match.start(), message)
 
     def _still_named(self) -> Iterator[Fault]:
+        """Return a fault for each line that has a dropped SM."""
         for found in self.lists.editable:
             if found.context.shape is Shape.FIXED:
                 yield from self._dropped(found.tokens, "where samplesinfo cannot safely change it")
             else:
                 yield from self._dropped(found.tokens, "as nothing suitable could take its place")
-        yield from self._dropped(
-            self.lists.mentions_outside_lists(), "in a form that samplesinfo does not edit"
-        )
+        others = self.lists.mentions_outside_lists()
+        yield from self._dropped(others, "in a form that samplesinfo does not edit")
         if toolkit := self.change.toolkit:
-            taken = self.lists.variables.guarded_sms(toolkit, verdict=True)
-            yield from self._dropped(taken, f"in a branch that {toolkit} takes")
+            active = self.lists.variables.under_version_tests(toolkit, is_active=True)
+            yield from self._dropped(active, f"in a branch that {toolkit} takes")
 
     def _dropped(self, places: Iterable[Token | Mention], reason: str) -> Iterator[Fault]:
         """Return a fault for each line on which one of the places has an SM that was to go."""
@@ -99,32 +94,30 @@ class Leftovers(NamedTuple):
             yield Fault(line_start, f"this still names {names}, {reason}; change it by hand")
 
     def _not_added_under_version_tests(self, *, has_own_list: bool) -> Iterator[Fault]:
-        """Return a fault if no guarded list has an SM. Only the author can say who is to get it."""
-        guarded = [found for found in self.lists.under_version_tests if found.archs]
-        # What is only appended need not gain an SM, if a list of ours does.
-        takers = [found for found in guarded if not (found.context.is_append and has_own_list)]
-        if takers:
-            present = {arch for found in guarded for arch in found.archs}
-            lacking = self._lacking(present, {found.context.host for found in takers})
-            newest = max(takers, key=lambda found: max(found.archs))
-            yield from _not_added(newest.start, lacking, _GUARDED)
+        """Return a fault if no such list has an SM. Only the author can say which is to get it."""
+        tested = [found for found in self.lists.under_version_tests if found.archs]
+        # An append need not gain an SM, if an editable list does.
+        in_need = [found for found in tested if not (found.context.is_append and has_own_list)]
+        if in_need:
+            present = {arch for found in tested for arch in found.archs}
+            lacking = self._lacking(present, {found.context.host for found in in_need})
+            newest = max(in_need, key=lambda found: max(found.archs))
+            yield from _not_added(newest.start, lacking, _VERSION_TEST)
 
     def _not_added_to_other_forms(self) -> Iterator[Fault]:
-        """Return a fault for each list that we cannot read, or for a file with no list at all."""
+        """Return a fault for each indirect list, or for a file that has SMs but no list at all."""
         lists = self.lists
-        for found in lists.indirect:
-            lacking = self._lacking(found.context.alongside, [found.context.host])
-            unsure = [arch for arch in self.change.add if arch in found.context.sometimes]
-            yield from _not_added(found.start, lacking + unsure, _OTHER_FORM)
-        has_list = lists.indirect or any(
-            found.tokens for found in (*lists.editable, *lists.under_version_tests)
-        )
-        if not has_list and lists.reader.kind is not FileKind.SCRIPT and lists.variables.mentions:
-            present = {
-                mention.arch: mention.start for mention in reversed(lists.variables.mentions)
-            }
-            lacking = self._lacking(present, [Host.ANY])
-            yield from _not_added(present[max(present)], lacking, _OTHER_FORM)
+        for start, _, context in lists.indirect:
+            lacking = self._lacking(context.alongside, [context.host])
+            lacking += [arch for arch in self.change.add if arch in context.sometimes]
+            yield from _not_added(start, lacking, _OTHER_FORM)
+        if lists.reader.kind is FileKind.SCRIPT or lists.indirect or lists.tokens:
+            return
+        mentions = lists.variables.mentions
+        if mentions and not any(found.tokens for found in lists.under_version_tests):
+            lacking = self._lacking({each.arch for each in mentions}, [Host.ANY])
+            newest = max(mentions, key=lambda each: each.arch)
+            yield from _not_added(newest.start, lacking, _OTHER_FORM)
 
     def _lacking(self, present: Collection[SmArch], hosts: Collection[Host]) -> list[SmArch]:
         """Return the absent SMs of those to add, if they suit the policy and one of the hosts."""
@@ -133,21 +126,21 @@ class Leftovers(NamedTuple):
         return [arch for arch in absent if any(host.takes(arch) for host in hosts)]
 
 
-def too_new_for_cmake(before: SmLists, after: SmLists) -> list[Fault]:
-    """Return a warning if a list has gained an SM that the file's oldest CMake refuses."""
+def too_new_for_cmake(before: SmLists, after: SmLists) -> Iterator[Fault]:
+    """Return a warning if a list has gained an SM such as 120f that the file's CMake may refuse."""
     reader = after.reader
     if not isinstance(reader, CMakeFile) or not (minimum := reader.minimum_version()):
-        return []
+        return
     old = {token.arch for token in before.tokens}
     family = [token for token in after.tokens if token.arch.suffix == "f" and token.arch not in old]
     refuses_them = minimum < (3, 31, 10) or (4,) <= minimum < (4, 0, 2)
     # CMake checks the list only when it enables the language.
-    if not family or not refuses_them or reader.enables_cuda_before(family[0].start):
-        return []
-    cause = (
-        f"CMake {'.'.join(map(str, minimum))}, this file's minimum, refuses {family[0].arch.code}"
-    )
-    return [Fault(family[0].start, f"{cause}; the file now needs CMake 3.31.10, or 4.0.2 or later")]
+    if family and refuses_them and not reader.enables_cuda_before(family[0].start):
+        version = ".".join(map(str, minimum))
+        cause = f"CMake {version}, this file's minimum, refuses {family[0].arch.code}"
+        yield Fault(
+            family[0].start, f"{cause}; the file now needs CMake 3.31.10, or 4.0.2 or later"
+        )
 
 
 def _not_added(offset: int, archs: list[SmArch], cause_and_remedy: str) -> Iterator[Fault]:

@@ -1,8 +1,9 @@
 """Turn one list of tokens into another, keeping its separators, line breaks and comments."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from samplesinfo.arch.sm import SmArch
@@ -19,7 +20,7 @@ _BLANKS = re.compile(r"[ \t]*")
 
 
 class _Gap(NamedTuple):
-    """Separators beside a token."""
+    """The separators on one side of a token."""
 
     start: int
     end: int
@@ -37,19 +38,17 @@ class _OwnLine(NamedTuple):
 def rewrite(reader: Reader, found: SmList, new: Sequence[Item]) -> Iterator[Splice]:
     """Return the splices that give a list these items. Raises ValidationError if none can."""
     owners = [reader.index_at(token.start) for token in found.tokens]
-    shares: dict[int, tuple[list[Token], list[Item]]] = {index: ([], []) for index in owners}
-    for owner, token in zip(owners, found.tokens, strict=True):
-        shares[owner][0].append(token)
     # A new item goes to the statement of the token that it replaces or follows.
     owners_of_new = list(owners)
     for removed, added in reversed(list(differences(found.items, new))):
         owner = owners[removed.start if removed else max(removed.start - 1, 0)]
         owners_of_new[removed.start : removed.stop] = [owner] * len(added)
+    items_by_owner = defaultdict(list)
     for owner, item in zip(owners_of_new, new, strict=True):
-        shares[owner][1].append(item)
+        items_by_owner[owner].append(item)
 
-    for owner, (tokens, items) in shares.items():
-        statement = reader.statement(owner)
+    for owner, group in groupby(found.tokens, lambda token: reader.index_at(token.start)):
+        statement, tokens, items = reader.statement(owner), list(group), items_by_owner[owner]
         if isinstance(reader, CMakeFile) and not items and len(tokens) == len(statement.words):
             yield from _emptied_in_cmake(reader, statement, tokens)
         else:
@@ -77,57 +76,66 @@ def _emptied_in_cmake(
 
 
 def _rewrite_statement(reader: Reader, tokens: list[Token], new: list[Item]) -> Iterator[Splice]:
+    """Return the splices that turn one statement's tokens into these items."""
     old = [(token.arch, token.form) for token in tokens]
-    for item in set(new).difference(old):
-        earlier_name = (SmArch(other_name(item[0])), item[1])
-        if earlier_name in old and earlier_name not in new:
-            index = old.index(earlier_name)
-            if _own_line(reader, tokens[index]):  # A renamed SM stays on the line of its comment.
-                yield (
-                    tokens[index].start,
-                    tokens[index].end,
-                    _spelled(reader, tokens[index], [item], ""),
-                )
-                old[index] = item
-                new.remove(item)
-                before = {*old[:index]}
-                new.insert(
-                    max((n + 1 for n, each in enumerate(new) if each in before), default=0), item
-                )
-
+    yield from _rename_in_place(reader, tokens, old, new)
     separator = _separator(reader, tokens)
     for removed, added in differences(old, new):
         items = new[added.start : added.stop]
         if items and not removed and removed.start > 0:
-            yield _after(reader, tokens[removed.start - 1], items, separator)
+            yield _insertion_after(reader, tokens[removed.start - 1], items, separator)
         elif items:
             first = tokens[removed.start]
             # A token with a comment of its own is removed, so that no other gets that comment.
             takes_its_place = bool(removed) and not _own_line(reader, first)
-            yield _before(reader, first, items, separator, replace=takes_its_place)
+            yield _insertion_before(reader, first, items, separator, replace=takes_its_place)
             removed = removed[1:] if takes_its_place else removed
         yield from _removals(reader, tokens, removed)
 
 
-def _after(reader: Reader, token: Token, items: Sequence[Item], separator: str) -> Splice:
-    end, separator = _own_line(reader, token) or (
-        token.end,
-        ";" if token.is_inside_quotes else separator,
-    )
+def _rename_in_place(
+    reader: Reader, tokens: list[Token], old: list[Item], new: list[Item]
+) -> Iterator[Splice]:
+    """Rename each SM that has a comment of its own, so that `101 # Thor` becomes `110 # Thor`.
+
+    `old` and `new` are updated, so that both have the renamed item in the same place.
+    """
+    for item in set(new).difference(old):
+        arch, form = item
+        earlier_name = (SmArch(other_name(arch)), form)
+        if earlier_name not in old or earlier_name in new:
+            continue
+        index = old.index(earlier_name)
+        if _own_line(reader, token := tokens[index]):
+            yield token.start, token.end, _spelled(reader, token, [item], "")
+            old[index] = item
+            new.remove(item)
+            after_those_before = (n + 1 for n, each in enumerate(new) if each in old[:index])
+            new.insert(max(after_those_before, default=0), item)
+
+
+def _insertion_after(reader: Reader, token: Token, items: list[Item], separator: str) -> Splice:
+    end, separator = _own_line(reader, token) or (token.end, _beside(token, separator))
     return end, end, separator + _spelled(reader, token, items, separator)
 
 
-def _before(
-    reader: Reader, token: Token, items: Sequence[Item], separator: str, *, replace: bool
+def _insertion_before(
+    reader: Reader, token: Token, items: list[Item], separator: str, *, replace: bool
 ) -> Splice:
-    _, separator = _own_line(reader, token) or (0, ";" if token.is_inside_quotes else separator)
+    _, separator = _own_line(reader, token) or (token.end, _beside(token, separator))
     text = _spelled(reader, token, items, separator)
-    return (
-        (token.start, token.end, text) if replace else (token.start, token.start, text + separator)
-    )
+    if replace:
+        return token.start, token.end, text
+    return token.start, token.start, text + separator
 
 
-def _spelled(reader: Reader, model: Token, items: Sequence[Item], separator: str) -> str:
+def _beside(token: Token, separator: str) -> str:
+    """Return the separator to put beside a token. Inside CMake's quotes, a blank is none."""
+    return ";" if token.is_inside_quotes else separator
+
+
+def _spelled(reader: Reader, model: Token, items: list[Item], separator: str) -> str:
+    """Return the text of some items, each written as `model` is."""
     spelling = reader.text[model.start : model.end]
     return separator.join(reader.spell(spelling, arch, form) for arch, form in items)
 
@@ -141,6 +149,7 @@ def _separator(reader: Reader, tokens: Sequence[Token]) -> str:
 
 
 def _own_line(reader: Reader, token: Token) -> _OwnLine | None:
+    """Return the line of a token that stands as in `  80  # Ampere`, or else None."""
     start = _line_start(reader.text, token.start)
     if start is None or reader.kind not in (FileKind.CMAKE, FileKind.README):
         return None

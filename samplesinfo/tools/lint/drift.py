@@ -28,19 +28,19 @@ def drift(subject: BuildSubject) -> Iterator[Fault]:
     lists = SmLists(file)
     if isinstance(file.reader, Readme):  # Its list only tells readers what the descriptor says.
         for found in lists.editable if sample else ():
-            yield from _unequal(subject, file.reader, found)
+            yield from _readme_drift(subject, file.reader, found)
         return
-    wholes = [found.archs for found in lists.editable if not found.context.is_append]
-    for offset, message, repair in highest_sm.misses(file, wholes):
-        yield Fault(offset, message, _splicing(subject, [repair] if repair else []))
+    main_lists = [found.archs for found in lists.editable if not found.context.is_append]
+    for offset, message, repair in highest_sm.wrong_picks(file, main_lists):
+        yield Fault(offset, message, _fix(subject, [repair] if repair else []))
     for found in lists.editable:
         yield from _clashes(found)
         if sample and found.archs:
-            yield from _out_of_step(subject, found, sample)
+            yield from _list_drift(subject, found, sample)
     yield from _not_compiled(subject, lists)
 
 
-def _splicing(subject: BuildSubject, splices: list[Splice]) -> Callable[[], None] | None:
+def _fix(subject: BuildSubject, splices: list[Splice]) -> Callable[[], None] | None:
     return partial(subject.splices.extend, splices) if splices else None
 
 
@@ -48,7 +48,7 @@ def _named(archs: Iterable[SmArch]) -> str:
     return ", ".join(sorted(archs))
 
 
-def _unequal(subject: BuildSubject, readme: Readme, found: SmList) -> Iterator[Fault]:
+def _readme_drift(subject: BuildSubject, readme: Readme, found: SmList) -> Iterator[Fault]:
     listed = sorted(set(subject.sample.archs if subject.sample else ()))
     said = {*found.archs, *found.context.alongside}
     differences = [
@@ -65,10 +65,10 @@ def _unequal(subject: BuildSubject, readme: Readme, found: SmList) -> Iterator[F
     else:
         splices = readme.fill(found.start, listed)
     message = f"beside the descriptor, this list {' and '.join(differences)}; align them"
-    yield Fault(found.start, message, _splicing(subject, splices))
+    yield Fault(found.start, message, _fix(subject, splices))
 
 
-def _out_of_step(subject: BuildSubject, found: SmList, sample: Sample) -> Iterator[Fault]:
+def _list_drift(subject: BuildSubject, found: SmList, sample: Sample) -> Iterator[Fault]:
     toolkit, at, context = subject.options.toolkit, found.tokens[0].start, found.context
     wanted = [arch for arch in sample.archs if toolkit is None or arch in toolkit.archs]
     # A folder further down may be a project of its own, which needs the lowest SM that it names.
@@ -79,7 +79,7 @@ def _out_of_step(subject: BuildSubject, found: SmList, sample: Sample) -> Iterat
     if lacking := set(plan.archs).difference(found.archs):
         message = f"this list lacks {_named(lacking)}, which the descriptor has; add it here"
         splices = list(rewrite(subject.file.reader, found, plan.items))
-        yield Fault(at, message, _splicing(subject, splices))
+        yield Fault(at, message, _fix(subject, splices))
     unlisted = {arch for arch in found.archs if arch not in sample.archs}
     if surplus := set(filter(sample.policy.admits, unlisted)):
         message = f"this list builds {_named(surplus)}, which the descriptor lacks"
@@ -102,12 +102,10 @@ def _not_compiled(subject: BuildSubject, lists: SmLists) -> Iterator[Fault]:
     if toolkit is None:
         return
     reported = set()
+    active = lists.variables.under_version_tests(toolkit, is_active=True)
     for places, remedy in (
         (lists.tokens, "run bump-arch with --toolkit and --build-files"),
-        (
-            [*lists.mentions_outside_lists(), *lists.variables.guarded_sms(toolkit, verdict=True)],
-            "change it by hand",
-        ),
+        (lists.mentions_outside_lists() + active, "change it by hand"),
     ):
         for place in places:
             key = subject.lines.line(place.start), place.arch
