@@ -10,16 +10,10 @@ from samplesinfo.cli.console import Console, Exit, count, printable
 from samplesinfo.cli.filters import ChosenSamples, add_filters, filters_in
 from samplesinfo.errors import Notice, SamplesInfoError
 from samplesinfo.storage import store
+from samplesinfo.tools.cmake import reading
 from samplesinfo.tools.cmake.call import Call
-from samplesinfo.tools.cmake.reading import (
-    FILE_NAME,
-    Choice,
-    command_for,
-    damaged_record,
-    described_samples,
-    recorded_choice,
-)
-from samplesinfo.tools.cmake.writing import calls_for, make_project
+from samplesinfo.tools.cmake.reading import FILE_NAME, Choice
+from samplesinfo.tools.cmake.writing import calls_for, project_text
 from samplesinfo.tree.jobs import Mode, patch_for
 from samplesinfo.tree.names import GENERATED_MARK
 from samplesinfo.tree.sample import undescribed_folders
@@ -30,13 +24,8 @@ _MOST_SHOWN = 3
 
 def add_flags(parser: ArgumentParser) -> None:
     flags.add_paths(parser)
-    parser.add_argument(
-        "-o",
-        "--output",
-        default=FILE_NAME,
-        metavar="PATH",
-        help=f"a file or a folder (default: {FILE_NAME})",
-    )
+    text = f"a file or a folder (default: {FILE_NAME})"
+    parser.add_argument("-o", "--output", default=FILE_NAME, metavar="PATH", help=text)
     add_filters(parser)
     flags.add_diff_and_check(parser)
 
@@ -50,26 +39,22 @@ def run(arguments: Namespace, console: Console) -> Exit:
     choice = given = Choice(flags.paths_of(arguments), filters_in(arguments))
     is_a_guess = False
     if old and not (given.paths or given.filters):
-        recorded = recorded_choice(old_text, path)
+        recorded = reading.recorded_choice(old_text, path)
         is_a_guess = recorded is None
         choice = recorded or _likely_choice(old_text, path)
         if recorded and recorded != Choice([os.curdir], {}):
             console.note(printable(f"Keeping the paths and filters of {path}: {choice}"))
         arguments = _with_choice(arguments, choice, path)
-    _report_undescribed(choice.paths, arguments.verbose, console)
-    samples = ChosenSamples(arguments, console)
-    calls = calls_for(samples, folder)
+    _report_undescribed(choice.paths, console)
+    calls = _chosen_calls(arguments, folder, console)
     if not calls:
         if not console.errors:
             raise SamplesInfoError("no sample passes the filters, so there is nothing to build")
         return Exit.ERROR
     if is_a_guess:
-        _report_other_samples(old_text, calls, path, arguments.verbose, console)
-    project = make_project(calls, choice, folder)
-    for warning in project.warnings:
-        console.warning(warning)
+        _report_other_samples(old_text, calls, path, console)
 
-    new = project.text.encode(errors="surrogateescape")
+    new = project_text(calls, choice, folder).encode(errors="surrogateescape")
     if old and b"\r\n" in old:  # As git may have checked it out.
         new = new.replace(b"\n", b"\r\n")
     if mode is Mode.WRITE:
@@ -80,26 +65,33 @@ def run(arguments: Namespace, console: Console) -> Exit:
     verdict = "already right" if new == old else done
     summary = f"{path}: {verdict}, with {count(len(calls), 'sample')}."
     if mode is Mode.CHECK and new != old:
-        summary += f" Run '{' '.join([command_for(path), str(given)]).strip()}'."
+        summary += f" Run '{' '.join([reading.command_for(path), str(given)]).strip()}'."
     console.summary(printable(summary))
     return console.exit(findings=arguments.check and new != old)
 
 
+def _chosen_calls(arguments: Namespace, folder: str, console: Console) -> list[Call]:
+    """Return the calls for the chosen samples, and report what those leave out."""
+    calls = calls_for(ChosenSamples(arguments, console), folder)
+    for call in calls:
+        for warning in call.warnings + call.absent_folders:
+            console.warning(Notice(warning, call.path))
+    return calls
+
+
 def _likely_choice(text: str, path: str) -> Choice:
     """Return the choice for a file of release 0.2.0, which records none."""
-    is_self_contained = not any(s.folder.startswith("..") for s in described_samples(text))
+    is_self_contained = not any(s.folder.startswith("..") for s in reading.described_samples(text))
     return Choice([(is_self_contained and os.path.dirname(path)) or os.curdir], {})
 
 
-def _report_other_samples(
-    text: str, calls: list[Call], path: str, is_verbose: bool, console: Console
-) -> None:
+def _report_other_samples(text: str, calls: list[Call], path: str, console: Console) -> None:
     """Name the samples that a file with no record of its choice gains and loses."""
-    old = {sample.folder for sample in described_samples(text)}
+    old = {sample.folder for sample in reading.described_samples(text)}
     new = {call.folder for call in calls}
     for change, folders in (("gains", new - old), ("loses", old - new)):
         if folders:
-            effect = f"it {change} {_some_of(sorted(folders), is_verbose)}"
+            effect = f"it {change} {_some_of(sorted(folders), console)}"
             advice = "if it had any, give them once more"
             console.warning(Notice(f"it records no paths or filters, so {effect}; {advice}", path))
 
@@ -108,21 +100,21 @@ def _with_choice(arguments: Namespace, choice: Choice, path: str) -> Namespace:
     filters = {flag.replace("-", "_"): values for flag, values in choice.filters.items()}
     chosen = Namespace(**{**vars(arguments), **filters, "paths": choice.paths})
     if filters_in(chosen) != choice.filters:
-        raise damaged_record(path)
+        raise reading.damaged_record(path)
     return chosen
 
 
-def _report_undescribed(paths: list[str], is_verbose: bool, console: Console) -> None:
+def _report_undescribed(paths: list[str], console: Console) -> None:
     folders = list(undescribed_folders(paths))
     if not folders:
         return
     subject = f"{count(len(folders), 'folder')} with sources and a Makefile but no descriptor"
     advice = "'samplesinfo new FOLDER' adds one"
-    console.warning(f"left out {subject}: {_some_of(folders, is_verbose)}; {advice}")
+    console.warning(f"left out {subject}: {_some_of(folders, console)}; {advice}")
 
 
-def _some_of(folders: list[str], is_verbose: bool) -> str:
-    shown = folders if is_verbose else folders[:_MOST_SHOWN]
+def _some_of(folders: list[str], console: Console) -> str:
+    shown = folders if console.is_verbose else folders[:_MOST_SHOWN]
     rest = f" and {len(folders) - len(shown)} more (-v names all)" if shown != folders else ""
     return ", ".join(shown) + rest
 

@@ -96,15 +96,9 @@ def _ask(repository: str, *arguments: str) -> str:
     try:
         return os.fsdecode(run(repository, *arguments))
     except SamplesInfoError as error:
+        cause = f"{error.message}; fix that"
         if error.message == NOT_FETCHED:
-            cause = "this partial clone lacks a .gitignore"
-            raise _failure(repository, cause, remedy="run 'git status' to fetch it") from None
-        raise _failure(repository, error.message) from None
-
-
-def _failure(repository: str, cause: str, remedy: str = "fix that") -> SamplesInfoError:
-    return SamplesInfoError(
-        f"cannot tell which files git ignores, as {cause}; "
-        f"{remedy}, or set respect-gitignore = false in samplesinfo.toml",
-        repository,
-    )
+            cause = "this partial clone lacks a .gitignore; run 'git status' to fetch it"
+        message = f"cannot tell which files git ignores, as {cause}"
+        advice = "set respect-gitignore = false in samplesinfo.toml"
+        raise SamplesInfoError(f"{message}, or {advice}", repository) from None

@@ -12,15 +12,8 @@ from samplesinfo.errors import quoted
 from samplesinfo.model import Entry, SearchPath
 from samplesinfo.text import unique
 from samplesinfo.tools.cmake.compile_options import RUNTIMES, Flags
-from samplesinfo.tools.cmake.needs import needs_of
-from samplesinfo.tools.cmake.quoting import (
-    KEYWORDS,
-    Arguments,
-    call_text,
-    comment,
-    safe_name,
-    value,
-)
+from samplesinfo.tools.cmake.needs import Needs
+from samplesinfo.tools.cmake.quoting import KEYWORDS, Arguments, call_text, safe_name, value
 from samplesinfo.tools.cmake.source_plan import LIBRARY_TYPES, SourcePlan
 from samplesinfo.tree.sources import SOURCE_ENDINGS, is_absolute, relative_path
 
@@ -53,7 +46,7 @@ class Call:
 
         self._flags = Flags(self._real_folder)
         self._flags.add(entry.cflags)
-        self._needs = needs_of(entry.required_dependencies)
+        self._needs = Needs(entry.required_dependencies)
         self.libraries = self._libraries(entry)
         self._to_compile = self._for_gpus(entry) | self._for_sources(entry) | self._for_flags(entry)
         self._to_link = self._for_linking(entry)
@@ -75,7 +68,7 @@ class Call:
 
     def text(self) -> str:
         notes = [f"Note: {warning}" for warning in self.warnings]
-        comments = map(comment, [self._title, *notes])
+        comments = map(_comment, [self._title, *notes])
         return "\n".join([*comments, call_text(self.target, self.arguments())]) + "\n"
 
     def _for_gpus(self, entry: Entry) -> Arguments:
@@ -185,6 +178,10 @@ class Call:
             self.warnings.append("postbuildevent: its commands are not run; run them by hand")
         if entry.qatests and self.is_library:
             self.warnings.append("qatests: a library cannot be run")
+
+
+def _comment(text: str) -> str:
+    return "# " + "".join(c if c.isprintable() else " " for c in " ".join(text.split()))[:200]
 
 
 def _values(texts: Iterable[str]) -> list[str]:

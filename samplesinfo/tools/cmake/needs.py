@@ -1,8 +1,6 @@
 """What each of a descriptor's `required_dependencies` takes to build."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 # Headers to find, and libraries to link. One that ends in @SYSTEM is for that system only.
 _FILES = {
@@ -38,26 +36,18 @@ _NEED_NOTHING_INSTALLED = re.compile(
 )
 
 
-@dataclass
 class Needs:
-    packages: list[str] = field(default_factory=list)
-    headers: list[str] = field(default_factory=list)
-    libraries: list[str] = field(default_factory=list)
-    unknown: list[str] = field(default_factory=list)
-    has_display: bool = False
+    """What to find and link for some dependencies, and those of them that are `unknown`."""
+
+    def __init__(self, dependencies: list[str]) -> None:
+        keys = [dependency.upper() for dependency in dependencies]
+        files = [item for key in keys for item in _FILES.get(key, "").split()]
+        self.headers = [item for item in files if item.partition("@")[0].endswith(".h")]
+        self.libraries = [item for item in files if not item.partition("@")[0].endswith(".h")]
+        self.packages = [_CMAKE_PACKAGES[key] for key in keys if key in _CMAKE_PACKAGES]
+        self.has_display = not _OPEN_A_WINDOW.isdisjoint(keys)
+        self.unknown = [each for each in dependencies if not _is_known(each.upper())]
 
 
-def needs_of(dependencies: Iterable[str]) -> Needs:
-    needs = Needs()
-    for dependency in dependencies:
-        key = dependency.upper()
-        needs.has_display |= key in _OPEN_A_WINDOW
-        if key in _CMAKE_PACKAGES:
-            needs.packages.append(_CMAKE_PACKAGES[key])
-        elif key in _FILES:
-            for item in _FILES[key].split():
-                is_header = item.partition("@")[0].endswith(".h")
-                (needs.headers if is_header else needs.libraries).append(item)
-        elif not _NEED_NOTHING_INSTALLED.fullmatch(key):
-            needs.unknown.append(dependency)
-    return needs
+def _is_known(key: str) -> bool:
+    return key in _FILES or key in _CMAKE_PACKAGES or bool(_NEED_NOTHING_INSTALLED.fullmatch(key))

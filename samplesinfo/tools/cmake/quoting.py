@@ -47,25 +47,17 @@ def safe_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_.+-]+|\.{2,}", "_", name).strip("._-+")[:100] or "sample"
 
 
-def comment(text: str) -> str:
-    return "# " + "".join(c if c.isprintable() else " " for c in " ".join(text.split()))[:200]
-
-
 def call_text(target: str, arguments: Arguments) -> str:
+    """Return a call of `cuda_sample`, in which each keyword that is given starts a line."""
     lines = [f"cuda_sample({target}"]
     for keyword, words in arguments.items():
         if words is True:
             lines.append(f"  {keyword}")
         elif words:
-            lines += _wrapped(keyword, words)
+            lines.append(f"  {keyword} {argument(words[0])}")
+            for word in map(argument, words[1:]):
+                if len(lines[-1]) + len(word) < _LINE_WIDTH - 1:
+                    lines[-1] += f" {word}"
+                else:
+                    lines.append(f"    {word}")
     return "\n".join(lines) + ")"
-
-
-def _wrapped(keyword: str, words: list[str]) -> list[str]:
-    lines = [f"  {keyword} {argument(words[0])}"]
-    for word in map(argument, words[1:]):
-        if len(lines[-1]) + len(word) < _LINE_WIDTH - 1:
-            lines[-1] += f" {word}"
-        else:
-            lines.append(f"    {word}")
-    return lines

@@ -84,12 +84,8 @@ def command_for(path: str) -> str:
     """Return the command that regenerates the file at `path`, from the current folder."""
     if os.path.abspath(path) == os.path.abspath(FILE_NAME):
         return "samplesinfo cmake"
-    has_blank = any(map(str.isspace, path))
-    return (
-        f'samplesinfo cmake --output "{path}"'
-        if has_blank
-        else f"samplesinfo cmake --output {path}"
-    )
+    output = f'"{path}"' if any(map(str.isspace, path)) else path
+    return f"samplesinfo cmake --output {output}"
 
 
 def _is_list_of_text(values: object) -> bool:
