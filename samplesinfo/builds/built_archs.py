@@ -1,22 +1,67 @@
-"""The SMs that a sample's build files build."""
+"""The SMs that a sample's build files build: those of a list, or else of make's commands.
 
-from collections.abc import Iterator
+Few runs get here, so a reader or the evaluator is imported only once a file may need it.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from samplesinfo.arch.sm import SmArch
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.storage import store
 from samplesinfo.tree.names import FileKind
-from samplesinfo.tree.sample import build_files_in
+from samplesinfo.tree.sample import build_files_in, makefile_in
+
+# In the order in which their lists count, each with what a file that has a list must hold.
+_SIGNS_OF_A_LIST = {
+    FileKind.MAKEFILE: rb"SMS",
+    FileKind.CMAKE: rb"CUDA_ARCHITECTURES",
+    FileKind.VCXPROJ: rb"sm_",
+    FileKind.README: rb"(?i)\[ *SM",
+}
 
 
 def archs_built_in(folder: str) -> Iterator[SmArch]:
-    """Return the SMs that a folder's build files build, with repeats, reading each on demand."""
-    # Lint needs only the first SM, and a Makefile is by far the slowest to read.
-    for path, kind in sorted(build_files_in(folder), key=lambda file: file[1] is FileKind.MAKEFILE):
-        # Few runs need these, and each would pay for compiling their patterns.
-        from samplesinfo.builds.buildfile import BuildFile
-        from samplesinfo.builds.sm_lists.find import SmLists
+    """Return the SMs that a folder's build gives machine code, perhaps with repeats."""
+    return listed_or_commanded(folder, lambda: _archs_in_commands(folder))
 
-        with suppress(OSError, SamplesInfoError):
-            yield from SmLists(BuildFile(store.read(path), kind)).built_archs()
+
+def listed_or_commanded(folder: str, commanded: Callable[[], Iterable[SmArch]]) -> Iterator[SmArch]:
+    """Yield the SMs of the first file with a list, or else `commanded`, which make would build.
+
+    A Makefile that has a flag such as `-arch=sm_90` beside its list builds both.
+    """
+    makefile, files = makefile_in(folder), build_files_in(folder)
+    files.sort(key=lambda file: (file[0] != makefile, list(_SIGNS_OF_A_LIST).index(file[1])))
+    for path, kind in files:
+        if _holds(path, _SIGNS_OF_A_LIST[kind]) and (listed := _listed_in(path, kind)):
+            yield from listed
+            if kind is not FileKind.MAKEFILE or not _holds(path, rb"sm_[0-9]"):
+                return
+            break
+    yield from commanded()
+
+
+def _holds(path: str, pattern: bytes) -> bool:
+    with suppress(OSError):
+        return bool(re.search(pattern, store.read(path).replace(b"\0", b"")))  # It may be UTF-16.
+    return False
+
+
+def _listed_in(path: str, kind: FileKind) -> list[SmArch]:
+    from samplesinfo.builds.buildfile import BuildFile
+    from samplesinfo.builds.sm_lists.find import SmLists
+
+    with suppress(OSError, SamplesInfoError):
+        return SmLists(BuildFile(store.read(path), kind)).listed_archs()
+    return []
+
+
+def _archs_in_commands(folder: str) -> Iterable[SmArch]:
+    makefile = makefile_in(folder)
+    if makefile is None or not _holds(makefile, rb"(?m)(?:sm|lto)_|^[ \t]*[-s]?include\s"):
+        return ()
+    from samplesinfo.builds.make.description import describe_makefile
+
+    return sorted(describe_makefile(makefile).archs)

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -161,6 +161,17 @@ def read_flags(words: Iterable[str]) -> list[Flag]:
             flag = Flag(flag.name, f"{option.value},{flag.value}", option.words + flag.words)
         flags.append(flag)
     return flags
+
+
+def gpu_code_of(flags: Sequence[Flag]) -> list[str]:
+    """Return what one run of nvcc makes for GPUs, such as sm_80, or compute_80 for PTX alone.
+
+    `-code` adds up and takes the place of `-arch`, of which only the last counts.
+    """
+    archs = [flag.value for flag in flags if flag.name == "-arch"]
+    codes = [flag.value for flag in flags if flag.name == "-code"] or archs[-1:]
+    codes += [re.sub(r"arch=\w+", "", flag.value) for flag in flags if flag.name == "-gencode"]
+    return re.findall(r"(?:sm|compute|lto)_\w+", " ".join(codes))
 
 
 def _is_one_option(text: str) -> bool:

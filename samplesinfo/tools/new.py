@@ -10,7 +10,7 @@ from samplesinfo.arch.change import Change
 from samplesinfo.arch.nvcc import choose_toolkit
 from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rival_of
 from samplesinfo.arch.toolkit import NEWEST, Toolkit
-from samplesinfo.builds.built_archs import archs_built_in
+from samplesinfo.builds.built_archs import listed_or_commanded
 from samplesinfo.builds.make.description import BuildDescription, describe_makefile
 from samplesinfo.codec import decode, dumps
 from samplesinfo.document.directives import Directives, Verb
@@ -26,10 +26,11 @@ from samplesinfo.model import (
     SupportedSmArchitectures,
 )
 from samplesinfo.storage import store
+from samplesinfo.text import unique
 from samplesinfo.tree.names import DESCRIPTOR, FileKind, is_descriptor
 from samplesinfo.tree.sample import build_files_in, descriptor_in, makefile_in
 from samplesinfo.tree.search import StrPath, Tree
-from samplesinfo.tree.sources import main_file, must_exist, portable, sources_in
+from samplesinfo.tree.sources import main_file, may_be_a_program, must_exist, portable, sources_in
 
 _Item = TypeVar("_Item")
 
@@ -70,6 +71,7 @@ def new(
     if is_descriptor(os.path.basename(place)):
         place = os.path.dirname(place)
     name = os.path.basename(os.path.abspath(place))
+    path = os.path.join(place, DESCRIPTOR)
     sources = sources_in(place)
     entry = Entry(
         name=name,
@@ -83,13 +85,20 @@ def new(
     sibling = _copy_settings(os.fspath(like), entry, place) if like else None
     gone = [each.path for each in entry.includepaths if _is_gone(each, place)]
     make = _learn_from_makefile(entry, place, sources)
+    warnings = make.warnings
+    if entry.type == "exe" and not make.type and sources and not may_be_a_program(place, sources):
+        entry.type = "lib"
+        warnings.append(Notice("no source has a main(), so its type is 'lib'", path))
+    for each in gone:
+        cause = f"the copied include path {quoted(each)} is not there"
+        warnings.append(Notice(f"{cause}; correct it, and remove its comment", path))
     settings = Tree([]).settings_in(place)
     version = toolkit or settings.toolkit
     named = parse_archs(archs)
-    built = [] if named else sorted(set(archs_built_in(place)) or make.archs)
+    built = set() if named else set(listed_or_commanded(place, lambda: make.archs))
     entry.sm_archs = _archs(
         named,
-        [built, settings.archs, sibling.sm_archs if sibling else []],
+        [sorted(built or make.ptx_archs), settings.archs, sibling.sm_archs if sibling else []],
         choose_toolkit(version) if version else None,
     )
     if sibling and all(map(sibling.supported_sm_architectures.as_policy().admits, entry.sm_archs)):
@@ -97,18 +106,11 @@ def new(
 
     data = _with_paths_excused(dumps(entry), gone) if gone else dumps(entry)
     os.makedirs(place or os.curdir, exist_ok=True)
-    store.create(os.path.join(place, DESCRIPTOR), data)
+    store.create(path, data)
     if on_warning:
-        for warning in make.warnings:
+        for warning in warnings:
             on_warning(warning)
-        for path in gone:
-            cause = f"the copied include path {quoted(path)} is not there"
-            on_warning(
-                Notice(
-                    f"{cause}; correct it, and remove its comment", os.path.join(place, DESCRIPTOR)
-                )
-            )
-    return Path(place, DESCRIPTOR)
+    return Path(path)
 
 
 def _learn_from_makefile(entry: Entry, folder: str, sources: list[str]) -> BuildDescription:
@@ -122,11 +124,11 @@ def _learn_from_makefile(entry: Entry, folder: str, sources: list[str]) -> Build
         message = "it builds nothing, so the sample is marked as for Windows only"
         return BuildDescription(warnings=[Notice(message, path)])
 
-    _extend(entry.includepaths, (SearchPath(path=each) for each in make.include_paths))
-    _extend(entry.librarypaths, (SearchPath(path=each) for each in make.library_paths))
-    _extend(entry.libraries, (Library(name=each) for each in make.libraries))
-    _extend(entry.additional_preprocessor, make.definitions)
-    _extend(entry.cflags, make.flags)
+    _extend(entry.includepaths, (SearchPath(path=each) for each in unique(make.include_paths)))
+    _extend(entry.librarypaths, (SearchPath(path=each) for each in unique(make.library_paths)))
+    _extend(entry.libraries, (Library(name=each) for each in unique(make.libraries)))
+    _extend(entry.additional_preprocessor, unique(make.definitions))
+    _extend(entry.cflags, unique(make.flags))
     _extend(entry.required_dependencies, ["MPI"] if make.uses_mpi else [])
     entry.type = make.type or entry.type
     if make.is_separable:
@@ -139,7 +141,9 @@ def _learn_from_makefile(entry: Entry, folder: str, sources: list[str]) -> Build
             compiled = {*make.sources, make.ptx}
             entry.sources.ignore = [source for source in sources if source not in compiled]
         found = set(sources).difference([make.ptx])
-        entry.sources.extracompilation = [each for each in make.sources if each not in found]
+        entry.sources.extracompilation = [
+            each for each in unique(make.sources) if each not in found
+        ]
     return make
 
 

@@ -27,6 +27,7 @@ _TOKEN = re.compile(
     | \# [ \t]*+ (?: (?P<if> if ) | (?P<endif> endif ) | define (?: [^\n\\]++ | \\\r?\n? )*+ )
     | (?P<open> [{(] ) | (?P<close> [})] )
     | (?<! [\w:] ) (?P<main> main ) \s*+ \( [^;{}\#]{0,500}+ (?= \{ )
+    | (?P<other_main> \b (?: (?: w | _t )? (?: main | WinMain ) | \w+_MAIN ) \s*+ (?= \( ) )
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -89,11 +90,18 @@ def programs_among(folder: str, sources: Iterable[str]) -> list[str]:
     return programs if len(programs) > 1 else []
 
 
+def may_be_a_program(folder: str, sources: Iterable[str]) -> bool:
+    """Tell whether any source has a `main()`, be it under `#if`, for Windows or from a macro."""
+    texts = (_text_of(folder, source) for source in sources)
+    tokens = (token for text in texts for token in _TOKEN.finditer(text))
+    return any(token["main"] or token["other_main"] for token in tokens)
+
+
 def main_file(folder: str, sources: Iterable[str]) -> str:
     """Return the source with `main()`; of several or none, the one named like the folder."""
     name = os.path.basename(os.path.abspath(folder)).lower()
 
-    def lack_of_merit(source: str) -> tuple[bool, ...]:
+    def rank(source: str) -> tuple[bool, ...]:
         text = _text_of(folder, source)
         stem, ending = os.path.splitext(os.path.basename(source).lower())
         may_have_main = bool(_MAY_HAVE_MAIN.search(text))
@@ -101,7 +109,7 @@ def main_file(folder: str, sources: Iterable[str]) -> str:
         by_ending = (ending != each for each in SOURCE_ENDINGS)
         return not has_main, not may_have_main, stem != name, stem != "main", *by_ending
 
-    return min(sources, key=lack_of_merit)
+    return min(sources, key=rank)
 
 
 def _text_of(folder: str, source: str) -> bytes:

@@ -1,5 +1,7 @@
 """`new`: what it makes of a folder, its flags and a sibling."""
 
+from pathlib import Path
+
 import pytest
 
 import samplesinfo as si
@@ -65,3 +67,38 @@ def test_new_takes_a_descriptors_path_for_its_folder_but_not_an_empty_name(cli):
     assert cli(f"new a/{NAME}").status == 0
     assert si.load(f"a/{NAME}").name == "a"
     assert cli("new ''").status == 2
+
+
+def test_a_copied_include_path_that_is_gone_is_a_finding_only_where_it_came_from():
+    sample("a", "<includepaths><path>../gone</path><path>../there</path></includepaths>", *sms(80))
+    put("there/a.h", "")
+    warnings = []
+    path = si.new("b", like="a", on_warning=warnings.append)
+    assert [each.path for each in si.load(path).includepaths] == ["../gone", "../there"]
+    assert ["'../gone' is not there" in each.message for each in warnings] == [True]
+    assert [Path(each.path).parent.name for each in si.lint(select="all")] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("source", "type_"),
+    [
+        pytest.param("int twice(int n) { return 2 * n; }", "lib", id="no main"),
+        pytest.param("// Call it from main() {\nint domain(int n) {}", "lib", id="only the word"),
+        pytest.param("#ifndef TESTS\nint main() {}\n#endif", "exe", id="under #if"),
+        pytest.param("int WINAPI wWinMain(HINSTANCE a) {}", "exe", id="for Windows"),
+        pytest.param("BENCHMARK_MAIN();", "exe", id="from a macro"),
+    ],
+)
+def test_sources_are_a_program_only_with_a_main(source, type_):
+    put("a/a.cpp", source)
+    warnings = []
+    assert si.load(si.new("a", on_warning=warnings.append)).type == type_
+    assert ["no source has a main()" in each.message for each in warnings] == [True] * (
+        type_ == "lib"
+    )
+
+
+def test_what_a_makefile_links_as_a_program_is_one_though_a_library_has_its_main():
+    put("a/a.cu", "TEST(Blur, Edges) {}")
+    put("a/Makefile", "a: a.cu\n\tnvcc $^ -lgtest_main -o $@\n")
+    assert si.load(si.new("a")).type == "exe"

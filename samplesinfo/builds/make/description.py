@@ -12,9 +12,9 @@ from typing import Literal, TypeAlias
 from samplesinfo.arch.sm import SmArch, is_clean_sm
 from samplesinfo.builds.make.commands import Command, Commands
 from samplesinfo.builds.make.evaluation import Evaluation
-from samplesinfo.builds.make.expansion import UNKNOWN
+from samplesinfo.builds.make.limits import UNKNOWN, as_written, shown
 from samplesinfo.builds.make.steps import Step, program_of, step_of
-from samplesinfo.builds.nvcc_flags import Flag, Purpose, read_flags
+from samplesinfo.builds.nvcc_flags import Flag, Purpose, gpu_code_of, read_flags
 from samplesinfo.document.syntax import forbidden_in
 from samplesinfo.errors import Notice, SamplesInfoError, file_error, quoted
 from samplesinfo.text import unique
@@ -53,7 +53,7 @@ _LIBRARY_FILE = re.compile(r"(?P<folder> .*/ )? lib (?P<name> [^/]+ ) \. (?: a |
 
 @dataclass
 class BuildDescription:
-    """What a Makefile says of its sample. Paths start from its folder."""
+    """What a Makefile says of its sample. Paths start from its folder; lists may repeat."""
 
     type: _Type | None = None
     """It is None if the Makefile builds no program or library that we can tell."""
@@ -62,7 +62,8 @@ class BuildDescription:
     """Whether more sources than these may go in, which only a shell could name."""
     ptx: str | None = None
     archs: set[SmArch] = field(default_factory=set)
-    """Those that `-arch` and `-gencode` name."""
+    """The SMs that get machine code."""
+    ptx_archs: set[SmArch] = field(default_factory=set)
     include_paths: list[str] = field(default_factory=list)
     library_paths: list[str] = field(default_factory=list)
     libraries: list[str] = field(default_factory=list)
@@ -81,12 +82,15 @@ class BuildDescription:
 def describe_makefile(path: str) -> BuildDescription:
     """Return what the Makefile at `path` says. If it cannot be read, that is the one warning."""
     try:
-        return _Describer(path).description
+        description = _Describer(path).describe()
     except (OSError, SamplesInfoError) as failure:
         error = file_error(failure, path)
-        return BuildDescription(
-            warnings=[Notice(f"not used, as {error.message}", error.path, error.line)]
-        )
+        warning = Notice(f"not used, as {error.message}", error.path, error.line)
+        return BuildDescription(warnings=[warning])
+    # What is said of a built-in rule has no place.
+    placed = (each._replace(path=each.path or path) for each in description.warnings)
+    description.warnings = unique(placed)
+    return description
 
 
 class _Describer:
@@ -94,13 +98,16 @@ class _Describer:
 
     def __init__(self, path: str) -> None:
         evaluation = Evaluation(path)
-        self._path = path
         self._folder = evaluation.folder
         self._name = os.path.basename(os.path.abspath(self._folder))
-        self._as_written = evaluation.expander.as_written
+        self._budget = evaluation.expander.budget
         commands = list(Commands(evaluation))
-        self.description = BuildDescription(warnings=evaluation.warnings, runs_nothing=not commands)
-        self.description.is_a_guess = evaluation.has_guessed
+        self.description = BuildDescription(
+            runs_nothing=not commands,
+            is_a_guess=evaluation.expander.has_guessed,
+            warnings=evaluation.expander.warnings,
+        )
+        self._flags_taken: set[tuple[bool, Flag]] = set()
         self._steps = list(self._steps_among(commands))
         self._by_output = {output: step for step in self._steps for output in step.outputs}
         self._by_library = {
@@ -109,25 +116,30 @@ class _Describer:
             if (library := _LIBRARY_FILE.fullmatch(output))
         }
 
+    def describe(self) -> BuildDescription:
         main = self._main_step()
         if main is None:
+            self._take_archs(self._steps)
             message = "found no program or library that it builds on Linux"
-            self.description.warnings.append(Notice(message, path))
-            return
+            self.description.warnings.append(Notice(message))
+            return self.description
         self.description.type = _TYPES[main.product]
         used = self._steps_needed_for(main)
-        self._take_device_code(used)
+        needed = set(map(id, used))
+        unused = [step for step in self._steps if id(step) not in needed]
+        used += self._take_device_code(unused)
+        self._take_archs(used)
         for step in used:
-            self._take_step(step)
-        self.description.sources = unique(self.description.sources)
+            self._take_inputs(step)
+            self._take_flags(step)
         self._warn_of_partial_flags(used)
         self._warn_of_two_levels(used)
         self._warn_of_library_name(main)
-        for step in self._steps:
-            if step.product in _TYPES and step not in used:
-                also = f"it also builds {self._quoted(step.outputs[0])}"
-                self._warn(step.command, f"{also}, but a descriptor is for one program or library")
-        self.description.warnings = unique(self.description.warnings)
+        for step in unused:
+            if step.product in _TYPES:
+                also = f"it also builds {shown(step.outputs[0])}"
+                self._warn(step, f"{also}, but a descriptor is for one program or library")
+        return self.description
 
     def _steps_among(self, commands: list[Command]) -> Iterator[Step]:
         """Yield the commands that compile or link, and warn of others that may matter."""
@@ -141,7 +153,7 @@ class _Describer:
                 outputs.update(step.outputs)
                 yield step
             elif ">" in arguments or not (copies_output or _BUILD_NOTHING.fullmatch(program)):
-                line = self._quoted(" ".join(command.words))
+                line = shown(" ".join(command.words))
                 self._warn(command, f"the command {line} is not understood, and is left out")
 
     def _main_step(self) -> Step | None:
@@ -168,75 +180,84 @@ class _Describer:
                     steps.append(maker)
         return [*steps[1:], last]
 
-    def _take_device_code(self, used: list[Step]) -> None:
-        """Take the source that is compiled alone for the program to load, and add its step."""
-        for step in self._steps:
-            if step.product is not Purpose.DEVICE_CODE or not step.inputs or step in used:
+    def _take_device_code(self, steps: list[Step]) -> Iterator[Step]:
+        """Take the source that is compiled alone for the program to load, and yield its steps."""
+        for step in steps:
+            if step.product is not Purpose.DEVICE_CODE or not step.inputs:
                 continue
             source, output = step.inputs[0], posixpath.basename(step.outputs[0])
             stem = posixpath.basename(source).removesuffix(".cu")
             if self.description.ptx not in (None, source) or not self._is_source(source):
-                self._warn(
-                    step.command, f"{self._quoted(output)} is left out; 'ptx' takes one source"
-                )
+                self._warn(step, f"{shown(output)} is left out; 'ptx' takes one source")
                 continue
             self.description.ptx = source
-            used.append(step._replace(inputs=[]))
+            yield step._replace(inputs=[])
             if output not in (f"{stem}64.ptx", f"{stem}64.fatbin"):
                 names = f"{stem}64.ptx and {stem}64.fatbin"
-                self._warn(
-                    step.command, f"in place of {self._quoted(output)}, CMake will make {names}"
-                )
+                self._warn(step, f"in place of {shown(output)}, CMake will make {names}")
 
-    def _take_step(self, step: Step) -> None:
-        """Add a step's sources, libraries, SMs and flags to the description."""
-        self.description.uses_mpi |= step.compiler == "mpi"
-        unknowns = map(self._as_written, filter(UNKNOWN.search, step.inputs))
+    def _take_archs(self, steps: list[Step]) -> None:
+        """Take the SMs that nvcc would build, and warn of a flag like `-arch=native`."""
+        description = self.description
+        by_flags = {
+            tuple(flag for flag in step.flags if flag.purpose is Purpose.SMS): step
+            for step in steps
+            if step.is_nvcc
+        }
+        for flags, step in by_flags.items():
+            for flag in flags:
+                if self._check_known(step, str(flag)) and not re.search("_[0-9]", flag.value):
+                    self._warn(step, f"{quoted(str(flag))} names no SM; check 'sm_archs'")
+            for form, _, code in (name.partition("_") for name in gpu_code_of(flags)):
+                archs = description.ptx_archs if form == "compute" else description.archs
+                archs.update(map(SmArch, filter(is_clean_sm, [f"sm{code}"])))
+
+    def _take_inputs(self, step: Step) -> None:
+        """Take a step's sources and the libraries that it names as files."""
+        self.description.uses_mpi |= step.program.startswith("mpi")
+        unknowns = map(as_written, filter(UNKNOWN.search, step.inputs))
         self.description.has_unknown_sources |= any(map(_MAY_LIST_SOURCES.search, unknowns))
         for name in step.inputs:
             if name in self._by_output or not self._check_known(step, name):
                 continue
             if self._is_source(name):
                 self.description.sources.append(name)
-                if name.endswith(".c") and program_of(step.command)[0].endswith("++"):
-                    cause = f"{self._quoted(name)} is compiled as C++, but CMake will take it for C"
-                    self._warn(step.command, f"{cause}; end its name in .cpp")
+                if name.endswith(".c") and step.program.endswith("++"):
+                    cause = f"{shown(name)} is compiled as C++, but CMake will take it for C"
+                    self._warn(step, f"{cause}; end its name in .cpp")
             elif library := _LIBRARY_FILE.fullmatch(name):
-                _add(self.description.library_paths, _paths([library["folder"] or "."]))
-                _add(self.description.libraries, [library["name"]])
+                self.description.library_paths += _paths([library["folder"] or "."])
+                self.description.libraries.append(library["name"])
             elif not name.endswith((".h", ".hpp", ".cuh")):
-                self._warn(
-                    step.command, f"{self._quoted(name)} is left out, as it is no source here"
-                )
+                self._warn(step, f"{shown(name)} is left out, as it is no source here")
 
+    def _take_flags(self, step: Step) -> None:
         links_driver = any(flag.name == "-l" and "cuda" in flag.items for flag in step.flags)
         for flag in step.flags:
-            self.description.archs.update(_archs_in(flag))
+            if (step.is_nvcc, flag) in self._flags_taken:
+                continue
+            self._flags_taken.add((step.is_nvcc, flag))
+            self._budget.spend(4000)  # Most of that is for writing it into a descriptor.
             self.description.is_separable |= flag.name in ("-dc", "-rdc") and flag.value != "false"
             # Makefiles search for the driver's library, which CMake finds by itself.
-            is_search = links_driver and flag.name == "-L" and "\0" in flag.value
-            if (
-                flag.purpose in _SAMPLES_OWN
-                and not is_search
-                and self._check_known(step, str(flag))
-            ):
-                self._take_flag(flag, is_for_host=step.compiler != "nvcc")
+            is_search = links_driver and flag.name == "-L" and UNKNOWN.search(flag.value)
+            is_wanted = flag.purpose in _SAMPLES_OWN and not is_search
+            if is_wanted and self._check_known(step, str(flag)):
+                self._take_flag(flag, is_for_host=not step.is_nvcc)
 
     def _take_flag(self, flag: Flag, *, is_for_host: bool) -> None:
         """Put a flag in its field. One of a host compiler becomes what nvcc would need."""
         description = self.description
-        items = [flag.value] if is_for_host else flag.items  # Only nvcc splits at commas.
+        items = [flag.value] if is_for_host and flag.value else flag.items  # nvcc splits at commas.
         match flag.name:
             case "-I":
-                _add(description.include_paths, (path for path in _paths(items) if path != "."))
+                description.include_paths += (path for path in _paths(items) if path != ".")
             case "-L":
-                _add(description.library_paths, _paths(items))
+                description.library_paths += _paths(items)
             case "-l":
-                _add(
-                    description.libraries, (name for name in items if name not in self._by_library)
-                )
+                description.libraries += (name for name in items if name not in self._by_library)
             case "-D":
-                _add(description.definitions, items)
+                description.definitions += items
             case _ if flag.name == "-rdc" or (flag.name, flag.value) == ("-Xcompiler", "-shared"):
                 pass  # `is_separable` and `type` say so.
             case "-Xcompiler" if flag.value.startswith(("-I", "-D")):
@@ -244,9 +265,9 @@ class _Describer:
                     self._take_flag(each, is_for_host=True)
             case _ if is_for_host and not _SAME_FOR_NVCC.fullmatch(str(flag)):
                 words = ",".join(word.replace(",", "\\,") for word in flag.words)
-                _add(description.flags, [_joined(["-Xcompiler", words])])
+                description.flags += [_joined(["-Xcompiler", words])]
             case _:
-                _add(description.flags, [_joined(flag.words)])
+                description.flags += [_joined(flag.words)]
 
     def _warn_of_partial_flags(self, used: list[Step]) -> None:
         """Name the flags that only some sources get, as those may be what tells them apart.
@@ -254,30 +275,28 @@ class _Describer:
         Only definitions are compared between compilers, whose other flags differ anyway.
         """
         compiling = [step for step in used if any(map(self._is_source, step.inputs))]
-        steps_of = Counter(step.compiler for step in compiling)
-        having: dict[tuple[str | None, str], list[Step]] = {}
+        steps_of = Counter(step.is_nvcc for step in compiling)
+        having: dict[tuple[bool | None, str], list[Step]] = {}
         for step in compiling:
             for key in unique(_flags_to_compare(step)):
                 having.setdefault(key, []).append(step)
-        for (compiler, flag), steps in having.items():
-            peers = len(compiling) if compiler is None else steps_of[compiler]
+        for (is_nvcc, flag), steps in having.items():
+            peers = len(compiling) if is_nvcc is None else steps_of[is_nvcc]
             if len(steps) < peers and not UNKNOWN.search(flag):
-                cause = f"only some sources get {self._quoted(flag)}"
-                self._warn(steps[0].command, f"{cause}, but a descriptor gives it to all")
+                cause = f"only some sources get {shown(flag)}"
+                self._warn(steps[0], f"{cause}, but a descriptor gives it to all")
 
     def _warn_of_two_levels(self, used: list[Step]) -> None:
         levels = unique(str(flag) for step in used for flag in step.flags if flag.name == "-O")
         if len(levels) > 1:
-            cause = f"it has both {self._quoted(levels[0])} and {self._quoted(levels[1])}"
-            self._warn(used[0].command, f"{cause}, but a descriptor's flags are for all; keep one")
+            cause = f"it has both {shown(levels[0])} and {shown(levels[1])}"
+            self._warn(used[0], f"{cause}, but a descriptor's flags are for all; keep one")
 
     def _warn_of_library_name(self, main: Step) -> None:
         library = _LIBRARY_FILE.fullmatch(main.outputs[0])
         if library and self._name not in (library["name"], f"lib{library['name']}"):
-            cause = (
-                f"it builds {self._quoted(main.outputs[0])}, but a library has its folder's name"
-            )
-            self._warn(main.command, f"{cause}; other samples must link {quoted(self._name)}")
+            cause = f"it builds {shown(main.outputs[0])}, but a library has its folder's name"
+            self._warn(main, f"{cause}; other samples must link {quoted(self._name)}")
 
     def _is_source(self, name: str) -> bool:
         is_there = os.path.isfile(os.path.join(self._folder, name))
@@ -285,39 +304,26 @@ class _Describer:
 
     def _check_known(self, step: Step, text: str) -> bool:
         """Return whether a text is wholly known and can stand in XML, and warn if not."""
-        if not forbidden_in(text):  # An unknown has NULs.
+        if not (UNKNOWN.search(text) or forbidden_in(text)):
             return True
-        self._warn(step.command, f"{self._quoted(text)} is not understood, and is left out")
+        self._warn(step, f"{shown(text)} is not understood, and is left out")
         return False
 
-    def _warn(self, command: Command, message: str) -> None:
-        path = command.place.path or self._path  # A built-in rule has no place.
-        self.description.warnings.append(Notice(message, path, command.place.line))
-
-    def _quoted(self, text: str) -> str:
-        return quoted(self._as_written(text))
+    def _warn(self, where: Command | Step, message: str) -> None:
+        self._budget.spend(2000)
+        self.description.warnings.append(where.place._replace(message=message))
 
 
-def _archs_in(flag: Flag) -> Iterator[SmArch]:
-    if flag.name in ("-arch", "-gencode"):
-        names = (f"sm{code}" for code in re.findall(r"(?:sm|compute)_(\w+)", flag.value))
-        yield from map(SmArch, filter(is_clean_sm, names))
-
-
-def _flags_to_compare(step: Step) -> Iterator[tuple[str | None, str]]:
-    """Yield each flag with its compiler, or with None if it is the same for all compilers."""
+def _flags_to_compare(step: Step) -> Iterator[tuple[bool | None, str]]:
+    """Yield each flag with whether it is for nvcc, or with None if it is for any compiler."""
     for flag in step.flags:
         words = [word for item in flag.items for word in item.split()]
         if flag.name == "-D":
             yield from ((None, f"-D{item}") for item in flag.items)
         elif flag.name == "-Xcompiler":
-            yield from ((None if w.startswith("-D") else step.compiler, w) for w in words)
+            yield from ((None if w.startswith("-D") else step.is_nvcc, w) for w in words)
         elif flag.purpose is Purpose.COMPILING:
-            yield step.compiler, str(flag)
-
-
-def _add(items: list[str], more: Iterable[str]) -> None:
-    items[:] = unique([*items, *filter(None, more)])
+            yield step.is_nvcc, str(flag)
 
 
 def _paths(written: Iterable[str]) -> Iterator[str]:

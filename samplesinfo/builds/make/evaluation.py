@@ -3,41 +3,44 @@
 import os
 import posixpath
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from samplesinfo.builds.make.expansion import TOOLKIT, UNKNOWN, Expander, Variable
-from samplesinfo.builds.readers.base import Condition, Kind, Statement
+from samplesinfo.builds.make.expansion import Expander, Variable, assuming_no
+from samplesinfo.builds.make.limits import UNKNOWN, as_unknown, shown
+from samplesinfo.builds.make.shell import TOOLKIT
+from samplesinfo.builds.readers.base import Kind, Statement
 from samplesinfo.builds.readers.makefile import Makefile
 from samplesinfo.builds.readers.makefile_words import hide_calls
-from samplesinfo.errors import MAX_DEPTH, Notice, SamplesInfoError, check_size, quoted
+from samplesinfo.errors import Notice, SamplesInfoError, check_size, quoted
 from samplesinfo.storage import store
 
-_MESSAGES = ("$(info", "$(warning", "$(error")
-_SWITCH = "SAMPLE_ENABLED"
-
-# make's own, and what the environment of a usual machine adds.
+# make's own, and what the environment of a machine with CUDA adds.
 _DEFAULTS = {
     "AR": "ar",
     "ARFLAGS": "rv",
     "CC": "cc",
     "COMPILE.c": "$(CC) $(CFLAGS) $(CPPFLAGS) -c",
-    "COMPILE.cc": "$(CXX) $(CXXFLAGS) $(CPPFLAGS) -c",
-    "COMPILE.cpp": "$(COMPILE.cc)",
     "CXX": "g++",
+    "LD": "ld",
     "LINK.c": "$(CC) $(CFLAGS) $(CPPFLAGS) $(LDFLAGS)",
-    "LINK.cc": "$(CXX) $(CXXFLAGS) $(CPPFLAGS) $(LDFLAGS)",
-    "LINK.cpp": "$(LINK.cc)",
     "LINK.o": "$(CC) $(LDFLAGS)",
     "MAKE": "make",
     "OUTPUT_OPTION": "-o $@",
     "RM": "rm -f",
-    "CURDIR": ".",
-    "PWD": ".",
-    "CUDA_HOME": TOOLKIT,
-    "CUDA_PATH": TOOLKIT,
-    "EXEC": "",  # Where a probe finds something missing, NVIDIA's Makefiles would make it `echo`.
+    **dict.fromkeys(["COMPILE.cc", "COMPILE.cpp"], "$(CXX) $(CXXFLAGS) $(CPPFLAGS) -c"),
+    **dict.fromkeys(["LINK.cc", "LINK.cpp"], "$(CXX) $(CXXFLAGS) $(CPPFLAGS) $(LDFLAGS)"),
+    **dict.fromkeys(["CURDIR", "PWD"], "."),
+    **dict.fromkeys(["CUDA_HOME", "CUDA_PATH"], TOOLKIT),
+    **{name: as_unknown(f"$({name})") for name in ("HOME", "MAKE_HOST", "MAKE_VERSION", "USER")},
+    **{f"{name}D": f"$(patsubst %/,%,$(dir ${name}))" for name in "@*<^"},
+    **{f"{name}F": f"$(notdir ${name})" for name in "@*<^"},
 }
 _SUFFIX_RULE = re.compile(r"(\.c|\.cc|\.cpp|\.cxx|\.cu)(\.o|\.ptx|\.fatbin|)")
+
+# NVIDIA's Makefiles waive a sample that lacks a dependency, and then only print its commands.
+_WAIVES = re.compile(r"SAMPLE_ENABLED \s* :?= \s* 0", re.VERBOSE)
+_ONLY_PRINT = '@echo "[@]"'
 
 
 @dataclass
@@ -46,6 +49,7 @@ class Rule:
 
     targets: list[str]
     prerequisites: list[str]
+    place: Notice
     order_only: list[str] = field(default_factory=list)
     pattern: str | None = None
     """Of a static pattern rule, what gives each target its stem."""
@@ -56,167 +60,197 @@ class Rule:
 class Evaluation:
     """The variables and rules of the Makefile at `path`, and of the files that it includes.
 
-    A probe by the shell is taken to find what it looks for. Raises OSError or SamplesInfoError if
-    the Makefile cannot be read.
+    Raises OSError or SamplesInfoError if the Makefile cannot be read, or is too much work.
     """
 
     def __init__(self, path: str) -> None:
         self.folder = os.path.dirname(path) or os.curdir
-        self.expander = Expander(self.folder, _DEFAULTS)
+        self.expander = Expander(self.folder, self._evaluate)
+        self.expander.variables.update({name: Variable(text) for name, text in _DEFAULTS.items()})
         self.rules: list[Rule] = []
         self.search_path: list[str] = []
         """The folders that `vpath` names."""
         self.target_variables: dict[str, list[tuple[str, str, str]]] = {}
-        """For each target, the name, operator and value of the variables that are set for it."""
-        self.warnings: list[Notice] = []
-        self.has_guessed = False
-        """Whether a condition that decides settings could not be worked out."""
-        self._files: set[str] = set()
-        self._overridden: set[str] = set()
-        self._read_file(os.path.basename(path), depth=0)
+        """For each target or pattern, the name, operator and value of what is set for it."""
+        self._budget = self.expander.budget
+        self._open_rule: Rule | None = None
+        self.assign("MAKEFILE_LIST", "+=", os.path.basename(path))
+        self._read(self._parse(check_size(store.read(path), path)), os.path.normpath(path))
 
-    def assign(self, name: str, operator: str, text: str) -> None:
-        """Set a variable as `=`, `:=`, `?=`, `+=` or `!=` does."""
-        variables, expand = self.expander.variables, self.expander.expand
-        old = variables.get(name)
-        if operator == "!=":
-            operator, text = ":=", f"$(shell {text})"
-        if operator == "+=" and old:
-            addition = expand(text) if old.is_expanded else text
-            variables[name] = old._replace(text=f"{old.text} {addition}".strip())
-            check_size(variables[name].text.encode(errors="replace"), None)
-        elif operator.endswith(":="):
-            variables[name] = Variable(expand(text), is_expanded=True)
-        elif operator != "?=" or not old:
-            variables[name] = Variable(text)
+    def assign(self, name: str, operator: str, text: str, *, is_override: bool = False) -> None:
+        """Set a global variable, unless it was set with `override` and now is not."""
+        variables = self.expander.variables.maps[-1]
+        new = self._assigned(variables.get(name), operator, text)
+        if new and (is_override or not variables.get(name, new).is_override):
+            variables[name] = new._replace(is_override=is_override)
 
-    def _read_file(self, name: str, depth: int) -> None:
-        path = os.path.normpath(os.path.join(self.folder, name))
-        if os.path.realpath(path) not in self._files and depth < MAX_DEPTH:
-            self._files.add(os.path.realpath(path))
-            self.assign("MAKEFILE_LIST", "+=", name)
-            self._read_statements(Makefile(check_size(store.read(path), path)), path, depth)
+    def assign_for_target(self, name: str, operator: str, text: str) -> None:
+        """Set a variable in the innermost scope. An addition waits for the recipe, and its `$@`."""
+        old = self.expander.variables.get(name)
+        if old and old.is_simple:
+            old = Variable(old.text.replace("$", "$$"))
+        if new := self._assigned(old, operator, text):
+            self.expander.variables[name] = new
 
-    def _read_statements(self, makefile: Makefile, path: str, depth: int) -> None:
-        """Carry out each statement whose conditions hold."""
-        verdicts: dict[int, bool] = {}
-
-        def holds(condition: int) -> bool:
-            """Test a condition when its first statement is reached, which is right after it."""
-            if condition not in verdicts:
-                statement = makefile.statement_at(condition)
-                test = statement.test
-                verdicts[condition], is_a_guess = self._test(statement.condition)
-                if is_a_guess and _decides_settings(makefile, condition):
-                    self.has_guessed = True
-                    cause = f"cannot tell whether {quoted(test)}; the two sides are taken to differ"
-                    self.warnings.append(Notice(cause, path, makefile.lines.line(condition)))
-            return verdicts[condition]
-
-        for index, start in enumerate(makefile.starts):
-            if all(holds(condition) == side for condition, side in makefile.branch_at(start)):
-                place = Notice("", path, makefile.lines.line(start))
-                self._execute(makefile, makefile.statement(index), place, depth)
-
-    def _test(self, condition: Condition | None) -> tuple[bool, bool]:
-        """Return whether a condition holds, and whether that is a guess."""
+    def _assigned(self, old: Variable | None, operator: str, text: str) -> Variable | None:
+        """Return a variable after `=`, `:=`, `?=`, `+=` or `!=`, or None if it stays as it is."""
         expand = self.expander.expand
+        self._budget.spend(50 + len(old.text if old else "") // 100)
+        if operator == "+=" and old:
+            addition = expand(text) if old.is_simple else text
+            joined = f"{old.text} {addition}" if old.text else addition
+            return Variable(joined, old.is_simple) if addition else None
+        if operator == "!=":
+            return Variable(expand(f"$(shell {text})"))
+        if operator.endswith(":="):
+            return Variable(expand(text), is_simple=True)
+        return None if operator == "?=" and old else Variable(text)
+
+    def _parse(self, data: bytes) -> Makefile:
+        self._budget.spend(1000 + 5 * len(data) + 150 * len(data.split()) + 700 * data.count(b"$"))
+        return Makefile(data)
+
+    def _evaluate(self, text: str) -> None:
+        self._read(self._parse(text.encode(errors="surrogateescape")), None)
+
+    def _read(self, makefile: Makefile, path: str | None) -> None:
+        """Carry out each statement whose conditions hold. Text from `eval` has no `path`."""
+        outcomes: dict[int, bool] = {}
+        for index, start in enumerate(makefile.starts):
+            branch = makefile.branch_at(start)
+            self._budget.spend(900 + 5 * len(branch))
+            if path:
+                self.expander.place = Notice("", path, makefile.lines.line(start))
+            if not all(outcomes.get(at) == side for at, side in branch if at != start):
+                continue
+            if branch and branch[-1][0] == start:
+                outcomes[start] = self._holds(makefile, makefile.statement(index))
+            else:
+                self._execute(makefile, makefile.statement(index))
+
+    def _holds(self, makefile: Makefile, conditional: Statement) -> bool:
+        """Return whether a condition holds. Where only a shell could tell, guess and warn."""
+        condition, expand = conditional.condition, self.expander.expand
         if condition is None:  # It is for another make.
-            return False, False
-        if not condition.is_comparison:
-            variable = self.expander.variables.get(expand(condition.left).strip())
-            return bool(variable and variable.text) != condition.is_negated, False
-        left, right = expand(condition.left).strip(), expand(condition.right).strip()
-        has_empty_side = not left.strip("\"'") or not right.strip("\"'")
-        is_probe = has_empty_side and self.expander.is_probe(left + right)
-        is_a_guess = bool(UNKNOWN.search(left + right)) and not is_probe
-        return (left == right) != condition.is_negated, is_a_guess
+            return self._guess(makefile, conditional, outcome=False)
+        if condition.is_comparison:
+            left, right = map(expand, makefile.compared_by(conditional))
+        else:
+            variable = self.expander.variables.get(expand(condition.left).strip(), Variable(""))
+            left, right = variable.text, ""
+        wants_equal = condition.operator in ("==", "not defined")
+        if not UNKNOWN.search(left + right):
+            return (left == right) == wants_equal
+        is_equal = assuming_no(left) == assuming_no(right)
+        return self._guess(makefile, conditional, outcome=is_equal == wants_equal)
 
-    def _execute(self, makefile: Makefile, statement: Statement, place: Notice, depth: int) -> None:
-        text = makefile.value(statement).replace("\0", "")
+    def _guess(self, makefile: Makefile, conditional: Statement, *, outcome: bool) -> bool:
+        """Return `outcome`, unless only the other branch builds anything, as here:
+
+        ifeq ($(shell find /usr -name libcuda.so),)
+          $(error The driver is missing)
+        """
+        decides_settings = False
+        for statement in self._statements_under(makefile, conditional):
+            line = makefile.text[statement.start : statement.end].strip()
+            at, side = statement.branch[-1]
+            if at == conditional.start and _WAIVES.match(line):
+                return not side
+            if at == conditional.start and line.startswith("$(error"):
+                outcome = not side
+            is_message = line.startswith(("$(info", "$(warning", "$(error")) or _WAIVES.match(line)
+            decides_settings |= not (is_message or statement.kind is Kind.CONDITIONAL)
+        if decides_settings:
+            self.expander.warn_of_guess(conditional.test, outcome)
+        return outcome
+
+    def _statements_under(self, makefile: Makefile, conditional: Statement) -> Iterator[Statement]:
+        for index in range(makefile.index_at(conditional.start) + 1, len(makefile.starts)):
+            self._budget.spend(300)
+            if conditional.start not in dict(makefile.statement(index).branch):
+                return
+            yield makefile.statement(index)
+
+    def _execute(self, makefile: Makefile, statement: Statement) -> None:
+        text = makefile.value(statement)
         match statement.kind:
-            case Kind.ASSIGNMENT | Kind.APPEND:
-                name = self.expander.expand(statement.name)
-                if makefile.overrides(statement):
-                    self._overridden.add(name)
-                elif name in self._overridden:
-                    return
-                self.assign(name, makefile.operator(statement), text.strip().replace("\\#", "#"))
-            case Kind.DEFINE:
-                self.assign(statement.name, "=", "\n".join(text.splitlines()[1:-1]))
+            case Kind.CONDITIONAL:
+                pass
+            case Kind.RECIPE if self._open_rule:
+                self._open_rule.recipe.append((text, self.expander.place))
+            case Kind.RECIPE:  # The rule above it is in a branch that is not taken.
+                self._evaluate(text.lstrip())
+            case Kind.ASSIGNMENT | Kind.APPEND | Kind.DEFINE:
+                self._open_rule = None
+                name, operator = self.expander.expand(statement.name), makefile.operator(statement)
+                if text == _ONLY_PRINT:
+                    self.expander.warn("it may only print its commands on x86 Linux; they are used")
+                else:
+                    self.assign(name, operator, text, is_override=makefile.overrides(statement))
             case Kind.RULE if not statement.name.startswith("vpath "):
-                self._add_rule(statement.name, text, place)
-            case Kind.RECIPE if self.rules:
-                self.rules[-1].recipe.append((text, place))
-            case Kind.OTHER | Kind.RULE:
-                line = makefile.text[statement.start : statement.end].replace("\0", "")
-                self._read_directive(self.expander.expand(line).split(), place, depth)
-        while self.expander.evaluated and depth < MAX_DEPTH:
-            evaluated = self.expander.as_written(self.expander.evaluated.pop(0))
-            self._read_evaluated(Makefile(evaluated.encode(errors="replace")), place, depth + 1)
+                self._add_rule(self._file_names(self.expander.expand(statement.name)), text)
+            case _:
+                line = makefile.value(statement._replace(kind=Kind.OTHER))
+                self._read_directive(self.expander.expand(line))
 
-    def _read_evaluated(self, makefile: Makefile, place: Notice, depth: int) -> None:
-        waiting, self.expander.evaluated = self.expander.evaluated, []
-        self._read_statements(makefile, place.path or "", depth)
-        self.expander.evaluated = waiting
-
-    def _add_rule(self, written_targets: str, rest: str, place: Notice) -> None:
+    def _add_rule(self, targets: list[str], rest: str) -> None:
         """Add a rule, or a target-specific variable such as `debug: FLAGS += -g`."""
-        targets = self._file_names(self.expander.expand(written_targets))
         head = rest[: len(hide_calls(rest).partition(";")[0])]
         if "=" in hide_calls(head):
-            line = Makefile(rest.strip().encode(errors="replace"))
-            for each in (s for s in line.statements() if s.kind in (Kind.ASSIGNMENT, Kind.APPEND)):
-                setting = each.name, line.operator(each), line.value(each).strip()
-                for target in targets:
-                    self.target_variables.setdefault(target, []).append(setting)
+            self._add_target_variable(targets, rest.lstrip())
             return
-
+        place = self.expander.place
         pattern, _, prerequisites = self.expander.expand(head).rpartition(":")
-        names, _, order_only = prerequisites.partition("|")
-        rule = Rule(targets, self._file_names(names), order_only.split(), pattern.strip() or None)
+        names, order_only = map(self._file_names, prerequisites.partition("|")[::2])
+        rule = Rule(targets, names, place, order_only, pattern.strip() or None)
         if len(targets) == 1 and (suffixes := _SUFFIX_RULE.fullmatch(targets[0])):
-            rule = Rule([f"%{suffixes[2]}"], [f"%{suffixes[1]}"])
+            rule = Rule([f"%{suffixes[2]}"], [f"%{suffixes[1]}"], place)
         if head != rest:
             rule.recipe.append((rest[len(head) + 1 :], place))
         self.rules.append(rule)
+        self._open_rule = rule
+
+    def _add_target_variable(self, targets: list[str], assignment: str) -> None:
+        line = self._parse(assignment.encode(errors="surrogateescape"))
+        for statement in line.statements():
+            operator, text = line.operator(statement), line.value(statement)
+            if operator.endswith(":="):
+                operator, text = "=", self.expander.expand(text).replace("$", "$$")
+            setting = self.expander.expand(statement.name), operator, text
+            for target in targets:
+                self.target_variables.setdefault(target, []).append(setting)
 
     def _file_names(self, text: str) -> list[str]:
-        names = (name for word in text.split() for name in self.expander.names_for(word))
-        return list(map(posixpath.normpath, names))
+        self._budget.spend(100 * len(text.split()))
+        names = map(self.expander.shell.expand_wildcards, text.split())
+        return [posixpath.normpath(name) for matches in names for name in matches]
 
-    def _read_directive(self, words: list[str], place: Notice, depth: int) -> None:
-        match words:
+    def _read_directive(self, line: str) -> None:
+        """Carry out an expanded line that is no assignment, rule or conditional."""
+        match line.split():
             case ["include" | "-include" | "sinclude" as directive, *names]:
+                place = self.expander.place
                 for name in names:
-                    self._include(name, place if directive == "include" else None, depth)
+                    self._include(name, is_optional=directive != "include")
+                    self.expander.place = place
             case ["vpath", _, *folders]:
                 self.search_path += ":".join(folders).split(":")
             case ["undefine", name]:
                 self.expander.variables.pop(name, None)
+            case [first, *_] if first not in ("export", "unexport") and not UNKNOWN.match(first):
+                self.expander.warn(f"{shown(line)} is not understood, and is left out")
 
-    def _include(self, name: str, place: Notice | None, depth: int) -> None:
-        """Read another file. `place` is None if the Makefile does not mind its absence."""
-        try:
-            if paths := self.expander.files_matching(name):
-                for path in paths:
-                    self._read_file(path, depth + 1)
-                return
-            cause = "it is not there"
-        except (OSError, SamplesInfoError) as error:
-            cause = str(error)
-        if place:
-            included = quoted(self.expander.as_written(name))
-            self.warnings.append(place._replace(message=f"cannot read {included}, as {cause}"))
-
-
-def _decides_settings(makefile: Makefile, condition: int) -> bool:
-    """Tell whether a conditional does more than print, and switch the whole sample on or off."""
-    indexes = range(makefile.index_at(condition) + 1, len(makefile.starts))
-    for statement in map(makefile.statement, indexes):
-        if condition not in dict(statement.branch):
-            break
-        is_message = makefile.value(statement).lstrip().startswith(_MESSAGES)
-        if not (is_message or statement.kind is Kind.CONDITIONAL or statement.name == _SWITCH):
-            return True
-    return False
+    def _include(self, pattern: str, *, is_optional: bool) -> None:
+        names = self.expander.shell.files_matching(pattern)
+        if not names and (not is_optional or UNKNOWN.search(pattern)):
+            self.expander.warn(f"cannot read {shown(pattern)}, as it is not there")
+        for name in names:
+            path = os.path.normpath(os.path.join(self.folder, name))
+            try:
+                makefile = self._parse(check_size(store.read(path), path))
+            except (OSError, SamplesInfoError) as error:
+                self.expander.warn(f"cannot read {quoted(name)}, as {error}")
+                continue
+            self.assign("MAKEFILE_LIST", "+=", name)
+            with self._budget.nested():
+                self._read(makefile, path)

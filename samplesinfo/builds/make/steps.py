@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from samplesinfo.builds.make.commands import Command
 from samplesinfo.builds.nvcc_flags import Flag, Purpose, read_flags
+from samplesinfo.errors import Notice
 
 _COMPILER = re.compile(
     r"""
-    (?P<nvcc> nvcc )
-    | (?P<mpi> mpi (?: cc | CC | cxx | c\+\+ ) )
+    nvcc | mpi (?: cc | CC | cxx | c\+\+ )
     | (?: [\w-]+ - )? (?: cc | gcc | [cg]\+\+ | clang (?:\+\+)? ) (?: - [\d.]+ )?
     """,
     re.VERBOSE,
 )
 _COMES_BEFORE_A_PROGRAM = re.compile(
-    r"\w+=.* | s?ccache | time | env | then | do | else", re.VERBOSE
+    r"\w+=.* | (?:.*/)? s?ccache | time | env | then | do | else", re.VERBOSE
 )
 _PRODUCTS = [purpose for purpose in Purpose if purpose.value <= Purpose.PREPROCESSING.value]
 
@@ -24,13 +24,16 @@ _PRODUCTS = [purpose for purpose in Purpose if purpose.value <= Purpose.PREPROCE
 class Step(NamedTuple):
     """One run of a compiler or of `ar`. `product` says what kind of file it makes."""
 
-    command: Command
+    program: str
+    place: Notice
     product: Purpose
     outputs: list[str]
     inputs: list[str]
     flags: list[Flag]
-    compiler: str
-    """It is "nvcc", "mpi", or "" for any other."""
+
+    @property
+    def is_nvcc(self) -> bool:
+        return self.program == "nvcc"
 
 
 def program_of(command: Command) -> tuple[str, list[str]]:
@@ -46,9 +49,8 @@ def step_of(command: Command) -> Step | None:
     program, arguments = program_of(command)
     if program == "ar" and len(arguments) > 2:
         archive, *objects = map(posixpath.normpath, arguments[1:])
-        return Step(command, Purpose.STATIC_LIBRARY, [archive], objects, [], "")
-    compiler = _COMPILER.fullmatch(program)
-    if compiler is None:
+        return Step(program, command.place, Purpose.STATIC_LIBRARY, [archive], objects, [])
+    if not _COMPILER.fullmatch(program):
         return None
 
     flags = read_flags(arguments)
@@ -65,4 +67,4 @@ def step_of(command: Command) -> Step | None:
         ending = "o" if product is Purpose.OBJECT else phase.lstrip("-")
         outputs = [f"{posixpath.splitext(posixpath.basename(each))[0]}.{ending}" for each in inputs]
     options = [flag for flag in flags if flag.name]
-    return Step(command, product, outputs or ["a.out"], inputs, options, compiler.lastgroup or "")
+    return Step(program, command.place, product, outputs or ["a.out"], inputs, options)

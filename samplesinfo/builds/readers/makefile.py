@@ -28,6 +28,7 @@ _EMPTY_LINES = rf"(?: [ \t]*+ (?: \# {_REST_OF_LINE} )? (?: [\r\n] | \Z ) )*+"  
 _OPENING = re.compile(rf"\ufeff? {_EMPTY_LINES}", re.VERBOSE)
 _LINE = re.compile(_REST_OF_LINE, re.VERBOSE)
 _LINE_AND_EMPTY_LINES = re.compile(rf"(?=[\s\S]) {_REST_OF_LINE} {_EMPTY_LINES}", re.VERBOSE)
+_CONTINUATIONS = re.compile(r"(?<![ \t]) (?: [ \t]*+ \\ \r?\n )++ [ \t]*+", re.VERBOSE)
 _COMMENT = re.compile(rf"\# {_REST_OF_LINE}", re.VERBOSE)
 
 _MODIFIERS = r"(?: (?: export | override | private ) [ \t]++ )*+"
@@ -146,17 +147,29 @@ class Makefile(Reader):
         )
 
     def value(self, statement: Statement) -> str:
-        """Return what an assignment assigns, a rule's prerequisites, or else the whole line."""
+        """Return what a variable is given, a rule's prerequisites, or else the whole line."""
         source = self.text[statement.start : statement.end]
-        head = {Kind.ASSIGNMENT: _ASSIGNMENT, Kind.APPEND: _ASSIGNMENT, Kind.RULE: _RULE}
-        if statement.kind in head:
-            return source[_end_of(head[statement.kind], hide_calls(source), 0) :]
-        return source
+        if statement.kind is Kind.RECIPE:
+            return source
+        source = join_continued_lines(source)
+        if statement.kind is Kind.DEFINE:
+            return "\n".join(source.splitlines()[1:-1])
+        heads = {Kind.ASSIGNMENT: _ASSIGNMENT, Kind.APPEND: _ASSIGNMENT, Kind.RULE: _RULE}
+        head = heads[statement.kind].match(hide_calls(source)) if statement.kind in heads else None
+        return source[head.end() if head else 0 :].lstrip().replace("\\#", "#")
 
-    def operator(self, assignment: Statement) -> str:
-        """Return how a statement assigns, such as `:=` or `?=`."""
-        source = hide_calls(self.text[assignment.start : assignment.end])
-        return must_match(_ASSIGNMENT, source, 0)["operator"]
+    def operator(self, statement: Statement) -> str:
+        """Return how an assignment or a `define` assigns, such as `:=` or `?=`."""
+        first_line = hide_calls(self.text[statement.start : statement.end]).partition("\n")[0]
+        operator = re.search(_OPERATOR, first_line, re.VERBOSE)
+        return operator[0] if operator else "="
+
+    def compared_by(self, conditional: Statement) -> tuple[str, str]:
+        """Return its sides with the blanks that count: `ifeq ( a , b )` has " a" and "b "."""
+        source = self.value(conditional)
+        sides = must_match(_TWO_SIDES, hide_calls(source), source.lower().index("eq") + len("eq"))
+        left, right = (source[slice(*sides.span(side))] for side in ("left", "right"))
+        return (left.rstrip(), right.lstrip()) if sides["opener"] == "(" else (left, right)
 
     def overrides(self, assignment: Statement) -> bool:
         """Return whether it has `override`, after which make ignores assignments that lack it."""
@@ -185,6 +198,11 @@ class Makefile(Reader):
                 yield from ((start + first, start + last) for first, last in comments)
             position = end
         yield from map(re.Match.span, _COMMENT.finditer(self.text, position))
+
+
+def join_continued_lines(text: str) -> str:
+    """Return a text with one space for each backslash at a line's end and the blanks around it."""
+    return _CONTINUATIONS.sub(" ", text) if "\n" in text else text
 
 
 @lru_cache(maxsize=1)  # Each line of a recipe asks.

@@ -12,6 +12,7 @@ from samplesinfo.builds.readers.makefile import Makefile
 from samplesinfo.errors import Fault, SamplesInfoError, quoted
 from samplesinfo.layout.list_edits import Value
 from samplesinfo.storage import store
+from samplesinfo.text import unique
 from samplesinfo.tools.lint.subject import Subject
 from samplesinfo.tree.sample import makefile_in
 from samplesinfo.tree.sources import portable
@@ -30,7 +31,7 @@ def lacking_include_paths(subject: Subject) -> Iterator[Fault]:
         return
     places = {_place(folder, path) for path in listed}
     build = describe_makefile(makefile)
-    lacking = [path for path in build.include_paths if _place(folder, path) not in places]
+    lacking = [path for path in unique(build.include_paths) if _place(folder, path) not in places]
 
     # The Makefile may be the one that is out of date, so a folder that is gone is not added.
     existing = [path for path in lacking if "$" in path or os.path.isdir(_place(folder, path))]

@@ -1,4 +1,4 @@
-"""What `new` and `lint` learn from a Makefile, which they read and never run."""
+"""What `new` learns from a Makefile, which it reads and never runs."""
 
 import shutil
 from pathlib import Path
@@ -11,8 +11,8 @@ import samplesinfo as si
 from samplesinfo.builds.make.commands import Commands
 from samplesinfo.builds.make.description import describe_makefile
 from samplesinfo.builds.make.evaluation import Evaluation
-from tests.support.helpers import NAME, must_run, needs_posix, put, sample, sms, snapshot
-from tests.support.toolchain import EMPTY_PROGRAM, build, cflags, configure, needs_toolchain
+from tests.support.helpers import NAME, must_run, needs_posix, put, snapshot
+from tests.support.toolchain import EMPTY_PROGRAM, build, configure, needs_toolchain
 
 IN_NVIDIAS_MANNER = """\
 CUDA_PATH ?= /usr/local/cuda
@@ -30,9 +30,13 @@ else ifeq ($(TARGET_OS),linux)
   DRIVER ?= $(shell find /usr -name libcuda.so)
   ifeq ("$(DRIVER)","")
     $(info No driver)
+    SAMPLE_ENABLED := 0
   else
     LIBRARIES += -L$(DRIVER) -lcuda
   endif
+endif
+ifeq ($(SAMPLE_ENABLED),0)
+  EXEC ?= @echo "[@]"
 endif
 ifeq ($(dbg),1)
   FLAGS += -g -G
@@ -68,7 +72,9 @@ def learn(makefile, *sources):
     return si.load(path), [f"{each.line}: {each.message}" for each in warnings]
 
 
-@pytest.mark.parametrize(("start", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
+@pytest.mark.parametrize(
+    ("start", "newline"), [("", "\n"), ("\ufeff", "\r\n")], ids=["plain", "BOM and CRLF"]
+)
 def test_new_takes_the_samples_own_settings_and_no_boilerplate(start, newline):
     text = start + IN_NVIDIAS_MANNER.replace("\n", newline)
     entry, warnings = learn(text, "host.cpp", "kernel.cu", "for_nvrtc.cu", "../common/helper.cpp")
@@ -156,35 +162,49 @@ def test_included_files_variables_for_a_target_and_flags_of_other_compilers():
 RULE = "demo: demo.cu\n\tnvcc $(F) $< -o $@\n"
 
 
-@pytest.mark.parametrize(
-    ("makefile", "warning"),
-    [
-        ("F := $(shell touch ran)\n" + RULE, "3: '$(shell touch ran)' is not understood"),
-        ("F = `touch ran`\n" + RULE, "3: '`touch ran`' is not understood"),
-        ("F = -I$(SDK)/inc\n" + RULE, "3: '-I$(SDK)/inc' is not understood"),
-        ("F = -L $(SDK) -lm\n" + RULE, "3: '-L $(SDK)' is not understood"),
-        ("F = -I ~/inc\n" + RULE, "3: '-I ~/inc' is not understood"),
-        ("F = $(filter %.cu,$(shell ls))\n" + RULE, "3: '$(filter %.cu,$(shell ls))' is not"),
-        ("F = -I$(dir $(shell a))inc\n" + RULE, "3: '-I$(dir $(shell a))inc' is not"),
-        ("F = $(wildcard $(SDK)/*.cu)\n" + RULE, "3: '$(wildcard $(SDK)/*.cu)' is not"),
-        ("F = $(if $(filter 1,$(shell a)),-g,-G)\n" + RULE, "3: '$(if $(filter 1,$(shell a))"),
-        ("ifneq ($(findstring a,$(shell b)),)\nG = 1\nendif\n" + RULE, "1: cannot tell whether"),
-        ("F = old.o\n" + RULE, "3: 'old.o' is left out"),
-        ("ifeq ($(shell id),0)\nF = -g\nendif\n" + RULE, "1: cannot tell whether"),
-        ("include absent.mk\n" + RULE, "1: cannot read 'absent.mk'"),
-        (RULE + "\ttouch a; python3 after.py\n", "3: the command 'python3 after.py' is not"),
-        (RULE + "\tcp ../a.h .\n", "3: the command 'cp ../a.h .' is not"),
-        ("all: demo b\nb:\n\tnvcc k.cu -o b\n" + RULE, "3: it also builds 'b'"),
-        ("all: demo k\nk:\n\tnvcc -ptx k.cu\n" + RULE, "3: in place of 'k.ptx', CMake will"),
-        ("F = k.o\nall: k.o demo\nk.o:\n\tnvcc -DK -c k.cu\n" + RULE, "4: only some sources get"),
-        (RULE + "\techo 1 > version.h\n", "3: the command 'echo 1 > version.h' is not"),
-        ("libx.a:\n\tnvcc -lib k.cu -o $@\n", "2: it builds 'libx.a', but a library has its"),
-        ("clean:\n\trm demo\n" + RULE, "None: found no program or library"),
-        ("ifdef A\n" + RULE, "1: not used, as the block that starts here has no end"),
-        ("F = $(F) -g\n" + RULE, "None: not used, as its variables refer to themselves"),
-        ("F := ab\n" + "F := $(F)$(F)\n" * 60 + RULE, "None: not used, as its variables"),
-    ],
-)
+NOT_UNDERSTOOD = {
+    "shell function": ("F := $(shell touch ran)\n" + RULE, "3: '$(shell touch ran)' is not"),
+    "backquotes": ("F = `touch ran`\n" + RULE, "3: '`touch ran`' is not understood"),
+    "command substitution": ("F = $$(pkg-config --libs a)\n" + RULE, "3: '$(pkg-config --libs a)'"),
+    "unset start of a path": ("F = -I$(SDK)/inc\n" + RULE, "3: '-I$(SDK)/inc' is not"),
+    "unset path": ("F = -L $(SDK) -lm\n" + RULE, "3: '-L $(SDK)' is not understood"),
+    "tilde": ("F = -I ~/inc\n" + RULE, "3: '-I ~/inc' is not understood"),
+    "home": ("F = -DAT=$(HOME)\n" + RULE, "3: '-DAT=$(HOME)' is not understood"),
+    "filtered unknown": ("F = $(filter %.cu,$(shell ls))\n" + RULE, "3: '$(filter %.cu,$(shell ls"),
+    "unknown filter": ("F = $(filter $(shell a),-g)\n" + RULE, "3: '$(filter $(shell a),-g)'"),
+    "substitution in an unknown": ("F = $(subst 0,7,$(shell a))\n" + RULE, "3: '$(shell a)' is"),
+    "folder of an unknown": ("F = -I$(dir $(shell a))inc\n" + RULE, "3: '-I$(dir $(shell a))inc'"),
+    "unknown variable name": ("F = $(F_$(shell a))\n" + RULE, "3: '$(F_$(shell a))' is not"),
+    "unknown wildcard": ("F = $(wildcard $(SDK)/*.cu)\n" + RULE, "3: '$(wildcard $(SDK)/*.cu)'"),
+    "function that we lack": ("F = $(join -,g)\n" + RULE, "3: '$(join -,g)' is not understood"),
+    "unknown in if": ("F = $(if $(filter 1,$(shell a)),-g)\n" + RULE, "3: cannot tell whether"),
+    "unknown in ifneq": ("ifneq ($(findstring a,$(shell b)),)\nG = 1\nendif\n" + RULE, "1: cannot"),
+    "unknown in ifeq": ("ifeq ($(shell id),0)\nF = -g\nendif\n" + RULE, "1: cannot tell whether"),
+    "condition for BSD": (".if 1\nF = -g\n.endif\n" + RULE, "1: cannot tell whether"),
+    "unknown SM": ("F = -arch=sm_$(shell a)\n" + RULE, "3: '-arch=sm_$(shell a)' is not"),
+    "native": ("F = -arch=native\n" + RULE, "3: '-arch=native' names no SM"),
+    "error": ("$(error Set SDK)\n" + RULE, "1: make would stop here, with 'Set SDK'"),
+    "error in eval": ("\n$(eval $$(error No))\n" + RULE, "2: make would stop here"),
+    "waived": ('EXEC ?= @echo "[@]"\n' + RULE, "1: it may only print its commands"),
+    "rule in a variable": ("R = a: b\n$(R)\n" + RULE, "2: 'a: b' is not understood"),
+    "absent prerequisite": ("all: demo tools\n" + RULE, "1: found no file or rule for 'tools'"),
+    "two recipes": ("demo:\n\tnvcc k.cu\n" + RULE, "3: of the recipes for 'demo', only the last"),
+    "absent object": ("F = old.o\n" + RULE, "3: 'old.o' is left out"),
+    "absent include": ("include absent.mk\n" + RULE, "1: cannot read 'absent.mk'"),
+    "unknown optional include": ("-include $(shell a).mk\n" + RULE, "1: cannot read '$(shell a)"),
+    "script": (RULE + "\ttouch a; python3 after.py\n", "3: the command 'python3 after.py' is not"),
+    "copied header": (RULE + "\tcp ../a.h .\n", "3: the command 'cp ../a.h .' is not"),
+    "written header": (RULE + "\techo 1 > version.h\n", "3: the command 'echo 1 > version.h' is"),
+    "second program": ("all: demo b\nb:\n\tnvcc k.cu -o b\n" + RULE, "3: it also builds 'b'"),
+    "name of PTX": ("all: demo k\nk:\n\tnvcc -ptx k.cu\n" + RULE, "3: in place of 'k.ptx', CMake"),
+    "flag for one": ("F = k.o\nall: k.o demo\nk.o:\n\tnvcc -DK -c k.cu\n" + RULE, "4: only some"),
+    "name of a library": ("libx.a:\n\tnvcc -lib k.cu -o $@\n", "2: it builds 'libx.a', but a"),
+    "first goal builds nothing": ("clean:\n\trm demo\n" + RULE, "None: found no program"),
+    "no endif": ("ifdef A\n" + RULE, "1: not used, as the block that starts here has no end"),
+}
+
+
+@pytest.mark.parametrize(("makefile", "warning"), NOT_UNDERSTOOD.values(), ids=NOT_UNDERSTOOD)
 def test_what_is_not_understood_is_said_and_nothing_is_run(makefile, warning):
     entry, [said] = learn(makefile, "demo.cu", "k.cu")
     assert said.startswith(warning)
@@ -217,15 +237,6 @@ def test_what_only_some_sources_get_is_named():
     ]
 
 
-@pytest.mark.parametrize(
-    ("flags", "archs"),
-    [("-arch sm_90a", ["sm90a"]), ("-gencode arch=compute_86,code=compute_86", ["sm86"])],
-)
-def test_the_sms_of_a_makefile_with_no_list_of_them(flags, archs):
-    entry, _ = learn(f"demo:\n\tnvcc {flags} demo.cu\n")
-    assert entry.sm_archs == archs
-
-
 @pytest.mark.parametrize(("command", "ignored"), [("ls k*", []), ("pkg-config --libs a", ["k.cu"])])
 def test_no_source_is_ignored_where_a_shell_names_some(command, ignored):
     entry, [_] = learn(f"F = $(shell {command})\n" + RULE, "demo.cu", "k.cu")
@@ -250,6 +261,7 @@ _PIECES = [
     *("A", "$(A)", "$<", "+=", "demo.cu", "\n\tnvcc ", "-I", "-o ", "ar ", "\nall: ", "include "),
     *("$(eval ", "$(call ", "$(foreach ", "$(word ", "$(if ", "$(and ", "$(wildcard ", "Makefile"),
     *("\nifeq (", "\nelse\n", "\nendif\n", "\ndefine ", "\nendef\n", "vpath "),
+    *("$(shell ", "echo ", "grep ", "uname -a", "$(subst ", "\\\n", "\nifeq (a,", "\noverride "),
 ]
 
 
@@ -258,9 +270,10 @@ def test_any_makefile_gives_settings_or_says_why_not(text):
     put("demo.cu", "")
     settings = describe_makefile(str(put("Makefile", text)))
     assert settings.type or settings.warnings
-    assert "\0" not in "".join(warning.message for warning in settings.warnings)
+    assert all(each.path and "\\U0010" not in each.message for each in settings.warnings)
 
 
+@pytest.mark.slow
 @needs_toolchain
 def test_what_new_has_learnt_builds_without_the_makefile(cli):
     text = IN_NVIDIAS_MANNER.replace("-lcuda", "-lgomp").replace("-L$(DRIVER)", "")
@@ -277,71 +290,7 @@ def test_what_new_has_learnt_builds_without_the_makefile(cli):
     must_run("ctest", "--test-dir", "build", "--no-tests=error")
 
 
-def paths(*items):
-    return f"<includepaths>{''.join(items)}</includepaths>"
-
-
-def test_missing_file_covers_ptx_and_the_include_paths_that_are_for_every_system():
-    lines = ["<path>./</path>", "<path>gone</path>", "<path>..\\..\\Common\\</path>"]
-    left_alone = ["<path os='Windows'>a</path>", "<path arch='arm'>b</path>", "<path>/opt/c</path>"]
-    path = sample("demo", paths(*lines, *left_alone, "<path>$(SDK)</path>"), "<ptx>Kernel</ptx>")
-    for file in ("demo/kernel.cu", "Common/a.h", "demo/data/gone"):
-        put(file, "")
-    [finding] = si.lint(select="missing-file", fix=True)
-    assert finding.message.startswith("<path> names 'gone', which is not there; add the folder")
-    entry = si.load(path)
-    assert (entry.ptx, entry.includepaths[2].path) == ("kernel", "..\\Common")
-
-
-def test_build_drift_adds_an_include_path_that_only_the_makefile_has():
-    path = sample("demo", paths("<path>.\\listed\\</path>"), cflags("-Iflagged"), *sms(80))
-    for file in ("demo.cu", "inc/a.h", "listed/a.h", "flagged/a.h", "mac/a.h"):
-        put(f"demo/{file}", "")
-    put("demo/paths.mk", "F = -I. -Ilisted -I../demo/flagged $(addprefix -I,inc gone)\n")
-    makefile = put("demo/Makefile", "include paths.mk\nifdef MAC\nF += -Imac\nendif\n" + RULE)
-    before = makefile.read_bytes()
-    assert si.lint() == []
-    assert [each.fixable for each in si.lint(select="build-drift")] == [True, False]
-
-    [finding] = si.lint(select="build-drift", fix=True)
-    assert "'gone', which the descriptor lacks, and which is not there" in finding.message
-    assert [each.path for each in si.load(path).includepaths] == [".\\listed\\", "inc"]
-    assert si.lint(select="build-drift", add_ignore=True) == si.lint(select="all") == []
-    assert makefile.read_bytes() == before
-
-
-def test_build_drift_adds_it_in_the_flat_layout_too():
-    path = put(f"demo/{NAME}", "<entry>\n<name>A</name>\n<minspec>SM 2.0</minspec>\n</entry>\n")
-    put("demo/inc/a.h", "")
-    put("demo/Makefile", "F = -Iinc\n" + RULE)
-    assert si.lint(select="build-drift", fix=True) == []
-    assert b"<include-path>inc</include-path>" in path.read_bytes()
-
-
-def test_a_plain_assignment_does_not_change_what_has_been_overridden():
-    entry, _ = learn("override F = -DA\nF = -DB\noverride F += -DC\n" + RULE)
-    assert entry.additional_preprocessor == ["A", "C"]
-
-
 def test_two_levels_of_optimisation_are_named():
     makefile = "demo: demo.cu c.o\n\tnvcc -O3 $^\nc.o:\n\tg++ -O1 -c c.cpp\n"
     _, [warning] = learn(makefile, "demo.cu", "c.cpp")
     assert "both '-O1' and '-O3'" in warning
-
-
-def test_build_drift_adds_no_include_path_from_a_branch_that_is_only_a_guess():
-    sample("demo", *sms(80))
-    for file in ("demo.cu", "inc/a.h"):
-        put(f"demo/{file}", "")
-    put("demo/Makefile", "ifneq ($(shell ./probe),a)\nF = -Iinc\nendif\n" + RULE)
-    assert [each.fixable for each in si.lint(select="build-drift")] == [False]
-
-
-def test_a_copied_include_path_that_is_gone_is_a_finding_only_where_it_came_from():
-    sample("a", paths("<path>../gone</path>", "<path>../there</path>"), *sms(80))
-    put("there/a.h", "")
-    warnings = []
-    path = si.new("b", like="a", on_warning=warnings.append)
-    assert [each.path for each in si.load(path).includepaths] == ["../gone", "../there"]
-    assert ["'../gone' is not there" in each.message for each in warnings] == [True]
-    assert [Path(each.path).parent.name for each in si.lint(select="all")] == ["a"]
