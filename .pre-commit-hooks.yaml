@@ -24,6 +24,8 @@
   description: Keep the CMakeLists.txt that samplesinfo generates current.
   entry: samplesinfo cmake
   language: python
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"
   # A source that is deleted changes the file too, and no pattern sees that.
   always_run: true
   pass_filenames: false

@@ -12,14 +12,16 @@ from samplesinfo.errors import Notice, SamplesInfoError
 from samplesinfo.storage import store
 from samplesinfo.tools.cmake import reading
 from samplesinfo.tools.cmake.call import Call
+from samplesinfo.tools.cmake.clone import Clone
 from samplesinfo.tools.cmake.reading import FILE_NAME, Choice
 from samplesinfo.tools.cmake.writing import calls_for, project_text
+from samplesinfo.tree.git import repository_of
 from samplesinfo.tree.jobs import Mode, patch_for
 from samplesinfo.tree.names import GENERATED_MARK
+from samplesinfo.tree.query import find
 from samplesinfo.tree.sample import undescribed_folders
 from samplesinfo.tree.search import Tree
-
-_MOST_SHOWN = 3
+from samplesinfo.tree.sources import relative_path
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -45,7 +47,6 @@ def run(arguments: Namespace, console: Console) -> Exit:
         if recorded and recorded != Choice([os.curdir], {}):
             console.note(printable(f"Keeping the paths and filters of {path}: {choice}"))
         arguments = _with_choice(arguments, choice, path)
-    _report_undescribed(choice.paths, console)
     calls = _chosen_calls(arguments, folder, console)
     if not calls:
         if not console.errors:
@@ -71,8 +72,24 @@ def run(arguments: Namespace, console: Console) -> Exit:
 
 
 def _chosen_calls(arguments: Namespace, folder: str, console: Console) -> list[Call]:
-    """Return the calls for the chosen samples, and report what those leave out."""
-    calls = calls_for(ChosenSamples(arguments, console), folder)
+    """Return the calls for the chosen samples, and warn of all that those leave out."""
+    paths, here = flags.paths_of(arguments), os.path.realpath(os.curdir)
+    for path in undescribed_folders(paths):
+        cause = "left out for having sources and a Makefile but no descriptor"
+        console.warning(Notice(f"{cause}; 'samplesinfo new FOLDER' adds one", path))
+
+    # pre-commit sets this for its hooks. It hides unstaged changes from them, but not new files.
+    committed = repository_of(here) if os.environ.get("PRE_COMMIT") else None
+    clone = Clone(committed)
+    if committed:
+        found = map(str, find(*paths, on_error=console.error))
+        arguments.paths = [path for path in found if clone.takes(here, path, is_named=True)]
+        if not arguments.paths:
+            raise SamplesInfoError("git tracks no descriptor of this project; 'git add' one")
+
+    calls = calls_for(ChosenSamples(arguments, console), folder, clone)
+    for path, reason in clone.left_out.items():
+        console.warning(Notice(f"left out, as {reason}", relative_path(path, here)))
     for call in calls:
         for warning in call.warnings + call.absent_folders:
             console.warning(Notice(warning, call.path))
@@ -89,11 +106,9 @@ def _report_other_samples(text: str, calls: list[Call], path: str, console: Cons
     """Name the samples that a file with no record of its choice gains and loses."""
     old = {sample.folder for sample in reading.described_samples(text)}
     new = {call.folder for call in calls}
-    for change, folders in (("gains", new - old), ("loses", old - new)):
-        if folders:
-            effect = f"it {change} {_some_of(sorted(folders), console)}"
-            advice = "if it had any, give them once more"
-            console.warning(Notice(f"it records no paths or filters, so {effect}; {advice}", path))
+    cause = f"{path} records no paths or filters; if it had any, give them once more"
+    for folder in sorted(old ^ new):
+        console.warning(Notice(f"{'added' if folder in new else 'dropped'}, as {cause}", folder))
 
 
 def _with_choice(arguments: Namespace, choice: Choice, path: str) -> Namespace:
@@ -102,21 +117,6 @@ def _with_choice(arguments: Namespace, choice: Choice, path: str) -> Namespace:
     if filters_in(chosen) != choice.filters:
         raise reading.damaged_record(path)
     return chosen
-
-
-def _report_undescribed(paths: list[str], console: Console) -> None:
-    folders = list(undescribed_folders(paths))
-    if not folders:
-        return
-    subject = f"{count(len(folders), 'folder')} with sources and a Makefile but no descriptor"
-    advice = "'samplesinfo new FOLDER' adds one"
-    console.warning(f"left out {subject}: {_some_of(folders, console)}; {advice}")
-
-
-def _some_of(folders: list[str], console: Console) -> str:
-    shown = folders if console.is_verbose else folders[:_MOST_SHOWN]
-    rest = f" and {len(folders) - len(shown)} more (-v names all)" if shown != folders else ""
-    return ", ".join(shown) + rest
 
 
 def _file_at(output: str) -> str:

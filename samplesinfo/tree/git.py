@@ -52,13 +52,25 @@ def ignored_paths(repository: str, folder: str) -> set[str]:
     """Return the untracked paths in `folder` that git ignores. A folder stands for its content."""
     listing = ["--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--directory"]
     try:
-        names = _ask(repository, *listing, "--exclude-standard", "--", folder).split("\0")
+        return _paths_in(_ask(repository, *listing, "--exclude-standard", "--", folder), repository)
     except SamplesInfoError:
         if folder == repository:
             raise
         # git 2.39 fails for a folder that is two or more levels inside an ignored one.
         return ignored_paths(repository, repository)
-    return {os.path.normpath(os.path.join(repository, name)) for name in names if name}
+
+
+def untracked_paths(repository: str) -> set[str]:
+    """Return the paths that are not in the index. A folder stands for its content."""
+    # For `git commit PATH`, a hook is given an index that has only what is being committed.
+    is_the_hooks = repository == repository_of(os.path.realpath(os.curdir))
+    index = os.environ.get("GIT_INDEX_FILE") if is_the_hooks else None
+    output = run(repository, "ls-files", "-z", "--others", "--directory", index=index)
+    return _paths_in(os.fsdecode(output), repository)
+
+
+def _paths_in(listing: str, repository: str) -> set[str]:
+    return {os.path.normpath(os.path.join(repository, n)) for n in listing.split("\0") if n}
 
 
 def matches_ignore_rule(repository: str, folder: str) -> bool:
@@ -72,15 +84,14 @@ def is_ignored(path: str) -> bool:
     return bool(repository and _ask(repository, "check-ignore", "--", path))
 
 
-def run(repository: str, *arguments: str, stdin: bytes = b"") -> bytes:
+def run(repository: str, *arguments: str, stdin: bytes = b"", index: str | None = None) -> bytes:
     """Run git in the repository, and return its output. Raises SamplesInfoError if it fails."""
     # core.fsmonitor can name a program, and a repository's own settings must not get to run one.
     command = ["git", "-C", repository, "-c", "core.fsmonitor=false", *arguments]
     inherited = {key: value for key, value in os.environ.items() if key not in _VARIABLES_TO_DROP}
+    variables = inherited | _NEVER_FETCH | ({"GIT_INDEX_FILE": index} if index else {})
     try:
-        done = subprocess.run(
-            command, env=inherited | _NEVER_FETCH, input=stdin, capture_output=True
-        )
+        done = subprocess.run(command, env=variables, input=stdin, capture_output=True)
     except OSError as error:
         raise SamplesInfoError(f"git cannot be run ({error.strerror})", repository) from None
     if done.returncode in (0, 1):  # With 1, git answers "no".

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.helpers import FIXTURES, NAME, ROOT, must_run, put, sample, sms, xml
+from tests.support.toolchain import HAS_TOOLCHAIN, configure, program
 
 pytestmark = [
     pytest.mark.slow,
@@ -127,6 +128,34 @@ def test_the_lint_hooks_stop_a_commit_with_a_fault(use_hooks):
     makefile.write_text("SMS ?= 90\n")
     must_run(*GIT, "mv", "good/a.cu", "good/b.cu")
     assert "missing-file" in commit().stderr
+
+
+def test_what_the_cmake_hook_commits_can_be_configured_from_a_clone(use_hooks, cli, monkeypatch):
+    def commit(*paths):
+        command = [*GIT, "commit", "-m", "change", *paths]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    use_hooks({"id": "samplesinfo-cmake"})
+    program("a")
+    must_run(*GIT, "add", ".")
+    put("a/draft.cu", "")
+    program("untracked")
+    cli("cmake")
+    must_run(*GIT, "add", "CMakeLists.txt")
+    assert "a/draft.cu: left out, as git does not track it" in commit().stderr
+    passed = commit("--all")
+    assert passed.returncode == 0
+    assert passed.stderr.count("samplesinfo cmake") == 1, "it does not run again for the message"
+
+    # A commit of named paths leaves out the rest of what is staged.
+    must_run(*GIT, "add", "a/draft.cu", put("notes.txt", ""))
+    assert commit("notes.txt").returncode == 0
+
+    must_run(*GIT, "clone", ".", "clone")
+    monkeypatch.chdir("clone")
+    assert cli("cmake --check").status == 0
+    if HAS_TOOLCHAIN:
+        assert "Samples: 1 to build, 0 skipped" in configure()
 
 
 @pytest.mark.parametrize("end", ["lowest", "highest"])

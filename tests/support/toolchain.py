@@ -20,10 +20,8 @@ from tests.support.helpers import (
 )
 
 needs_cmake = pytest.mark.skipif(not shutil.which("cmake"), reason="cmake is absent")
-needs_toolchain = pytest.mark.skipif(
-    sys.platform != "linux" or not all(map(shutil.which, ["cmake", "nvcc", "cc", "ar"])),
-    reason="needs Linux with cmake and nvcc",
-)
+HAS_TOOLCHAIN = sys.platform == "linux" and all(map(shutil.which, ["cmake", "nvcc", "cc", "ar"]))
+needs_toolchain = pytest.mark.skipif(not HAS_TOOLCHAIN, reason="needs Linux with cmake and nvcc")
 
 EMPTY_PROGRAM = "int main() { return 0; }\n"
 

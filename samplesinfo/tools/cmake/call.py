@@ -11,6 +11,7 @@ from samplesinfo.codec import layout_of_entry
 from samplesinfo.errors import quoted
 from samplesinfo.model import Entry, SearchPath
 from samplesinfo.text import unique
+from samplesinfo.tools.cmake.clone import Clone
 from samplesinfo.tools.cmake.compile_options import RUNTIMES, Flags
 from samplesinfo.tools.cmake.needs import Needs
 from samplesinfo.tools.cmake.quoting import KEYWORDS, Arguments, call_text, safe_name, value
@@ -29,7 +30,7 @@ class Call:
     later: `target`, `shares_its_name`, and which of `libraries` are `siblings`.
     """
 
-    def __init__(self, path: str, entry: Entry, base: str) -> None:
+    def __init__(self, path: str, entry: Entry, base: str, clone: Clone) -> None:
         self.path = path
         self.warnings: list[str] = []
         self.absent_folders: list[str] = []
@@ -48,20 +49,17 @@ class Call:
         self._flags.add(entry.cflags)
         self._needs = Needs(entry.required_dependencies)
         self.libraries = self._libraries(entry)
-        self._to_compile = self._for_gpus(entry) | self._for_sources(entry) | self._for_flags(entry)
-        self._to_link = self._for_linking(entry)
-        self._to_test = self._for_tests(entry)
+        sources = SourcePlan(entry, self._real_folder, clone)
+        self.warnings += sources.warnings
+        if self.is_library and any(source.startswith("src/") for source in sources.own):
+            self._flags.include_paths.append("src")  # For the samples that link it.
+        self._arguments = self._own_arguments(entry, sources)
         self._warn_of_the_rest(entry)
 
     def arguments(self) -> Arguments:
         # A library that shares its name is named after its target, to stay in the one lib folder.
         keeps_name = self.target != self.program and not (self.is_library and self.shares_its_name)
-        return {
-            **self._to_compile,
-            **self._to_link,
-            "LIBRARIES": self.libraries,
-            "SIBLINGS": self.siblings,
-            **self._to_test,
+        return self._arguments | {
             "PROGRAM": [value(self.program)] if keeps_name else [],
             "SUBFOLDER": [self.target] if keeps_name and self.shares_its_name else [],
         }
@@ -71,9 +69,12 @@ class Call:
         comments = map(_comment, [self._title, *notes])
         return "\n".join([*comments, call_text(self.target, self.arguments())]) + "\n"
 
-    def _for_gpus(self, entry: Entry) -> Arguments:
+    def _own_arguments(self, entry: Entry, sources: SourcePlan) -> Arguments:
+        """Return all but those that depend on the target's name, in the order of the call."""
+        flags, needs = self._flags, self._needs
         policy = entry.supported_sm_architectures.as_policy()
         systems = (_limits(env.platform, env.arch) for env in entry.supported_envs.env)
+        tests = [] if self.is_library else filter(None, map(split_words, entry.qatests))
         return {
             "FOLDER": [value(self.folder)],
             "SMS": _codes(entry.sm_archs),
@@ -82,25 +83,12 @@ class Call:
             "ONLY": _codes(policy.include),
             "FALLBACK_PTX": bool(entry.fallback_min_ptx),
             "SYSTEMS": _unique("@".join(limits) for limits in systems),
-        }
-
-    def _for_sources(self, entry: Entry) -> Arguments:
-        sources = SourcePlan(entry, self._real_folder)
-        self.warnings += sources.warnings
-        if self.is_library and any(source.startswith("src/") for source in sources.own):
-            self._flags.include_paths.append("src")  # For the samples that link it.
-        return {
             "TYPE": [str(entry.type)] if self.is_library else [],
             "SKIP": [value(sources.obstacle)] if sources.obstacle else [],
             "SOURCES": _values(sources.own),
             "ODD_ENDINGS": not all(source.endswith(SOURCE_ENDINGS) for source in sources.own),
             "STATIC": [f"{value(source)}@{name}" for source, name in sources.static.items()],
             "PTX": [sources.ptx] if sources.ptx else [],
-        }
-
-    def _for_flags(self, entry: Entry) -> Arguments:
-        flags = self._flags
-        return {
             "SEPARABLE": entry.devicecompilation == "separate" or flags.is_separable,
             "LTO": flags.has_lto,
             "ALL_CUDA": flags.is_all_cuda,
@@ -110,25 +98,16 @@ class Call:
             "HOST_FLAGS": _values(flags.host),
             "INCLUDE_PATHS": self._paths("includepaths", entry.includepaths, flags.include_paths),
             "SYSTEM_INCLUDE_PATHS": self._paths("includepaths", [], flags.system_include_paths),
-            "HEADERS": _unique(self._needs.headers),
-        }
-
-    def _for_linking(self, entry: Entry) -> Arguments:
-        flags = self._flags
-        return {
+            "HEADERS": _unique(needs.headers),
             "DEVICE_LINK": flags.needs_device_link,
             "DEVICE_LINK_FLAGS": _values(flags.device_link),
             "LINK_FLAGS": _values(flags.link),
             "RUNTIME": [flags.runtime] if flags.runtime else [],
-            "PACKAGES": _unique(self._needs.packages),
+            "PACKAGES": _unique(needs.packages),
             "LIBRARY_PATHS": self._paths("librarypaths", entry.librarypaths, flags.library_paths),
-        }
-
-    def _for_tests(self, entry: Entry) -> Arguments:
-        tests = [] if self.is_library else filter(None, map(split_words, entry.qatests))
-        display = ["display"] if self._needs.has_display else []
-        return {
-            "LABELS": _values([*entry.required_dependencies, *display]),
+            "LIBRARIES": self.libraries,  # `arrange` moves some from this list to the next.
+            "SIBLINGS": self.siblings,
+            "LABELS": _values([*entry.required_dependencies, *needs.labels]),
             "TESTS": [" ".join(value(w).replace(" ", "%20") for w in words) for words in tests],
         }
 

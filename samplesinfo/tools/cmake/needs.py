@@ -45,7 +45,7 @@ class Needs:
         self.headers = [item for item in files if item.partition("@")[0].endswith(".h")]
         self.libraries = [item for item in files if not item.partition("@")[0].endswith(".h")]
         self.packages = [_CMAKE_PACKAGES[key] for key in keys if key in _CMAKE_PACKAGES]
-        self.has_display = not _OPEN_A_WINDOW.isdisjoint(keys)
+        self.labels = ["display"] if _OPEN_A_WINDOW.intersection(keys) else []
         self.unknown = [each for each in dependencies if not _is_known(each.upper())]
 
 

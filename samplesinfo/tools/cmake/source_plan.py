@@ -7,9 +7,10 @@ from fnmatch import fnmatchcase
 from samplesinfo.errors import quoted
 from samplesinfo.model import Entry
 from samplesinfo.text import unique
+from samplesinfo.tools.cmake.clone import Clone
 from samplesinfo.tools.cmake.quoting import argument, safe_name, value
 from samplesinfo.tree.patterns import has_wildcard
-from samplesinfo.tree.sources import main_file, portable, programs_among, sources_in
+from samplesinfo.tree.sources import SOURCE_ENDINGS, main_file, portable, programs_among, sources_in
 
 LIBRARY_TYPES = ("dll", "lib")
 
@@ -24,9 +25,10 @@ class SourcePlan:
         obstacle: Why the sample cannot be built, if it cannot.
     """
 
-    def __init__(self, entry: Entry, folder: str) -> None:
+    def __init__(self, entry: Entry, folder: str, clone: Clone) -> None:
         self._entry = entry
         self._folder = folder
+        self._clone = clone
         self.warnings: list[str] = []
         self.own = self._all_sources()
         self.ptx = self._take_ptx()
@@ -42,7 +44,12 @@ class SourcePlan:
         entry = self._entry
         ignored = set(map(portable, entry.sources.ignore))
         wildcards = list(filter(has_wildcard, ignored))
-        found = sources_in(self._folder)
+        named = _named_sources(entry)
+        found = [
+            source
+            for source in sources_in(self._folder)
+            if self._clone.takes(self._folder, source, is_named=source in named)
+        ]
         if not found and entry.primary_file and self._exists(portable(entry.primary_file)):
             found = [portable(entry.primary_file)]
         extra = map(portable, entry.sources.extracompilation)
@@ -69,9 +76,9 @@ class SourcePlan:
 
     def _take_static(self) -> dict[str, str]:
         static = {}
-        by_stem = {posixpath.splitext(source)[0]: source for source in reversed(self.own)}
+        by_stem = {_stem(source): source for source in reversed(self.own)}
         for library in self._entry.compilations:
-            stem = posixpath.splitext(portable(library.src or ""))[0]
+            stem = _stem(library.src)
             if source := by_stem.get(stem) or by_stem.get(f"src/{stem}"):
                 file_name = posixpath.basename(portable(library.target or stem))
                 static[source] = safe_name(posixpath.splitext(file_name)[0])
@@ -102,4 +109,18 @@ class SourcePlan:
         return None if self.own else "it has no source file"
 
     def _exists(self, source: str) -> bool:
-        return os.path.isfile(os.path.join(self._folder, source))
+        is_file = os.path.isfile(os.path.join(self._folder, source))
+        return is_file and self._clone.takes(self._folder, source, is_named=True)
+
+
+def _named_sources(entry: Entry) -> set[str]:
+    """Return each path that a source may have if the descriptor asks for it."""
+    stems = [_stem(library.src) for library in entry.compilations]
+    names = [stem + ending for stem in stems for ending in SOURCE_ENDINGS]
+    names += [portable(entry.primary_file or ""), f"{_stem(entry.ptx)}.cu"]
+    in_src = (f"src/{name}" for name in names)
+    return {*names, *in_src, *map(portable, entry.sources.extracompilation)}
+
+
+def _stem(path: str | None) -> str:
+    return posixpath.splitext(portable(path or ""))[0]

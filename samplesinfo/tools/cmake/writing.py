@@ -7,6 +7,7 @@ from importlib.resources import files
 
 from samplesinfo.model import Entry
 from samplesinfo.tools.cmake.call import Call
+from samplesinfo.tools.cmake.clone import Clone
 from samplesinfo.tools.cmake.reading import Choice
 from samplesinfo.tools.cmake.targets import arrange
 from samplesinfo.tree.names import GENERATED_MARK
@@ -39,17 +40,18 @@ def cmake_lists(
     sample. Raises SamplesInfoError for a file that cannot be loaded, or if there is none at all,
     unless `on_error` takes the error.
     """
-    samples = search(*paths, where=where, on_error=on_error)
-    calls = calls_for(((os.fspath(path), entry) for path, entry in samples), os.fspath(folder))
+    calls = calls_for(search(*paths, where=where, on_error=on_error), folder, Clone())
     chosen = [os.path.dirname(call.path) for call in calls] if where else paths
     choice = Choice([os.fspath(path) for path in chosen], {})
     return project_text(calls, choice, os.fspath(folder))
 
 
-def calls_for(samples: Iterable[tuple[str, Entry]], folder: str) -> list[Call]:
+def calls_for(
+    samples: Iterable[tuple[StrPath, Entry]], folder: StrPath, clone: Clone
+) -> list[Call]:
     """Return the calls of a CMakeLists.txt in `folder`, given each descriptor's path and entry."""
     base = os.path.realpath(folder)
-    return arrange([Call(path, entry, base) for path, entry in samples])
+    return arrange([Call(os.fspath(path), entry, base, clone) for path, entry in samples])
 
 
 def project_text(calls: list[Call], choice: Choice, folder: str) -> str:

@@ -51,7 +51,7 @@ def test_every_field_is_honoured(projects):
         "absentLibrary: not installed: the library no-such-library",
         "elsewhere: it is only for qnx on arm",
     ]
-    assert "Samples: 6 built, 2 skipped" in log
+    assert "Samples: 6 to build, 2 skipped" in log
     assert outputs_for("everyField/main.cu") == ["sm_80", "sm_90", "sm_90a", "compute_90"]
     assert outputs_for("limited/main.cu")[:2] == ["compute_86", "sm_86"]
     assert "sm_90" not in outputs_for("limited/main.cu")

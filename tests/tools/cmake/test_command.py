@@ -91,7 +91,8 @@ def test_a_damaged_record_is_an_error_until_paths_are_given(record, tree, cli):
 def test_a_file_of_release_0_2_is_recognised_and_regenerated(tree, cli):
     put("set/CMakeLists.txt", FILE_OF_0_2)
     assert "now has other SMs" in si.lint(select="build-drift")[0].message
-    assert "records no paths or filters, so it gains b;" in cli("cmake --output set").err
+    warning = f"b: added, as {Path('set/CMakeLists.txt')} records no paths or filters"
+    assert warning in cli("cmake --output set").err
     assert folders_in("set/CMakeLists.txt") == ["a", "b"]
 
 
@@ -100,7 +101,7 @@ def test_a_file_of_release_0_2_gets_a_warning_only_if_its_samples_change(cli):
     put("CMakeLists.txt", FILE_OF_0_2)
     assert "warning" not in cli("cmake").err
     put("CMakeLists.txt", FILE_OF_0_2 + "cuda_sample(far\n  FOLDER ../far)\n")
-    assert "so it loses ../far;" in cli("cmake").err
+    assert "../far: dropped, as" in cli("cmake").err
 
 
 def test_folders_without_a_descriptor_are_counted(cli):
@@ -110,11 +111,8 @@ def test_folders_without_a_descriptor_are_counted(cli):
     put("Makefile", "all: a b\n")
     assert "'samplesinfo new FOLDER'" in cli("cmake").err
     program("described")
-    assert (
-        "4 folders with sources and a Makefile but no descriptor: a, b, c and 1 more"
-        in cli("cmake").err
-    )
-    assert "a, b, c, d;" in cli("cmake -v").err
+    assert "a, b, c and 1 more (-v lists all 4): left out for having sources" in cli("cmake").err
+    assert re.findall(r"(\w+): left out for", cli("cmake -v").err) == ["a", "b", "c", "d"]
 
 
 def test_the_file_has_only_the_code_that_its_samples_need():

@@ -73,7 +73,7 @@ def test_nothing_of_the_parents_changes(parent):
     commands = []
     for _ in range(2):
         log = configure("-DCMAKE_BUILD_TYPE=Release", detect_compilers=True)
-        assert "Samples: 1 built, 0 skipped" in log
+        assert "Samples: 1 to build, 0 skipped" in log
         commands.append((command_for("own.cu"), command_for("a/main.cu")))
     assert commands[0] == commands[1]
     assert outputs_for("a/main.cu") == OWN_SMS != outputs_for("own.cu")
@@ -146,7 +146,7 @@ def test_what_is_missing_fails_the_configure_step_or_is_counted(cli):
     program("d", "<sources><extracompilation>never.cpp</extracompilation></sources>")
     program("e", "<required_dependencies><dependency>MPI</dependency></required_dependencies>")
     assert "will be skipped, as its source 'never.cpp' is not there" in cli("cmake").err
-    assert "Samples: 2 built, 3 skipped" in configure("-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON")
+    assert "Samples: 2 to build, 3 skipped" in configure("-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON")
     assert "b needs the library no-such" in failure_to_configure("-DSAMPLES_REQUIRE_PACKAGES=ON")
 
     os.remove("a/main.cu")

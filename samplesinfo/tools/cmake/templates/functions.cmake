@@ -497,7 +497,7 @@ endfunction()
 function(_samples_summary)
   list(LENGTH SAMPLES_BUILT built)
   list(LENGTH SAMPLES_SKIPPED skipped)
-  message(STATUS "Samples: ${built} built, ${skipped} skipped")
+  message(STATUS "Samples: ${built} to build, ${skipped} skipped")
 endfunction()
 
 _samples_ask_compiler()
