@@ -121,6 +121,7 @@ RUNNERS = {
 @pytest.mark.parametrize("page", [p for p in PAGES if p.name != "rules.md"], ids=lambda p: p.name)
 def test_the_examples_run(page, samples, monkeypatch):
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Each line starts Python.
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "samplesinfo")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "samplesinfo@example.invalid")
