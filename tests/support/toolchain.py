@@ -37,29 +37,33 @@ def cflags(text):
 
 @cache
 def _detected_compilers():
-    """Return the files in which CMake keeps what it knows of the compilers, by their paths."""
+    """Return what CMake stores of the compilers: its files by their paths, and its cache lines."""
     lines = ["cmake_minimum_required(VERSION 3.20)", "project(probe C CXX CUDA)"]
     with TemporaryDirectory(prefix="probe") as folder:
         put(f"{folder}/CMakeLists.txt", "\n".join([*lines, "find_package(CUDAToolkit)"]))
         must_run("cmake", "-S", folder, "-B", folder)
-        paths = Path(folder).glob("CMakeFiles/[0-9]*/*.cmake")
+        paths = Path(folder).glob("CMakeFiles/[0-9]*/CMake*Compiler.cmake")
         files = {path.relative_to(folder): path.read_text() for path in paths}
         entries = re.findall(r"^\w.*\n", Path(folder, "CMakeCache.txt").read_text(), re.MULTILINE)
     is_the_probes_own = re.compile("probe|CUDA_ARCHITECTURES|GENERATOR|MAKE_PROGRAM").search
-    return files | {"CMakeCache.txt": "".join(filterfalse(is_the_probes_own, entries))}
+    return files, list(filterfalse(is_the_probes_own, entries))
 
 
-def skip_compiler_detection(folder="build"):
+def skip_compiler_detection(folder="build", detect_cuda=False):
     """Give a new build folder the result of that step, which takes most of a first configure."""
-    if not Path(folder, "CMakeCache.txt").exists():
-        for path, text in _detected_compilers().items():
-            put(Path(folder, path), text)
+    cache_file = Path(folder, "CMakeCache.txt")
+    if cache_file.exists():
+        return
+    files, entries = _detected_compilers()
+    for path, text in files.items():
+        if not (detect_cuda and "CUDA" in path.name):
+            put(folder / path, text)
+    put(cache_file, "".join(line for line in entries if not (detect_cuda and "CUDA" in line)))
 
 
-def configure(*options, detect_compilers=False):
-    """Return CMake's output. Detection is for tests of the choice of compiler and default SM."""
-    if not detect_compilers:
-        skip_compiler_detection()
+def configure(*options, detect_cuda=False):
+    """Return CMake's output. `detect_cuda` is for tests of how nvcc and the SMs are chosen."""
+    skip_compiler_detection(detect_cuda=detect_cuda)
     return must_run("cmake", "-B", "build", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *options)
 
 

@@ -75,7 +75,7 @@ def test_every_field_is_honoured(projects):
 
 
 def test_chosen_architectures_apply_within_each_policy(projects):
-    log = configure("-DCMAKE_CUDA_ARCHITECTURES=20;90-real", detect_compilers=True)
+    log = configure("-DCMAKE_CUDA_ARCHITECTURES=20;90-real", detect_cuda=True)
     assert outputs_for("everyField/main.cu") == ["sm_90"]
     assert "Skipping limited: its policy admits none" in log
     configure("-DCMAKE_CUDA_ARCHITECTURES=")

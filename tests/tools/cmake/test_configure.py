@@ -45,7 +45,7 @@ def test_cmakes_default_is_no_choice_but_the_same_sm_is_when_it_is_asked_for(par
     start = ["project(p CXX CUDA)", "add_executable(own own.cu)"]
     parent(*start, "add_subdirectory(s)")
     for _ in range(2):
-        configure(detect_compilers=True)
+        configure(detect_cuda=True)
         assert outputs_for("a/main.cu") == OWN_SMS
     default = outputs_for("own.cu")
     number = default[0].partition("_")[2]
@@ -72,7 +72,7 @@ def test_nothing_of_the_parents_changes(parent):
     )
     commands = []
     for _ in range(2):
-        log = configure("-DCMAKE_BUILD_TYPE=Release", detect_compilers=True)
+        log = configure("-DCMAKE_BUILD_TYPE=Release", detect_cuda=True)
         assert "Samples: 1 to build, 0 skipped" in log
         commands.append((command_for("own.cu"), command_for("a/main.cu")))
     assert commands[0] == commands[1]
@@ -94,7 +94,7 @@ def test_the_environment_chooses_the_compiler_and_sms_of_the_first_configure(cli
     with monkeypatch.context() as first:
         first.setenv("CUDA_PATH", str(nvcc.parent.parent))
         first.setenv("CUDAARCHS", "86-real")
-        configure(detect_compilers=True)
+        configure(detect_cuda=True)
     configure()
     assert command_for("main.cu").startswith(str(nvcc))
     assert outputs_for("main.cu") == ["sm_86"]
@@ -104,9 +104,7 @@ def test_a_toolchain_file_chooses_the_sms(cli):
     program("a", *sms(80))
     cli("cmake")
     text = "if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)\nset(CMAKE_CUDA_ARCHITECTURES 87)\nendif()\n"
-    configure(
-        f"-DCMAKE_TOOLCHAIN_FILE={put('jetson.cmake', text).resolve()}", detect_compilers=True
-    )
+    configure(f"-DCMAKE_TOOLCHAIN_FILE={put('jetson.cmake', text).resolve()}", detect_cuda=True)
     assert outputs_for("main.cu") == ["compute_87", "sm_87"]
 
 
