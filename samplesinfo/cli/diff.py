@@ -27,7 +27,6 @@ _WIDTH = 64
 """How many characters of values a row shows."""
 _CONTEXT = 12
 """How much of a long value is shown before the place where it differs."""
-_OF_A_SAMPLE = "(sample)"
 
 
 class _Row(NamedTuple):
@@ -52,16 +51,18 @@ def add_flags(parser: ArgumentParser) -> None:
 def run(arguments: Namespace, console: Console) -> Exit:
     selection = selection_of(arguments)
     old, new = ends_of(arguments.old) if arguments.new is None else (arguments.old, arguments.new)
-    sides = Sides(old, new, console.error, flags.reporter_of_left_out(arguments, console))
-    if not sides.old and not sides.new:
+    sides = Sides(old, new, flags.reporter_of_left_out(arguments, console))
+    comparison = Comparison(sides, selection)
+    for error in comparison.errors:
+        console.error(error)
+    rows = list(_rows(comparison, in_full=arguments.verbose))
+    if not (sides.old.descriptors or sides.new.descriptors or rows):
         raise SamplesInfoError(f"no {DESCRIPTOR} found in {old} or {new}; name folders of samples")
     if arguments.new is None and sides.is_old_part_of_new():
         console.warning(
             f"this compares {old} with the folder around it; "
             f"for its changes since the last commit, run 'samplesinfo diff HEAD {old}'"
         )
-    comparison = Comparison(sides, selection, console.error)
-    rows = list(_rows(comparison, in_full=arguments.verbose))
 
     if arguments.output_format == "json":
         console.write(json.dumps(_json_object(comparison), indent=2).encode() + b"\n")
@@ -78,13 +79,15 @@ def run(arguments: Namespace, console: Console) -> Exit:
 
 
 def _rows(comparison: Comparison, *, in_full: bool) -> Iterator[_Row]:
+    for error in comparison.errors:
+        yield _Row("(unreadable)", str(error), [])
+    for folder in comparison.submodules:
+        yield _Row("(submodule)", f"{folder} has changed; its samples are not compared", [])
     moves: dict[str, list[ComparedSample]] = {}
     for sample, origin in comparison.moved.items():
         moves.setdefault(_move(origin, sample.folder), []).append(sample)
     of_samples = {"added": comparison.added, "removed": comparison.removed, **moves}
-    yield from (
-        _Row(_OF_A_SAMPLE, text, samples) for text, samples in of_samples.items() if samples
-    )
+    yield from (_Row("(sample)", text, samples) for text, samples in of_samples.items() if samples)
 
     # What has happened to the same field of the same samples is said in one row.
     alike: dict[tuple[str, ChangeKind, tuple[ComparedSample, ...]], list[FieldChange]] = {}
@@ -156,6 +159,8 @@ def _json_object(comparison: Comparison) -> dict[str, Any]:
             for change, samples in comparison.changes
         ],
         "same_values": listed(comparison.same_values),
+        "submodules": comparison.submodules,
+        "unreadable": [{"path": each.path, "cause": each.message} for each in comparison.errors],
     }
 
 

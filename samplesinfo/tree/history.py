@@ -8,6 +8,8 @@ from typing import NamedTuple
 from samplesinfo.errors import MAX_BYTES, SamplesInfoError
 from samplesinfo.tree import git
 
+LINK, SUBMODULE = "120000", "160000"
+"""The modes that git gives these."""
 _CONVERTING = (b"true", b"input")
 """The values of core.autocrlf that change line ends."""
 
@@ -72,6 +74,16 @@ def unmerged_files(repository: str) -> dict[str, list[Blob | None]]:
     for (mode, blob_id, stage), path in _rows(repository, "ls-files", "--unmerged", "-z"):
         files.setdefault(path, [None] * 3)[int(stage) - 1] = Blob(mode, blob_id)
     return files
+
+
+def submodule_commits(repository: str) -> dict[str, str]:
+    """Return the commit that each submodule has checked out, or else the one in the index."""
+    rows = _rows(repository, "ls-files", "--stage", "-z")
+    commits = {path: commit for (mode, commit, _), path in rows if mode == SUBMODULE}
+    for path in commits:
+        if git.is_repository(folder := os.path.join(repository, path)):
+            commits[path] = git.run(folder, "rev-parse", "HEAD").decode().strip()
+    return commits
 
 
 def with_converted_line_ends(repository: str) -> set[str]:

@@ -1,7 +1,9 @@
 """`diff`, in the library and as a command."""
 
+import contextlib
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -104,8 +106,50 @@ def test_a_bad_file_is_named_and_the_rest_go_on(diff):
     sample("old/a"), sample("old/b"), sample("new/b", *sms(90))
     put(f"new/a/{NAME}", "<entry>")
     run = diff("old new")
-    assert (run.status, rows(run)) == (2, [["sm_archs", "added sm90", "b"]])
+    assert (run.status, rows(run)[1:]) == (2, [["sm_archs", "added sm90", "b"]])
     assert os.path.join("new", "a", NAME) in run.err
+
+
+@pytest.mark.parametrize("output_format", ["text", "markdown", "json"])
+def test_a_bad_file_is_in_the_report_itself(cli, output_format):
+    sample("old/a"), put(f"new/a/{NAME}", "<entry>")
+    run = cli(f"diff old new --output-format {output_format}")
+    assert run.status == 2
+    assert re.search(rf"(?s)unreadable.*new\W+a\W+{NAME}.*malformed", run.out)
+    assert "No descriptor differs" not in run.out
+
+
+def test_samples_in_a_folder_that_cannot_be_searched_are_not_called_removed(diff):
+    sample("old/x/a"), sample("new/x/a"), sample("old/gone")
+    put("new/x/samplesinfo.toml", "exclude = ")
+    run = diff("old new")
+    assert (run.status, rows(run)[0][0]) == (2, "(unreadable)")
+    assert rows(run)[1:] == [["(sample)", "removed", "gone"]]
+
+
+@needs_git
+def test_a_submodule_is_named_if_its_commit_changed_and_is_compared_only_from_inside(cli, diff):
+    def commit_in_submodule(*archs):
+        sample("lib/b", *sms(*archs))
+        with contextlib.chdir("lib"):
+            commit()
+
+    sample("a")
+    commit_in_submodule(80)
+    commit()
+    assert diff()[:2] == (0, "No descriptor differs.\n")
+    for path in ("lib", "lib/b"):
+        run = diff(f"HEAD {path}")
+        assert (run.status, run.out, "in a submodule" in run.err) == (2, "", True)
+
+    commit_in_submodule(80, 90)
+    named = [["(submodule)", "lib has changed; its samples are not compared"]]
+    assert (diff().status, rows(diff()), rows(diff("HEAD a"))) == (1, named, [])
+    commit()
+    assert (rows(diff()), rows(diff("HEAD~ HEAD"))) == ([], named)
+    assert json.loads(cli("diff HEAD~ --output-format json").out)["submodules"] == ["lib"]
+    os.chdir("lib")
+    assert rows(diff("HEAD~")) == [["sm_archs", "added sm90", "b"]]
 
 
 def test_sides_with_nothing_to_compare_are_an_error(diff):

@@ -4,6 +4,7 @@ import posixpath
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from enum import StrEnum
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from samplesinfo.codec import decode
@@ -89,13 +90,15 @@ class _Loaded(NamedTuple):
 class Comparison:
     """The differences between two sides, for the samples that pass `where` on either.
 
-    A file that cannot be read goes to `on_error`, and its sample is left out.
+    What cannot be read is in `errors`, and its samples are left out.
     """
 
-    def __init__(
-        self, sides: Sides, where: Test, on_error: Callable[[SamplesInfoError], object]
-    ) -> None:
+    def __init__(self, sides: Sides, where: Test) -> None:
         self.compared = 0
+        self.errors = list(sides.errors.values())
+        before, after = sides.old.submodules, sides.new.submodules
+        self.submodules = sorted({folder for folder, _ in before.items() ^ after.items()})
+        """The folder of each that is new, gone or at another commit."""
         self.added: list[ComparedSample] = []
         self.removed: list[ComparedSample] = []
         self.moved: dict[ComparedSample, str] = {}
@@ -104,7 +107,6 @@ class Comparison:
         """Those that have changed only in comments, spelling or unknown content."""
         self._groups: dict[str, tuple[FieldChange, list[ComparedSample]]] = {}
         self._sides = sides
-        self._on_error = on_error
         for old, new in self._pairs():
             entries = [each.entry for each in (old, new) if each]
             verdicts = [where(entry) for entry in entries if entry]  # It must see every entry.
@@ -118,11 +120,9 @@ class Comparison:
         return sorted(self._groups.values(), key=lambda g: (fields.index(g[0].field), -len(g[1])))
 
     def _compare(self, old: _Loaded | None, new: _Loaded | None) -> None:
-        sample = next(
-            ComparedSample(each.entry.name, each.folder)
-            for each in (new, old)
-            if each and each.entry
-        )
+        newest = new or old
+        assert newest
+        sample = ComparedSample(_name(newest), newest.folder)
         self.compared += 1
         if not (old and old.entry and new and new.entry):
             (self.added if new else self.removed).append(sample)
@@ -142,7 +142,7 @@ class Comparison:
 
     def _pairs(self) -> Iterator[tuple[_Loaded | None, _Loaded | None]]:
         """Yield each sample's two versions. One that has moved is known by its name or folder."""
-        old, new = self._sides.old, self._sides.new
+        old, new = self._sides.old.descriptors, self._sides.new.descriptors
         for folder in (folder for folder in new if folder in old):
             before = self._load(folder, old[folder])
             yield before, self._load(folder, new[folder], like=before)
@@ -150,8 +150,11 @@ class Comparison:
         come = {f: self._load(f, file) for f, file in new.items() if f not in old}
         for key in (lambda each: (_name(each), _last_folder(each)), _name, _last_folder):
             yield from _take_pairs(gone, come, key)
-        yield from ((each, None) for each in gone.values())
-        yield from ((None, each) for each in come.values())
+        yield from ((each, None) for each in gone.values() if self._was_searched(each.folder))
+        yield from ((None, each) for each in come.values() if self._was_searched(each.folder))
+
+    def _was_searched(self, folder: str) -> bool:
+        return not any(map(PurePosixPath(folder).is_relative_to, self._sides.errors))
 
     def _load(self, folder: str, file: Stored, like: _Loaded | None = None) -> _Loaded:
         """Load a sample. Most have not changed, and so share the entry of the one they are like."""
@@ -160,7 +163,7 @@ class Comparison:
             same = like.entry if like and like.data == data else None
             return _Loaded(folder, file.path, data, same or decode(data, file.path))
         except (OSError, SamplesInfoError) as error:
-            self._on_error(file_error(error, file.path))
+            self.errors.append(file_error(error, file.path))
             return _Loaded(folder, file.path, b"", None)
 
 

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.storage import store
@@ -14,7 +14,6 @@ from samplesinfo.tree.history import Blob
 from samplesinfo.tree.names import is_descriptor
 from samplesinfo.tree.search import PACKAGE_FOLDERS, LeftOut, Tree
 
-_LINK = "120000"
 _RANGE = re.compile(r"(?P<old> [^:]*? ) (?P<dots> \.{2,3} ) (?P<new> [^./\\][^:]* )?", re.VERBOSE)
 
 
@@ -25,8 +24,11 @@ class Stored(NamedTuple):
     read: Callable[[], bytes]
 
 
-Snapshot: TypeAlias = dict[str, Stored]
-"""A side's descriptors by their folders, which are written with slashes from the side's top."""
+class Snapshot(NamedTuple):
+    """One side's descriptors and submodules' commits, by their folders from the side's top."""
+
+    descriptors: dict[str, Stored]
+    submodules: dict[str, str]
 
 
 def ends_of(name: str) -> tuple[str, str]:
@@ -41,20 +43,15 @@ def ends_of(name: str) -> tuple[str, str]:
 
 
 class Sides:
-    """Reads `old` and `new`. A name that is a path is never taken for a revision.
+    """The `old` and `new` snapshots. A name that is a path is never taken for a revision.
 
     A revision stands for the same place as the other side, if that is a path in its repository,
     and otherwise for the current folder.
     """
 
-    def __init__(
-        self,
-        old: str,
-        new: str,
-        on_error: Callable[[SamplesInfoError], object],
-        on_left_out: Callable[[LeftOut], object],
-    ) -> None:
-        self._on_error = on_error
+    def __init__(self, old: str, new: str, on_left_out: Callable[[LeftOut], object]) -> None:
+        self.errors: dict[str, SamplesInfoError] = {}
+        """Why a folder could not be searched. Nothing is known of the samples in it."""
         self._on_left_out = on_left_out
         paths = [os.path.realpath(name) for name in (old, new) if os.path.lexists(name)]
         self._has_one_revision = len(paths) == 1
@@ -62,7 +59,8 @@ class Sides:
         here = os.path.realpath(os.curdir)
         place = paths[0] if paths else here
         self._repository = git.repository_of(here) or git.repository_of(place)
-        self._place = place if git.repository_of(place) == self._repository else here
+        is_in_repository = self._repository and git.is_within(place, self._repository)
+        self._place = place if is_in_repository else here
         self.old, self.new = (
             self._on_disk(name) if os.path.lexists(name) else self._in_git(name)
             for name in (old, new)
@@ -70,9 +68,8 @@ class Sides:
 
     def is_old_part_of_new(self) -> bool:
         """Return whether the old side is just some of the new side's files."""
-        old, new = (
-            {os.path.abspath(file.path) for file in side.values()} for side in (self.old, self.new)
-        )
+        sides = self.old.descriptors, self.new.descriptors
+        old, new = ({os.path.abspath(file.path) for file in side.values()} for side in sides)
         return bool(old) and old < new
 
     def has_converted_line_ends(self, path: str) -> bool:
@@ -90,21 +87,26 @@ class Sides:
         found = {}
         for target in Tree([top], on_left_out=self._on_left_out).targets():
             if isinstance(target, SamplesInfoError):
-                self._on_error(target)
+                path = target.path or top
+                folder = _from(top, path) if os.path.isdir(path) else _folder_of(_from(top, path))
+                self.errors[folder] = target
             else:
                 folder = _folder_of(_from(top, target.path))
                 found[folder] = Stored(target.path, partial(store.read, target.path))
-        return found
+        repository = git.repository_of(os.path.realpath(top))
+        commits = history.submodule_commits(repository) if repository else {}
+        return Snapshot(found, _within(_from(repository or top, os.path.realpath(top)), commits))
 
     def _in_git(self, name: str) -> Snapshot:
         revision, colon, inside = name.partition(":")
         repository = self._repository
         files = history.files_at(repository, revision) if repository and revision else None
         if repository is None or files is None:
-            known = (
-                "nor a revision that git knows" if repository else "and git has no repository here"
-            )
-            raise SamplesInfoError(f"not a file or a folder, {known}; name what to compare", name)
+            nor = "nor a revision that git knows" if repository else "and no repository is here"
+            raise SamplesInfoError(f"not a file or a folder, {nor}; name what to compare", name)
+        if not colon and git.repository_of(self._place) != repository:
+            cause = "this is in a submodule, which has a history of its own; run diff inside it"
+            raise SamplesInfoError(cause, os.path.relpath(self._place))
         start = os.path.realpath(os.curdir) if inside.startswith(("./", "../")) else repository
         top = _from(repository, os.path.join(start, inside) if colon else self._place)
 
@@ -117,18 +119,26 @@ class Sides:
             raise SamplesInfoError("the revision has no descriptor there; check the path", name)
         chosen = _through_links(repository, chosen, files)
         tree, contents = Tree([repository]), history.Contents(repository, chosen.values())
-        return {
+        found = {
             _folder_of(_from(top, path)): Stored(f"{revision}:{path}", partial(contents.read, blob))
             for path, blob in chosen.items()
             if tree.target(os.path.join(repository, *path.split("/")))
         }
+        commits = {path: blob.id for path, blob in files.items() if blob.mode == history.SUBMODULE}
+        return Snapshot(found, _within(top, commits))
+
+
+def _within(top: str, commits: dict[str, str]) -> dict[str, str]:
+    """Return the submodules that lie below `top`, by their paths from there."""
+    paths = {_from(top, path): commit for path, commit in commits.items()}
+    return {path: commit for path, commit in paths.items() if not path.startswith("../")}
 
 
 def _through_links(
     repository: str, chosen: dict[str, Blob], files: dict[str, Blob]
 ) -> dict[str, Blob]:
     """Return the regular files. As on disk, a link counts if no other way leads to its file."""
-    links = {path: blob for path, blob in chosen.items() if blob.mode == _LINK}
+    links = {path: blob for path, blob in chosen.items() if blob.mode == history.LINK}
     followed = dict(chosen)
     if links:
         contents = history.Contents(repository, links.values())
