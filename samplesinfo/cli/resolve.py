@@ -36,6 +36,6 @@ def run(arguments: Namespace, console: Console) -> Exit:
     done = "Resolved and staged" if mode is Mode.WRITE else "Would resolve"
     sentence = f"{done} {resolved} of {count(total, 'file')}."
     if mode is Mode.WRITE and resolved < total:
-        sentence += " Edit the rest, and then 'git add' them or run this again."
+        sentence += " Edit the rest until no marker is left, then 'git add' them or run this again."
     console.summary(sentence + elsewhere)
     return console.exit(findings=resolved < total or (arguments.check and would_change))

@@ -1,17 +1,14 @@
 """Read the conflict markers that git has left in a text, and write them around what differs."""
 
 import re
-from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from io import StringIO
 from itertools import count
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from samplesinfo.errors import ParseError, SamplesInfoError
+from samplesinfo.errors import ParseError
 from samplesinfo.text import apply_splices, differences
 from samplesinfo.tools.resolve.three_way import Side, is_disputed, pick
-
-_Thing = TypeVar("_Thing")
 
 _MARKER = re.compile(
     r"""
@@ -20,7 +17,9 @@ _MARKER = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_ONE_CONFLICT = re.compile(r"<\|?=>")
+_ONE_CONFLICT = re.compile(r"<\|?=>")  # The first character of each of its markers.
+OPENING_MARKER = re.compile(r"^<{7,} ", re.MULTILINE)
+"""git writes longer markers in a merge within a merge, such as that of two common ancestors."""
 
 
 class Markers(NamedTuple):
@@ -35,18 +34,23 @@ class Markers(NamedTuple):
     def of_size(cls, size: int = 7) -> "Markers":
         return cls(f"{'<' * size} ours", "", "=" * size, f"{'>' * size} theirs")
 
+    def paths(self, path: str) -> list[str]:
+        """Return a file's path on each side, or none if git has not said.
+
+        A label is `HEAD`, or `HEAD:old/Makefile` after a rename, or `ours` if git has forgotten.
+        """
+        if ":" in self.ours:
+            return [label.rpartition(":")[2] for label in (self.ours, self.end)]
+        return [] if self.ours.endswith(" ours") else [path]
+
 
 class Hunk(NamedTuple):
     """One conflict: where it is in the text, and what each side has there."""
 
     start: int
     end: int
-    ours: str
-    theirs: str
+    sides: dict[Side, str]
     markers: Markers
-
-    def text_of(self, side: Side) -> str:
-        return self.ours if side is Side.OURS else self.theirs
 
 
 def marker_lines(text: str, size: int) -> list[re.Match[str]]:
@@ -63,65 +67,48 @@ def find_hunks(text: str, size: int) -> list[Hunk]:
     for opening in re.finditer("<", signs):
         conflict = _ONE_CONFLICT.match(signs, opening.start())
         if not conflict:
-            raise ParseError(
-                "the markers of this conflict are incomplete or ambiguous",
-                line=text.count("\n", 0, lines[opening.start()].start()) + 1,
-            )
+            line = text.count("\n", 0, lines[opening.start()].start()) + 1
+            raise ParseError(f"the conflict markers from line {line} are incomplete or ambiguous")
         # In the style that does not show the base, the second line is the middle one.
         own = lines[conflict.start() : conflict.end()]
         first, second, middle, last = own[0], own[1], own[-2], own[-1]
         ours, theirs = text[first.end() : second.start()], text[middle.end() : last.start()]
-        markers = Markers(*(line[0].rstrip("\r\n") for line in (first, second, middle, last)))
+        sides = {Side.OURS: ours, Side.THEIRS: theirs}
+        markers = Markers(*(each[0].rstrip("\r\n") for each in (first, second, middle, last)))
         if second is middle:
             markers = markers._replace(base="")
-        hunks.append(Hunk(first.start(), last.end(), ours, theirs, markers))
+        hunks.append(Hunk(first.start(), last.end(), sides, markers))
     return hunks
 
 
 def side_of(text: str, hunks: Sequence[Hunk], side: Side) -> str:
     """Return the text with one side taken in every conflict."""
-    return apply_splices(text, ((hunk.start, hunk.end, hunk.text_of(side)) for hunk in hunks))
+    return apply_splices(text, ((hunk.start, hunk.end, hunk.sides[side]) for hunk in hunks))
 
 
 def spans_in(hunks: Sequence[Hunk], side: Side) -> Iterator[tuple[int, int]]:
     """Yield where each conflict's lines are in the text that `side_of` returns."""
     dropped = 0
     for hunk in hunks:
-        start, length = hunk.start - dropped, len(hunk.text_of(side))
+        start, length = hunk.start - dropped, len(hunk.sides[side])
         yield start, start + length
         dropped += hunk.end - hunk.start - length
 
 
-def check_nothing_straddles(
-    stages: Sequence[Counter[_Thing]], sides: Sequence[Counter[_Thing]]
-) -> None:
-    """Raise SamplesInfoError if the sides of the markers disagree where the real versions agree.
-
-    If one side has moved an item, git may merge one half of the move and put the other half in a
-    conflict. The other side then seems to have removed the item, or to have it twice.
-    """
-    ours, theirs = sides
-    for thing in (ours - theirs) + (theirs - ours):
-        if thing in stages[0] and len({counts[thing] for counts in stages}) == 1:
-            raise SamplesInfoError(
-                "a side has moved something into or out of the conflict; merge it by hand"
-            )
-
-
-def marked(
-    versions: Sequence[str], markers: Markers, pickable: Container[str] | None = None
+def merge_lines(
+    versions: Sequence[str], markers: Markers, list_lines: Container[str] | None = None
 ) -> str:
     """Return one text, with markers around the lines in which the two sides differ.
 
-    With `pickable`, lines that only one side has changed are taken from it, as git does. Those
-    lines of ours that are in it are taken even if the other side has changed the next line.
+    With `list_lines`, a change that only one side has made is taken, as git takes it. Unlike in
+    git, those lines are merged even if the other side has changed the line next to one.
     """
     newline = "\r\n" if "\r\n" in versions[Side.OURS] else "\n"
     parts = []
     for stretch in _stretches([StringIO(text, "\n").readlines() for text in versions]):
-        for texts in _cut(stretch, pickable or ()):
+        for texts in _split_at(list_lines or (), stretch):
             base, ours, theirs = texts
-            if ours == theirs or (pickable is not None and not is_disputed(texts)):
+            if ours == theirs or (list_lines is not None and not is_disputed(texts)):
                 parts.append(pick(texts))
                 continue
             for marker, text in zip(markers, (ours, base, theirs, ""), strict=True):
@@ -130,12 +117,12 @@ def marked(
     return "".join(parts)
 
 
-def _cut(stretch: list[list[str]], pickable: Container[str]) -> Iterator[list[str]]:
-    """Yield the three texts of a stretch, cut at each pickable line if it has a line for a line."""
+def _split_at(list_lines: Container[str], stretch: list[list[str]]) -> Iterator[list[str]]:
+    """Yield the three texts of a stretch, with each list's line apart if all are equally long."""
     start = 0
     if len(set(map(len, stretch))) == 1:
         for index, lines in enumerate(zip(*stretch, strict=True)):
-            if lines[Side.OURS] in pickable and not is_disputed(lines):
+            if lines[Side.OURS].rstrip("\r\n") in list_lines and not is_disputed(lines):
                 yield ["".join(each[start:index]) for each in stretch]
                 yield list(lines)
                 start = index + 1
@@ -143,7 +130,7 @@ def _cut(stretch: list[list[str]], pickable: Container[str]) -> Iterator[list[st
 
 
 def _stretches(versions: Sequence[list[str]]) -> Iterator[list[list[str]]]:
-    """Cut the three versions, in turns, into lines that differ and a line that they all share."""
+    """Yield, in turns, the three versions of some lines that differ, and a line that all share."""
     base, ours, theirs = versions
     # Going by ours, and not by the base, keeps what both sides have from being taken twice.
     in_base, in_theirs = _counterparts(ours, base), _counterparts(ours, theirs)

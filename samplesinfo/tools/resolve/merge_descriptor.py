@@ -6,19 +6,21 @@ each side as the winner, and the lines in which the results differ get the marke
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from samplesinfo.arch.change import Change
+from samplesinfo.arch.sm import SmArch
+from samplesinfo.builds.built_archs import archs_built_in
 from samplesinfo.document.editor import Editor
-from samplesinfo.document.parse import parse
 from samplesinfo.errors import SamplesInfoError, ValidationError, check_edited_size, wrong_type
-from samplesinfo.layout.descriptor import Descriptor
-from samplesinfo.layout.nested import PLACES
+from samplesinfo.layout.list_edits import Value
+from samplesinfo.layout.nested import PLACES, SM_ARCHS
 from samplesinfo.text import LINE_BREAK
-from samplesinfo.tools.resolve.markers import Markers, marked
+from samplesinfo.tools.resolve.markers import Markers, merge_lines
 from samplesinfo.tools.resolve.merge_field import FieldMerge, shown
 from samplesinfo.tools.resolve.merge_markup import MarkupMerge, Version
-from samplesinfo.tools.resolve.three_way import Conflict, Side, is_disputed, pick
+from samplesinfo.tools.resolve.three_way import LOST_LIST, SIDES, Conflict, Side, is_disputed, pick
 
 
 class Merged(NamedTuple):
@@ -45,128 +47,125 @@ def merge(base: bytes | None, ours: bytes, theirs: bytes) -> Merged:
             raise wrong_type(data, "merge takes the bytes of three files")
     if not is_disputed(contents):
         return Merged(pick(contents) or b"", [])
-    return merge_descriptor(contents, Markers.of_size())
+    merged = DescriptorMerge(contents, Markers.of_size())
+    return Merged(merged.data, merged.conflicts)
 
 
-def merge_descriptor(contents: Sequence[bytes | None], markers: Markers) -> Merged:
-    """Merge the base, ours and theirs of a descriptor, and put these markers around conflicts."""
-    versions = _with_same_line_ends([None if data is None else _read(data) for data in contents])
-    changed = _changed_fields(versions)  # It raises for a version that leaves a value in doubt.
-    try:
-        text, conflicts = _merged_text(versions, Side.OURS, changed)
-        if conflicts:
-            theirs, more = _merged_text(versions, Side.THEIRS, changed)
-            base = _merged_text(versions, Side.BASE, changed)[0] if markers.base else text
-            text, conflicts = marked([base, text, theirs], markers), conflicts + more
-    except SamplesInfoError as error:
-        text = marked(_texts(versions), markers)
-        conflicts = [Conflict("entry", f"the result would be invalid: {error.message}")]
-    return Merged(_encoded(text, versions), sorted(set(conflicts)))
+class DescriptorMerge:
+    """The merged `data`, with `markers` around the `conflicts`, and the `warnings` about it.
+
+    `folder` has the sample's build files, which are read only if a side has lost its SMs.
+    """
+
+    def __init__(self, contents: list[bytes | None], markers: Markers, folder: str = "") -> None:
+        self.warnings: set[str] = set()
+        self._versions = _with_same_line_ends(list(map(Version, contents)))
+        self._encoding = pick([version.encoding for version in self._versions])
+        archs = base, ours, theirs = [each.values.get(SM_ARCHS) for each in self._versions]
+        if base and is_disputed(archs) and not (ours and theirs):
+            self._restore_lost_list(archs_built_in(folder) if folder else ())
+        try:
+            text, conflicts = self._merge(winner=Side.OURS)
+            self._texts = [text] * 3
+            if conflicts:
+                self._texts[Side.THEIRS], more = self._merge(winner=Side.THEIRS)
+                conflicts += more
+            if conflicts and markers.base:
+                self._texts[Side.BASE], _ = self._merge(winner=Side.BASE)
+        except SamplesInfoError as error:
+            self._texts = [version.text for version in self._versions]
+            conflicts = [Conflict("entry", f"the result would be invalid: {error.message}")]
+        self.conflicts = sorted(set(conflicts))
+        self.data = self._encoded(merge_lines(self._texts, markers) if conflicts else text)
+
+    def check_against(self, of_stages: "DescriptorMerge") -> None:
+        """Raise SamplesInfoError unless an edited file merges to what its stages do.
+
+        Such a file also holds git's merge by lines, which loses, doubles or brings back an item
+        that a side has moved. Only what no version has is sure to be the user's own work.
+        """
+        for conflict in of_stages.conflicts:  # git may have merged a list's lines without a word.
+            if conflict.field not in PLACES or PLACES[conflict.field].many:
+                raise SamplesInfoError(str(conflict))
+        ours, theirs = of_stages._results()
+        known = {item for version in of_stages._versions for item in _contents(version)}
+        for found in self._results():
+            for field, value in (ours & theirs) - found:
+                raise SamplesInfoError(f"{field}: it lacks {shown(value)}, which the merge keeps")
+            for field, value in known.intersection(found - (ours | theirs)):
+                raise SamplesInfoError(f"{field}: {shown(value)} was removed, or is there twice")
+
+    def _results(self) -> list[Counter[tuple[str, Value]]]:
+        return [_contents(Version(self._encoded(self._texts[side]))) for side in SIDES]
+
+    def _encoded(self, text: str) -> bytes:
+        return check_edited_size(text.encode(self._encoding, "xmlcharrefreplace"))
+
+    def _restore_lost_list(self, built: Iterable[SmArch]) -> None:
+        """Give the side that has no SMs those of the other, and any new ones of the build files."""
+        base, *sides = (version.descriptor for version in self._versions)
+        lost, kept = sorted(sides, key=lambda side: len(side.archs()))
+        new = filter(lost.policy().admits, set(built).difference(base.archs()))
+        archs = Change(add=tuple(sorted(new))).apply(kept.archs(), kept.policy()).archs
+        self._versions[1 + sides.index(lost)] = Version(lost.edited({SM_ARCHS: archs}))
+        # If the base had the list, the side that lost it would seem to have removed its comments.
+        self._versions[Side.BASE] = Version(base.edited({SM_ARCHS: []}))
+        self.warnings.add(LOST_LIST)
+
+    def _merge(self, winner: Side) -> tuple[str, list[Conflict]]:
+        """Merge, settling each conflict in favour of `winner`. Return the text and conflicts."""
+        base, ours, theirs = (version.values for version in self._versions)
+        fields = {
+            field: FieldMerge(field, self._versions, winner)
+            for field in PLACES
+            if not base.get(field) == ours.get(field) == theirs.get(field)
+        }
+        markup = MarkupMerge([_with_values(self._versions[s], s, fields) for s in Side], winner)
+        if winner is not Side.BASE:  # The base is only shown between markers.
+            result = Version(self._encoded(markup.text))
+            for field in PLACES:
+                expected = fields[field].values if field in fields else ours.get(field, [])
+                if result.values.get(field, []) != expected:
+                    raise ValidationError(f"{field}: the layout cannot hold the merged value")
+            old, *sides = (version.comments() for version in self._versions)
+            if not markup.conflicts and set((sides[0] | sides[1]) - old) - set(result.comments()):
+                raise ValidationError("it would lose a comment")
+        self.warnings.update(*(field.warnings for field in fields.values()))
+        conflicts = [conflict for field in fields.values() for conflict in field.conflicts]
+        return markup.text, conflicts + markup.conflicts
 
 
-def inventory(data: bytes) -> Counter[object]:
-    """Return how often a descriptor has each value, comment and piece of unknown content."""
-    version = _read(data)
-    values = ((field, value) for field, values in version.values.items() for value in values)
-    remarks = (remark[0] for remark in version.document.remarks())
-    return Counter([*values, *remarks, *version.unknown(version.document.root)])
+def _contents(version: Version) -> Counter[tuple[str, Value]]:
+    """Count a descriptor's values, comments and unknown content, each with its field or kind."""
+    contents = Counter((field, each) for field, values in version.values.items() for each in values)
+    contents.update(("comment", comment) for comment in version.comments().elements())
+    contents.update(("unknown content", part) for part in version.unknown(version.document.root))
+    return contents
 
 
-def new_repeats(data: bytes, sides: Sequence[bytes | None]) -> list[Conflict]:
-    """Return a conflict for each item that a descriptor repeats more than either side does."""
-    versions = [_read(side).values for side in sides if side]
-    conflicts = []
-    for field, values in _read(data).values.items():
-        usual = Counter(set(values))
-        for version in versions:
-            usual |= Counter(version.get(field, []))
-        if field != "cflags":  # Each side may have added an -Xcompiler.
-            extra = Counter(values) - usual
-            conflicts += [Conflict(field, f"{shown(value)} is there twice") for value in extra]
-    return conflicts
-
-
-def _encoded(text: str, versions: Sequence[Version | None]) -> bytes:
-    encoding = pick([version.document.encoding if version else "" for version in versions])
-    return check_edited_size(text.encode(encoding, "xmlcharrefreplace"))
-
-
-def _changed_fields(versions: Sequence[Version | None]) -> list[str]:
-    base, ours, theirs = (version.values if version else {} for version in versions)
-    return [
-        field for field in PLACES if not base.get(field) == ours.get(field) == theirs.get(field)
-    ]
-
-
-def _texts(versions: Sequence[Version | None]) -> list[str]:
-    return [version.document.text if version else "" for version in versions]
-
-
-def _with_same_line_ends(versions: list[Version | None]) -> list[Version | None]:
-    """Return the versions with the line ends that a side, or git's autocrlf, has changed to."""
-    texts = _texts(versions)
-    ends = [set(LINE_BREAK.findall(text)) for text in texts]
+def _with_same_line_ends(versions: list[Version]) -> list[Version]:
+    """Return the versions with the line ends that one side has changed the whole file to."""
+    ends = [set(LINE_BREAK.findall(version.text)) for version in versions]
     if ends[0] == ends[1] == ends[2] or is_disputed(ends) or any(len(each) > 1 for each in ends):
         return versions
     newline = "".join(pick(ends)) or "\n"
     return [
-        version and _read(LINE_BREAK.sub(newline, text).encode(version.document.encoding))
-        for version, text in zip(versions, texts, strict=True)
+        Version(LINE_BREAK.sub(newline, each.text).encode(each.encoding)) if each.text else each
+        for each in versions
     ]
-
-
-def _read(data: bytes) -> Version:
-    return Version(Descriptor(parse(data)))
-
-
-def _merged_text(
-    versions: Sequence[Version | None], winner: Side, changed: list[str]
-) -> tuple[str, list[Conflict]]:
-    """Return the text that the winner would have, and the conflicts that it has won."""
-    fields = {field: FieldMerge(field, versions, winner) for field in changed}
-    alike = [
-        version and _with_values(version, side, fields)
-        for side, version in zip(Side, versions, strict=True)
-    ]
-    markup = MarkupMerge(alike, winner)
-
-    if winner is not Side.BASE:  # The base is only shown between markers.
-        result = _read(_encoded(markup.text, versions))
-        _check_values(versions[Side.OURS], fields, result)
-        if not markup.conflicts:
-            _check_comments(versions, result)
-    conflicts = [conflict for field in fields.values() for conflict in field.conflicts]
-    return markup.text, conflicts + markup.conflicts
 
 
 def _with_values(version: Version, side: Side, fields: dict[str, FieldMerge]) -> Version:
+    """Return one side's version with the merged values written into it."""
     descriptor = version.descriptor
     changes = {
         field: merged.values
         for field, merged in fields.items()
         if field in descriptor.layout.places and version.values.get(field, []) != merged.values
     }
-    if not changes:
+    if not changes or not version.text:
         return version
     # A removed item's comments stay for now, and go later if the side that removed it lacks them.
     editor = Editor(descriptor.document, keeps=lambda remark: True)
     descriptor.write(editor, changes, {field: fields[field].renames(side) for field in changes})
-    return _read(descriptor.result(editor))
-
-
-def _check_values(ours: Version | None, fields: dict[str, FieldMerge], result: Version) -> None:
-    expected = (ours.values if ours else {}) | {name: each.values for name, each in fields.items()}
-    for field in PLACES:
-        if result.values.get(field, []) != expected.get(field, []):
-            raise ValidationError(f"{field}: the file's layout cannot hold the merged value")
-
-
-def _check_comments(versions: Sequence[Version | None], result: Version) -> None:
-    base, ours, theirs = map(_comments, versions)
-    if not set((ours | theirs) - base) <= set(_comments(result)):
-        raise ValidationError("it would lose a comment")
-
-
-def _comments(version: Version | None) -> Counter[str]:
-    remarks = version.document.remarks() if version else ()
-    return Counter(remark[0] for remark in remarks if remark[0].startswith("<!"))
+    return Version(descriptor.result(editor))

@@ -1,41 +1,25 @@
 """Merge the three versions of one field, item by item."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
-from samplesinfo.arch.sm import SmArch
+from samplesinfo.arch import standard
+from samplesinfo.arch.change import Change, EditKind
+from samplesinfo.arch.sm import Policy, SmArch
+from samplesinfo.builds.nvcc_flags import read_flags
 from samplesinfo.errors import ValidationError, quoted
 from samplesinfo.layout.list_edits import Renames, Value
 from samplesinfo.layout.nested import EXCLUDE, INCLUDE, SM_ARCHS
 from samplesinfo.schema.faults import missing
+from samplesinfo.tools.resolve import three_way
 from samplesinfo.tools.resolve.merge_markup import Version
-from samplesinfo.tools.resolve.three_way import (
-    REMOVED_AND_EDITED,
-    Conflict,
-    Key,
-    Side,
-    identify,
-    in_sm_order,
-    is_disputed,
-    merge_order,
-    pick,
-    without_rivals,
-)
+from samplesinfo.tools.resolve.three_way import Conflict, Key, Side, is_disputed, merge_order, pick
 from samplesinfo.values import field_codecs
 
-_ORDER_MATTERS = (
-    "cflags",
-    "compilations",
-    "includepaths",
-    "libraries",
-    "librarypaths",
-    "postbuildevent.event",
-    "postbuildevent.eventclean",
-)
-_TAKES_ANOTHER_FLAG = re.compile(r"-X[a-z]+ | --[a-z]+-options", re.VERBOSE)
-_JOINT = "\0"  # XML cannot hold it, so no value has one.
+_ORDER_MATTERS = ("cflags", "compilations", "includepaths", "libraries", "librarypaths")
+_JOINT = "\0"  # It joins a flag to its argument. XML cannot hold it, so no value has one.
 
 
 class _Item(NamedTuple):
@@ -45,15 +29,16 @@ class _Item(NamedTuple):
 
 
 class FieldMerge:
-    """A field's merged `values`, in which the winner has its way in each of the `conflicts`."""
+    """A field's merged `values`, with each of the `conflicts` settled in favour of `winner`."""
 
-    def __init__(self, field: str, versions: Sequence[Version | None], winner: Side) -> None:
+    def __init__(self, field: str, versions: Sequence[Version], winner: Side) -> None:
         self._field = field
         self._codec = field_codecs()[field]
         self._winner = winner
         self.conflicts: list[Conflict] = []
+        self.warnings: set[str] = set()
 
-        items = [_items(version, field) if version else [] for version in versions]
+        items = [_items(version, field) for version in versions]
         self._lists = [[item.value for item in each] for each in items]
         self._versions = [
             dict(zip(self._keys(values), each, strict=True))
@@ -72,26 +57,32 @@ class FieldMerge:
         self.conflicts.append(Conflict(self._field, cause))
 
     def _keys(self, values: list[Value]) -> list[Key]:
+        """Return what each of a version's values is known by in the other two."""
+        base = self._lists[Side.BASE]
         if not self._codec.field.many:
             return list(range(len(values)))
+        if self._field == "cflags":  # nvcc takes one standard, so any two are the same item.
+            base, values = (["-std" if _year(v) else v for v in each] for each in (base, values))
         is_sm = self._field in (SM_ARCHS, EXCLUDE, INCLUDE)  # One SM is no edit of another.
-        return identify(self._lists[Side.BASE], values, by_place=not is_sm)
+        return three_way.identify(base, values, by_place=not is_sm)
 
     def _order(self) -> list[Key]:
+        """Return the keys of both sides' items, in their merged order."""
         base, ours, theirs = self._versions
         shared = [[key for key in each if key in ours and key in theirs] for each in self._versions]
-        if self._field in _ORDER_MATTERS and is_disputed(shared):
+        is_ordered = self._field in _ORDER_MATTERS or self._field.startswith("postbuildevent")
+        if is_ordered and is_disputed(shared):
             self._dispute("two orders")
-            if self._winner is Side.THEIRS:
-                ours, theirs = theirs, ours
-            return merge_order([], list(ours), list(theirs))
+            first, second = (theirs, ours) if self._winner is Side.THEIRS else (ours, theirs)
+            return merge_order([], list(first), list(second))
         return merge_order(list(base), list(ours), list(theirs))
 
     def _value(self, key: Key) -> Value | None:
+        """Return an item's merged value, or None if it is removed."""
         items = [version.get(key) for version in self._versions]
         values = base, ours, theirs = [item.value if item else None for item in items]
         if base and not (ours and theirs) and is_disputed(items):
-            self._dispute(f"{shown(base)} is {REMOVED_AND_EDITED}")
+            self._dispute(f"{shown(base)} is {three_way.REMOVED_AND_EDITED}")
             return values[self._winner]
         if not is_disputed(values):
             return pick(values)
@@ -99,6 +90,12 @@ class FieldMerge:
             parts = list(zip(base, ours, theirs, strict=True))
             if base[0] == ours[0] == theirs[0] and not any(map(is_disputed, parts)):
                 return tuple(map(pick, parts))
+        if self._field == "cflags":
+            years = list(map(_year, values))
+            rest = {str(flag).replace(year, "") for flag, year in zip(values, years, strict=True)}
+            if len(rest) == 1 and (year := three_way.higher_if_both_raised(years)):
+                self.warnings.add(three_way.HIGHER_IS_KEPT.format(EditKind.STANDARD, year))
+                return values[years.index(year)]
         self._dispute(f"two values, {' and '.join(sorted(map(shown, (ours, theirs))))}")
         return values[self._winner]
 
@@ -110,51 +107,63 @@ class FieldMerge:
             seen[value] += 1
             if seen[value] <= max(allowed[value], 1):
                 values.append(value)
-        return _apart(values)
+        return _split_flags(values)
 
     def _checked(self, values: list[Value]) -> list[Value]:
-        """Return the values, or the winner's own if the merge would make the field invalid."""
-        base, ours, theirs = lists = list(map(_apart, self._lists))
+        """Return the values, or the winner's own if neither side would accept them."""
+        base, ours, theirs = lists = list(map(_split_flags, self._lists))
         try:
             self._codec.decode(list(set(values).difference(base)))
             if self._codec.field.required and not values and not self.conflicts:
                 raise ValidationError(missing(self._field))
+            is_emptied = is_disputed(lists) and not (ours and theirs and values)
+            if is_emptied and self._field in (SM_ARCHS, INCLUDE):
+                raise ValidationError("one side, or the two together, would leave it empty")
         except ValidationError as error:
             self._dispute(error.message)
             return lists[self._winner]
-        if self._field != SM_ARCHS or base in (ours, theirs):
-            return values
-        *versions, merged = ([SmArch(str(text)) for text in each] for each in (*lists, values))
-        if ours != theirs:
-            merged = in_sm_order(versions[Side.BASE], merged)
-        archs, causes = without_rivals(versions, merged, self._winner)
-        self.conflicts += [Conflict(SM_ARCHS, cause) for cause in causes]
-        return list(archs)
+        if self._field == SM_ARCHS and is_disputed(lists):
+            return self._in_sm_order(values)
+        return values
+
+    def _in_sm_order(self, values: list[Value]) -> list[Value]:
+        """Put each new SM in its place, as a bump does. Of sm120 and sm120f, keep the winner's."""
+        base, winners = self._lists[Side.BASE], self._lists[self._winner]
+        archs = [SmArch(str(value)) for value in values]
+        new = sorted((arch for arch in archs if arch not in base), key=lambda a: a not in winners)
+        result = Change(add=tuple(new)).apply([arch for arch in archs if arch in base], Policy())
+        for clash in result.clashes:
+            self._dispute("nvcc refuses {} beside {}".format(*sorted(clash)))
+        return [*result.archs, *(arch for arch, _ in result.clashes if arch in winners)]
 
 
 def _items(version: Version, field: str) -> list[_Item]:
     """Return a field's items. A flag and its argument are one, also if each has its own element."""
     if field not in version.descriptor.layout.places:
         return []
-    is_one_element_each = version.descriptor.locate(field)[0].is_one_element_each
-    items: list[_Item] = []
-    for value, element in version.descriptor.items(field):
-        unknown = version.unknown(element) if is_one_element_each else []
-        if field == "cflags" and items and _is_argument(str(value), str(items[-1].value)):
-            flag = items.pop()
-            value, unknown = f"{flag.value}{_JOINT}{value}", flag.unknown + unknown
-        items.append(_Item(value, unknown))
-    return items
+    place, _ = version.descriptor.locate(field)
+    items = [
+        _Item(value, version.unknown(element) if place.is_one_element_each else [])
+        for value, element in version.descriptor.items(field)
+    ]
+    if field != "cflags":
+        return items
+    unknown = (item.unknown for item in items)
+    return [
+        _Item(_JOINT.join(flag.words), list(chain(*islice(unknown, len(flag.words)))))
+        for flag in read_flags(str(item.value) for item in items)
+    ]
 
 
-def _is_argument(word: str, flag: str) -> bool:
-    is_bare = re.fullmatch(r"--?[\w-]+", flag)
-    return bool(_TAKES_ANOTHER_FLAG.fullmatch(flag) or (is_bare and not word.startswith("-")))
-
-
-def _apart(values: list[Value]) -> list[Value]:
+def _split_flags(values: list[Value]) -> list[Value]:
     """Return the values with each flag and its argument as two again."""
     return [word for v in values for word in (v.split(_JOINT) if isinstance(v, str) else [v])]
+
+
+def _year(flag: Value | None) -> str:
+    """Return the 17 of `--std=c++17`, or "" for a flag that sets no standard."""
+    match = standard.FLAG.search(str(flag).replace(_JOINT, " "))
+    return match["year"] if match else ""
 
 
 def shown(value: Value | None) -> str:

@@ -1,21 +1,23 @@
 """Merge three versions of a value or a list, whatever file they come from."""
 
+import re
 from collections import Counter, deque
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from enum import IntEnum
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from samplesinfo.arch.sm import SmArch, insertion_index, rival_of
 from samplesinfo.layout.list_edits import Origins, Renames, Value
 from samplesinfo.text import differences
 
-_Thing = TypeVar("_Thing")
+_Version = TypeVar("_Version")
 _Key = TypeVar("_Key", bound=Hashable)
 
 REMOVED_AND_EDITED = "removed on one side and edited on the other"
+HIGHER_IS_KEPT = "both sides have raised {}; the higher, {}, is kept"
+LOST_LIST = "one side has lost its list of SMs, so the other side's is kept"
 
 Key: TypeAlias = int | tuple[Value, int]
-"""Which item one is in every version: its index in the base, or a new one's value and count."""
+"""What an item is known by: its index in the base, or a new one's value and which copy it is."""
 
 
 class Side(IntEnum):
@@ -50,11 +52,9 @@ def is_disputed(versions: Sequence[object]) -> bool:
     return base != ours != theirs != base
 
 
-def pick(versions: Sequence[_Thing], winner: Side = Side.OURS) -> _Thing:
-    """Return the version that has changed, or the winner's if they are disputed."""
+def pick(versions: Sequence[_Version]) -> _Version:
+    """Return the version that has changed, or ours if both have."""
     base, ours, theirs = versions
-    if is_disputed(versions):
-        return versions[winner]
     return theirs if ours == base else ours
 
 
@@ -78,56 +78,40 @@ def merge_order(base: Sequence[_Key], ours: Sequence[_Key], theirs: Sequence[_Ke
     """
     in_ours, place_in_theirs = set(ours), {key: index for index, key in enumerate(theirs)}
     base = [key for key in base if key in in_ours and key in place_in_theirs]
-    placed_by_us, placed_by_them = _placed(base, ours), _placed(base, theirs)
-    settled = set(base) - placed_by_us - placed_by_them
+    placed_by_us, placed_by_them = (
+        {side[i] for _, added in differences(base, side) for i in added} for side in (ours, theirs)
+    )
+    unmoved = set(base) - placed_by_us - placed_by_them
 
-    # What only they have placed, by the settled item that it follows.
+    # What only theirs has added or moved waits behind the unmoved item that it follows there.
     waiting: dict[_Key | None, deque[_Key]] = {}
     queue = waiting[None] = deque()
     for key in theirs:
-        if key in settled:
+        if key in unmoved:
             queue = waiting[key] = deque()
         elif key not in placed_by_us:
             queue.append(key)
 
     merged, queue = [], waiting[None]
     for key in ours:
-        if key in settled or key in placed_by_us:
+        if key in unmoved or key in placed_by_us:
             while queue and place_in_theirs[queue[0]] < place_in_theirs.get(key, -1):
                 merged.append(queue.popleft())
             merged.append(key)
-        if key in settled:
+        if key in unmoved:
             queue = waiting[key]
     return [*merged, *queue]
 
 
-def _placed(base: Sequence[_Key], side: Sequence[_Key]) -> set[_Key]:
-    """Return the items that a side has added or moved."""
-    return {side[index] for _, added in differences(base, side) for index in added}
+def higher_if_both_raised(versions: Sequence[str]) -> str | None:
+    """Return the higher of two toolkits, C++ standards or SMs, if each is above the base's."""
+    base, ours, theirs = map(_rank, versions)
+    if not base or not base < min(ours, theirs) < max(ours, theirs):
+        return None
+    return versions[Side.OURS if ours > theirs else Side.THEIRS]
 
 
-def in_sm_order(base: Collection[SmArch], merged: Sequence[SmArch]) -> list[SmArch]:
-    """Return the SMs with each new one in its place, and the others in the order that they have."""
-    new = set(merged).difference(base)
-    ordered = [arch for arch in merged if arch not in new]
-    for arch in sorted(new):
-        ordered.insert(insertion_index(ordered, arch), arch)
-    return ordered
-
-
-def without_rivals(
-    versions: Sequence[Collection[SmArch]], merged: Sequence[SmArch], winner: Side
-) -> tuple[list[SmArch], list[str]]:
-    """Return the SMs less one of each new pair such as sm120 and sm120f, and a cause for each.
-
-    The winner keeps its own. If git has put both on both sides, ours keeps the plain one.
-    """
-    kept, causes = list(merged), []
-    for family in dict.fromkeys(arch for arch in merged if arch.suffix):
-        pair = [rival_of(family), family]
-        if pair[0] in kept and not all(arch in versions[Side.BASE] for arch in pair):
-            causes.append(f"nvcc refuses {pair[0]} beside {family}")
-            own = [arch for arch in pair if arch in versions[winner]]
-            own = own[-1:] if winner is Side.THEIRS else own[:1]
-            kept = [arch for arch in kept if arch in own or arch not in pair]
-    return kept, causes
+def _rank(version: str) -> tuple[int, ...]:
+    """Return the numbers of a version, or none for one that they do not order, such as C++98."""
+    numbers = re.split("[._]", version)
+    return tuple(map(int, numbers)) if all(map(str.isdecimal, numbers)) and version != "98" else ()

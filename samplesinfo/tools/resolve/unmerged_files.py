@@ -1,42 +1,27 @@
 """`resolve`: merge the files that git has left in conflict, and stage those that come out clean."""
 
 import os
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 
 from samplesinfo.document.parse import parse
-from samplesinfo.errors import (
-    Notice,
-    ParseError,
-    SamplesInfoError,
-    ValidationError,
-    check_size,
-    file_error,
-)
+from samplesinfo.errors import Notice, ParseError, SamplesInfoError, check_size, file_error
+from samplesinfo.layout.descriptor import Descriptor
+from samplesinfo.storage import store
 from samplesinfo.text import LineIndex, utf16_codec
-from samplesinfo.tools.resolve.markers import (
-    Hunk,
-    Markers,
-    check_nothing_straddles,
-    find_hunks,
-    marker_lines,
-    side_of,
-)
-from samplesinfo.tools.resolve.merge_build_file import BuildMerge
-from samplesinfo.tools.resolve.merge_descriptor import (
-    Merged,
-    inventory,
-    merge_descriptor,
-    new_repeats,
-)
-from samplesinfo.tools.resolve.three_way import SIDES
+from samplesinfo.tools.resolve import markers
+from samplesinfo.tools.resolve.markers import OPENING_MARKER, Hunk, Markers, side_of
+from samplesinfo.tools.resolve.merge_build_file import BuildFileMerge
+from samplesinfo.tools.resolve.merge_descriptor import DescriptorMerge
+from samplesinfo.tools.resolve.three_way import SIDES, Conflict, Side
 from samplesinfo.tree import git, history
-from samplesinfo.tree.history import Blob
 from samplesinfo.tree.jobs import Mode, overlapping_waits
 from samplesinfo.tree.names import FileKind, build_kind, is_descriptor
 from samplesinfo.tree.outcome import Outcome, Status, as_outcome, edit_file
+from samplesinfo.tree.sample import descriptor_in
 from samplesinfo.tree.search import Tree
 
 _BY_HAND = "settle that by hand"
@@ -52,176 +37,189 @@ class Resolution:
         repositories = set(map(git.repository_of, places))
         if len(repositories) > 1 or (repository := repositories.pop()) is None:
             raise SamplesInfoError("resolve needs one git repository; run it where a merge stopped")
-        self._repository = repository
         self._tree = Tree(paths or [repository])
+        self._merge = _StoppedMerge(repository)
 
-        unmerged = history.unmerged_files(repository)
-        in_conflict = {place for name in unmerged for place in git.upwards(self._real(name))}
+        unmerged = self._merge.names
         for path, place in zip(paths, places, strict=False):
-            if not os.path.lexists(path) and place not in in_conflict:
+            if not (os.path.lexists(path) or any(git.is_within(file, place) for file in unmerged)):
                 raise SamplesInfoError("No such file or directory", path)
-        self.files = {
-            name: stages
-            for name, stages in unmerged.items()
-            if not paths or not set(places).isdisjoint(git.upwards(self._real(name)))
-        }
-        """The three stages of each, by its path from the top of the repository."""
+        chosen = set(places if paths else [repository])
+        self.files = [file for file in unmerged if chosen.intersection(git.upwards(file))]
         self.elsewhere = len(unmerged) - len(self.files)
         self.resolved: list[str] = []
 
     def run(self) -> Iterator[Outcome]:
         """Yield each file's outcome, and then stage those in which nothing is left."""
-        # git records there each file as it has left it, markers and all.
-        as_left = history.files_at(self._repository, "AUTO_MERGE") or {}
-        blobs = {
-            name: [*stages, as_left.get(name)]
-            for name, stages in self.files.items()
-            if _is_mergeable(name)
-        }
-        contents = history.Contents(self._repository, filter(None, chain(*blobs.values())))
-        sizes = history.marker_sizes(self._repository, blobs)
-        is_around_us = git.is_within(os.path.realpath(os.curdir), self._repository)
-
-        def resolve(name: str) -> Outcome:
-            path = os.path.relpath(self._real(name)) if is_around_us else self._real(name)
-            try:
-                if obstacle := self._obstacle(name, path):
-                    return _left(path, Notice(obstacle, path))
-                file = _Conflicted(path, contents, blobs[name], sizes[name])
-                return edit_file(self._tree, path, file.resolve, self._mode)
-            except (OSError, SamplesInfoError) as error:
-                return as_outcome(self._tree, file_error(error, path))
-
-        for name, outcome in zip(self.files, overlapping_waits(resolve, self.files), strict=True):
-            if not outcome.leftovers and not outcome.error:
-                self.resolved.append(name)
-            yield outcome
+        # A descriptor that has lost its list reads the build files, so those are merged first.
+        build_files = [file for file in self.files if _kind_of(file)]
+        for files in (build_files, [file for file in self.files if not _kind_of(file)]):
+            for file, outcome in zip(files, overlapping_waits(self._resolve, files), strict=True):
+                if not outcome.leftovers and not outcome.error:
+                    self.resolved.append(self._merge.names[file])
+                yield outcome
         if self.resolved and self._mode is Mode.WRITE:
-            history.stage(self._repository, self.resolved)
+            history.stage(self._merge.repository, self.resolved)
 
-    def _real(self, name: str) -> str:
-        return os.path.join(self._repository, *name.split("/"))
+    def _resolve(self, file: str) -> Outcome:
+        is_around_us = git.is_within(os.path.realpath(os.curdir), self._merge.repository)
+        path = os.path.relpath(file) if is_around_us else file
+        try:
+            if obstacle := self._obstacle(file):
+                return _left_for_the_user(path, obstacle)
+            conflicted = _ConflictedFile(self._merge, file, path)
+            return edit_file(self._tree, path, conflicted.resolve, self._mode)
+        except (OSError, SamplesInfoError) as error:
+            return as_outcome(self._tree, file_error(error, path))
 
-    def _obstacle(self, name: str, path: str) -> str | None:
+    def _obstacle(self, file: str) -> str | None:
         """Return why a file is not ours to merge, if it is not."""
-        base, ours, theirs = self.files[name]
-        if not _is_mergeable(name):
+        if file not in self._merge.blobs:
             return f"in conflict, and not a descriptor or a build file; {_BY_HAND}"
-        if not (ours and theirs and os.path.lexists(path)):
-            return "deleted or moved on one side; keep it with 'git add', or use 'git rm'"
-        if os.path.islink(path) or not all(b.is_regular for b in (base, ours, theirs) if b):
+        base, ours, theirs, _ = self._merge.blobs[file]
+        if not (ours and theirs and os.path.lexists(file)):
+            return "deleted or moved on a side; 'git rm' it, or settle any markers and 'git add' it"
+        if os.path.islink(file) or not all(b.is_regular for b in (base, ours, theirs) if b):
             return f"not a regular file on every side; {_BY_HAND}"
-        if self._tree.target(path) is None:
+        if self._tree.target(file) is None:
             return f"in conflict, but excluded by the settings; {_BY_HAND}"
         return None
 
 
-def _is_mergeable(name: str) -> bool:
-    last = name.rpartition("/")[2]
-    return is_descriptor(last) or build_kind(last) not in (None, FileKind.SCRIPT)
+class _StoppedMerge:
+    """What git has recorded of the files in conflict, which are known by their real paths."""
+
+    def __init__(self, repository: str) -> None:
+        self.repository = repository
+        unmerged = history.unmerged_files(repository)
+        self.names = {os.path.join(repository, *name.split("/")): name for name in unmerged}
+        self.marker_sizes = history.marker_sizes(repository, unmerged)
+        as_left = history.files_at(repository, "AUTO_MERGE") or {}  # git 2.34 began to write it.
+        self.blobs = {
+            file: [*unmerged[name], as_left.get(name)]
+            for file, name in self.names.items()
+            if is_descriptor(os.path.basename(file))
+            or _kind_of(file) not in (None, FileKind.SCRIPT)
+        }
+        self._contents = history.Contents(repository, filter(None, chain(*self.blobs.values())))
+
+    def read(self, file: str) -> list[bytes | None]:
+        """Return a file's base, ours and theirs, and then the file as git has left it."""
+        return [blob and self._contents.read(blob) for blob in self.blobs[file]]
+
+    def is_of_one_sample(self, file: str, side_paths: list[str]) -> bool:
+        """Return whether a file is in the same sample on both sides, where it has these paths.
+
+        Samples' files are so alike that git takes a deleted sample and a new one for a rename. One
+        that has only moved has kept its name, which is in its descriptor or is its folder's.
+        """
+        folders = set(map(posixpath.dirname, side_paths))
+        if len(folders) == 1:
+            return True
+        above = (each for each in git.upwards(file) if git.is_within(each, self.repository))
+        descriptor = next(filter(None, map(descriptor_in, above)), None)
+        names = set()
+        if descriptor:
+            stages = self.read(descriptor)[:3] if descriptor in self.blobs else []
+            for data in filter(None, stages or [store.read(descriptor)]):
+                names.update(Descriptor(parse(data)).values("name"))
+        if len(names) > 1 or file == descriptor:
+            return len(names) <= 1
+        names.add(os.path.basename(os.path.dirname(descriptor or file)))
+        return bool(folders) and all(names.intersection(each.split("/")) for each in folders)
 
 
-def _left(path: str, *notices: Notice) -> Outcome:
-    return Outcome(path, Status.BY_HAND if notices else Status.UNCHANGED, leftovers=notices)
+class _ConflictedFile:
+    """A descriptor or a build file that both sides have. `path` is how messages name it."""
 
-
-class _Conflicted:
-    """One file. Its `blobs` are its three stages, and then the file as git has left it."""
-
-    def __init__(
-        self, path: str, contents: history.Contents, blobs: list[Blob | None], marker_size: int
-    ) -> None:
-        self._path = path
-        *self._stages, self._as_left = (blob and contents.read(blob) for blob in blobs)
-        self._size = marker_size
+    def __init__(self, merge: _StoppedMerge, file: str, path: str) -> None:
+        self._merge, self._file, self._path = merge, file, path
+        self._kind, self._folder = _kind_of(file), os.path.dirname(file)
+        self._marker_size = merge.marker_sizes[merge.names[file]]
+        *self._stages, self._as_left = merge.read(file)
 
     def resolve(self, data: bytes) -> tuple[bytes, Outcome]:
+        """Return the merged bytes and the outcome. A file that is in doubt stays as it is."""
+        if b"\r\n" in data and not any(b"\r" in stage for stage in self._stages if stage):
+            recorded = self._merge.read(self._file)  # git has converted the line ends.
+            *self._stages, self._as_left = (b and b.replace(b"\n", b"\r\n") for b in recorded)
         try:
             return self._resolve(check_size(data, None))
         except SamplesInfoError as error:
-            cause = f"cannot be merged, and is left as it is: {error.message}"
-            return data, _left(self._path, Notice(cause, self._path))
+            has_markers = self._markers_left(_text(data))
+            advice = "merge it by hand" if has_markers else "if it is as you want it, 'git add' it"
+            return data, _left_for_the_user(self._path, f"left as it is: {error.message}; {advice}")
 
     def _resolve(self, data: bytes) -> tuple[bytes, Outcome]:
         codec = _codec(data)
-        text = data.decode(*codec)
-        hunks = self._hunks(text)
-        kind = build_kind(os.path.basename(self._path))
-        stages = None if kind else self._stages_if_untouched(text, hunks)
-        is_hand_work = not hunks and not stages
-        if is_hand_work and not marker_lines(_text(self._as_left), self._size):
-            # git may have taken the file for binary, and left ours in it.
-            cause = "unmerged, but it has no markers; if it is as you want it, run 'git add'"
-            return data, _left(self._path, Notice(cause, self._path))
+        text, as_left = data.decode(*codec), _text(self._as_left)
+        hunks, gits_hunks = self._hunks(text), self._hunks(as_left)
+        sides = [side_of(text, hunks, side) for side in SIDES]
+        is_untouched = sides == [side_of(as_left, gits_hunks, side) for side in SIDES]
+        # git leaves ours, with no markers, in a file that it takes for binary.
+        if not hunks and not gits_hunks and (self._kind or not is_untouched):
+            raise SamplesInfoError("it is unmerged, but has no markers that git wrote")
+        if not hunks and self._markers_left(text):
+            return self._result(data, [], set())
+        self._check_stages([*gits_hunks, *hunks])
 
-        markers = hunks[0].markers if hunks else Markers.of_size(self._size)
-        warnings: tuple[Notice, ...] = ()
-        if kind:
-            merged = BuildMerge(kind, list(map(_text, self._stages)), text, hunks)
-            new, conflicts = merged.text.encode(*codec), merged.conflicts
-            warnings = tuple(Notice(warning, self._path) for warning in sorted(merged.warnings))
-        elif stages:
-            new, conflicts = merge_descriptor(stages, markers)
-        else:
-            sides = [side_of(text, hunks, side).encode(*codec) for side in SIDES]
-            new, conflicts = self._merge_edited_descriptor(sides, markers)
-        if is_hand_work:
-            new = data  # The merge has only checked the user's work.
+        if self._kind:
+            merged = BuildFileMerge(self._kind, self._folder, map(_text, self._stages), text, hunks)
+            return self._result(merged.text.encode(*codec), [], merged.warnings)
+        own_markers = hunks[0].markers if hunks else Markers.of_size(self._marker_size)
+        of_stages = DescriptorMerge(self._stages, own_markers, self._folder)
+        if is_untouched:
+            return self._result(of_stages.data, of_stages.conflicts, of_stages.warnings)
+        # What was done by hand is in both sides of the markers. A finished file is only checked.
+        edited = [self._stages[Side.BASE], *(side.encode(*codec) for side in sides)]
+        merge = DescriptorMerge(edited, own_markers, self._folder)
+        merge.check_against(of_stages)
+        return self._result(merge.data if hunks else data, merge.conflicts, merge.warnings)
 
+    def _check_stages(self, hunks: list[Hunk]) -> None:
+        """Raise SamplesInfoError if the three versions rest on a guess of git's."""
+        if any(OPENING_MARKER.search(_text(stage)) for stage in self._stages):
+            raise SamplesInfoError("git's own merged base, or a side, has conflict markers in it")
+        side_paths = (hunk.markers.paths(self._file) for hunk in hunks)
+        if not self._merge.is_of_one_sample(self._file, next(filter(None, side_paths), [])):
+            raise SamplesInfoError("git may have paired it with another sample's file")
+
+    def _result(
+        self, data: bytes, conflicts: list[Conflict], warnings: set[str]
+    ) -> tuple[bytes, Outcome]:
         notices = [Notice(f"{conflict}; {_BY_HAND}", self._path) for conflict in conflicts]
-        outcome = _left(self._path, *(notices or self._markers_left(_text(new))))
-        return new, outcome._replace(warnings=warnings)
-
-    def _merge_edited_descriptor(self, sides: list[bytes], markers: Markers) -> Merged:
-        """Merge the two sides of the markers. What the user has fixed by hand is in both."""
-        base, *real_sides = self._stages
-        with suppress(ParseError, ValidationError):  # The user may have repaired a side.
-            real = [inventory(data or b"") for data in real_sides]
-            check_nothing_straddles(real, list(map(inventory, sides)))
-        data, conflicts = merge_descriptor([base, *sides], markers)
-        with suppress(ParseError, ValidationError):
-            # git's line merge keeps both copies of an item that the sides added in two places.
-            conflicts = conflicts or new_repeats(data, real_sides)
-        return Merged(data, conflicts)
+        left = tuple(notices or self._markers_left(_text(data)))
+        warned = tuple(Notice(warning, self._path) for warning in sorted(warnings))
+        status = Status.BY_HAND if left else Status.UNCHANGED
+        return data, Outcome(self._path, status, leftovers=left, warnings=warned)
 
     def _hunks(self, text: str) -> list[Hunk]:
         """Return the conflicts, less the line break that git gives a last line that has none."""
-        hunks = find_hunks(text, self._size)
+        hunks = markers.find_hunks(text, self._marker_size)
         if hunks and hunks[-1].end == len(text):
-            last, added = hunks[-1], "\r\n" if text.endswith("\r\n") else "\n"
-            ours, theirs = (
-                last.text_of(side).removesuffix("" if _text(stage).endswith("\n") else added)
-                for side, stage in zip(SIDES, self._stages[1:], strict=True)
-            )
-            hunks[-1] = last._replace(ours=ours, theirs=theirs)
+            last, added = hunks[-1].sides, "\r\n" if text.endswith("\r\n") else "\n"
+            for side in SIDES:
+                if not _text(self._stages[side]).endswith("\n"):
+                    last[side] = last[side].removesuffix(added)
         return hunks
 
-    def _stages_if_untouched(self, text: str, hunks: list[Hunk]) -> list[bytes | None] | None:
-        """Return the three stages, if the file has the two sides that git has left in it.
-
-        They are better than what the markers tell, which has git's own line merge in it.
-        """
-        blobs = [*self._stages, self._as_left]
-        for *stages, as_left in (blobs, [blob and _with_crlf(blob) for blob in blobs]):
-            left = _text(as_left)
-            own = self._hunks(left) if hunks else []
-            if left and all(
-                side_of(left, own, side) == side_of(text, hunks, side) for side in SIDES
-            ):
-                return stages
-        return None
-
     def _markers_left(self, text: str) -> list[Notice]:
-        """Return a notice if the text has markers. A row of = that a side has is none."""
-        lines = marker_lines(text, self._size)
-        if not lines or any(
-            len(lines) <= len(marker_lines(_text(self._stages[side]), self._size)) for side in SIDES
-        ):
+        """Return a notice if the text has markers. A row of = that a side has is a heading's."""
+        texts = [text, *map(_text, self._stages[1:])]
+        lines, *in_sides = (markers.marker_lines(each, self._marker_size) for each in texts)
+        first = lines[0] if len(lines) > max(map(len, in_sides)) else OPENING_MARKER.search(text)
+        if first is None:
             return []
-        cause = (
-            f"conflict markers are left here, on lines that samplesinfo does not merge; {_BY_HAND}"
-        )
-        return [Notice(cause, self._path, LineIndex(text).line(lines[0].start()))]
+        cause = "conflict markers are left here, on lines that samplesinfo does not merge"
+        return [Notice(f"{cause}; {_BY_HAND}", self._path, LineIndex(text).line(first.start()))]
+
+
+def _kind_of(file: str) -> FileKind | None:
+    return build_kind(os.path.basename(file))
+
+
+def _left_for_the_user(path: str, cause: str) -> Outcome:
+    return Outcome(path, Status.BY_HAND, leftovers=(Notice(cause, path),))
 
 
 def _codec(data: bytes) -> tuple[str, str]:
@@ -236,7 +234,3 @@ def _codec(data: bytes) -> tuple[str, str]:
 
 def _text(data: bytes | None) -> str:
     return data.decode(*_codec(data)) if data else ""
-
-
-def _with_crlf(data: bytes) -> bytes:
-    return re.sub(rb"(?<!\r)\n", b"\r\n", data)

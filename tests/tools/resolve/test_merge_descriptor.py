@@ -14,6 +14,10 @@ def flags(text):
     return box("cflags", "flag", *text.split())
 
 
+def included(*versions):
+    return box("supported_sm_architectures", "include", *versions)
+
+
 def library(attributes="", name="m"):
     return ["<libraries>", f"  <library{attributes}>{name}</library>", "</libraries>"]
 
@@ -131,6 +135,31 @@ CLEAN = {
         [SM70, "<type>app</type>"],
         [SM70, "<type>exe</type>"],
     ),
+    "a list that one side has lost": (
+        [SM70, f"{SM80} <!-- rig -->"],
+        [],
+        [f"{SM80} <!-- rig -->", SM90],
+        [f"{SM80} <!-- rig -->", SM90],
+    ),
+    "a list that one side has emptied, and the other left alone": (
+        [SM70],
+        [],
+        [SM70, "<title>T</title>"],
+        ["<title>T</title>"],
+    ),
+    "a standard that both raise": (
+        flags("--std=c++11 -g"),
+        flags("-g --std=c++20"),
+        flags("--std=c++17 -g"),
+        flags("-g --std=c++20"),
+    ),
+    "a standard in two words": tuple(flags(f"-std c++{year}") for year in (11, 14, 17, 17)),
+    "a linker's option and its argument": (
+        flags("-g"),
+        flags("-g -Xlinker -rpath -Xlinker a"),
+        flags("-g -Xlinker -rpath -Xlinker b"),
+        flags("-g -Xlinker -rpath -Xlinker a -Xlinker -rpath -Xlinker b"),
+    ),
     "a policy and an SM": (
         [SM70],
         [SM70, policy(from_="7.0")],
@@ -180,6 +209,25 @@ CONFLICTS = {
         sms(90, "120f"),
         "sm_archs: nvcc refuses sm120 beside sm120f",
     ),
+    "together they remove every SM": ([SM70, SM80], [SM70], [SM80], "sm_archs: one side, or"),
+    "together they empty include": (
+        *(included(*each) for each in (["7.0", "8.0"], ["7.0"], ["8.0"])),
+        "supported_sm_architectures.include: one side, or",
+    ),
+    "include is lifted and widened": (
+        *(included(*each) for each in (["7.0"], [], ["7.0", "8.0"])),
+        "supported_sm_architectures.include: one side, or",
+    ),
+    "two new standards": (
+        flags("-g"),
+        flags("-g -std=c++14"),
+        flags("-g --std=c++17"),
+        "cflags: two values",
+    ),
+    "a standard that one side lowers": (
+        *(flags(f"--std=c++{year}") for year in (14, 11, 17)),
+        "cflags: two values",
+    ),
     "a refused value": ([], [], ["<type>app</type>"], "type: 'app' is not allowed"),
     "unknown text": (
         [FLAT],
@@ -187,7 +235,7 @@ CONFLICTS = {
         [FLAT.replace("2", "3")],
         "<nvcc-compiler>: two values",
     ),
-    "an unknown attribute": (["<x a='1'/>"], ["<x a='2'/>"], ["<x a='3'/>"], "<x a>: two values"),
+    "an unknown attribute": (["<x a='1'/>"], ["<x a='2'/>"], ["<x a='3'/>"], "<x>: two values"),
     "unknown and removed": (["<x>1</x>"], [], ["<x>2</x>"], "<x>: removed on one side"),
 }
 

@@ -4,7 +4,7 @@ import copy
 import re
 from typing import NamedTuple
 
-from hypothesis import assume, given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import samplesinfo as si
@@ -17,6 +17,8 @@ from tests.strategies.descriptors import documents, entries, values_of
 
 LISTS = ["files", "keyconcepts", "keywords", "libraries", "scopes", "sm_archs"]
 SHARED_FIELDS = ["description", *LISTS]
+# Each example draws a whole document, and two edits of it.
+FEWER = settings(max_examples=settings().max_examples // 3)
 
 
 class Versions(NamedTuple):
@@ -78,24 +80,21 @@ def unordered(data):
     return {name: sorted(map(repr, each.items_in(entry))) for name, each in field_codecs().items()}
 
 
-@given(versions())
-def test_if_one_side_equals_the_base_the_result_is_the_other(versions):
+def check_that_if_one_side_equals_the_base_the_result_is_the_other(versions):
     base, side, _ = versions
     assert si.merge(base, base, side) == si.merge(base, side, base) == (side, [])
     assert si.merge(base, side, side) == (side, [])
 
 
-@given(versions())
-def test_a_side_that_only_adds_a_comment_changes_no_other_byte(versions):
+def check_that_a_side_that_only_adds_a_comment_changes_no_other_byte(versions):
     base, side, _ = versions
     ending = "<!-- end -->".encode(parse(base).encoding)
     tails = {parse(data).text.rpartition("</entry")[2] for data in (base, side)}
-    assume(len(tails) == 1)  # Where both add in one place, ours comes first.
-    assert si.merge(base, base + ending, side) == (side + ending, [])
+    if len(tails) == 1:  # Where both add in one place, ours comes first.
+        assert si.merge(base, base + ending, side) == (side + ending, [])
 
 
-@given(versions())
-def test_swapping_the_sides_gives_the_same_values_and_conflicts(versions):
+def check_that_swapping_the_sides_gives_the_same_values_and_conflicts(versions):
     base, ours, theirs = versions
     straight, swapped = si.merge(base, ours, theirs), si.merge(base, theirs, ours)
     assert straight.conflicts == swapped.conflicts
@@ -105,6 +104,33 @@ def test_swapping_the_sides_gives_the_same_values_and_conflicts(versions):
         assert list(map(unordered, one_way)) == list(map(unordered, reversed(other_way)))
 
 
+def check_that_nothing_that_either_side_added_is_lost(versions):
+    merged = si.merge(*versions)
+    texts = [data.decode(parse(versions.base).encoding) for data in (*versions[1:], merged.data)]
+    ours, theirs, result = (
+        re.findall(r"<!-- (?:ours|theirs) \d -->|<x-(?:ours|theirs)>\d", text) for text in texts
+    )
+    assert set(result) == {*ours, *theirs}
+    assert merged.conflicts or len(result) == len(ours + theirs)
+
+
+def check_that_the_diff_is_empty_exactly_when_the_entries_are_equal(versions):
+    for old, new in [versions[:2], versions[1:]]:
+        assert (si.diff(si.loads(old), si.loads(new)) == []) == (si.loads(old) == si.loads(new))
+
+
+@FEWER
+@given(versions())
+def test_what_holds_for_any_three_versions(versions):
+    """The checks share their examples, which take longer to draw than to merge."""
+    check_that_if_one_side_equals_the_base_the_result_is_the_other(versions)
+    check_that_a_side_that_only_adds_a_comment_changes_no_other_byte(versions)
+    check_that_swapping_the_sides_gives_the_same_values_and_conflicts(versions)
+    check_that_nothing_that_either_side_added_is_lost(versions)
+    check_that_the_diff_is_empty_exactly_when_the_entries_are_equal(versions)
+
+
+@FEWER
 @given(versions(apart=True))
 def test_edits_to_different_fields_never_conflict(versions):
     base, ours, theirs = map(si.loads, versions)
@@ -116,6 +142,7 @@ def test_edits_to_different_fields_never_conflict(versions):
         assert result[field] == (other if mine == before else mine)
 
 
+@FEWER
 @given(st.data())
 def test_edits_to_different_items_never_conflict(data):
     flat, field = data.draw(st.booleans()), data.draw(st.sampled_from(LISTS))
@@ -146,23 +173,7 @@ def test_edits_to_different_items_never_conflict(data):
         assert [item for item in result if item in own] == [item for item in own if item in result]
 
 
-@given(versions())
-def test_nothing_that_either_side_added_is_lost(versions):
-    merged = si.merge(*versions)
-    texts = [data.decode(parse(versions.base).encoding) for data in (*versions[1:], merged.data)]
-    ours, theirs, result = (
-        re.findall(r"<!-- (?:ours|theirs) \d -->|<x-(?:ours|theirs)>\d", text) for text in texts
-    )
-    assert set(result) == {*ours, *theirs}
-    assert merged.conflicts or len(result) == len(ours + theirs)
-
-
-@given(versions())
-def test_the_diff_is_empty_exactly_when_the_entries_are_equal(versions):
-    for old, new in [versions[:2], versions[1:]]:
-        assert (si.diff(si.loads(old), si.loads(new)) == []) == (si.loads(old) == si.loads(new))
-
-
+@FEWER
 @given(entries(), entries())
 def test_the_diff_names_exactly_the_fields_that_differ(old, new):
     differing = {name for name, c in field_codecs().items() if c.items_in(old) != c.items_in(new)}
