@@ -31,9 +31,11 @@ def _in_empty_folder(tmp_path, monkeypatch):
     """No test sees the checkout's settings, or can change its files by a relative path."""
     monkeypatch.chdir(tmp_path)
     for name in list(os.environ):  # Nor git's settings, or the repository of a running hook.
-        if name.startswith(("GIT_", "GITHUB_")) and not name.startswith("GIT_SSL"):
+        if name.startswith(("GIT_", "GITHUB_", "PRE_COMMIT")) and not name.startswith("GIT_SSL"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    # With this set, each process that a test starts would compile the package again.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
 
 
 @pytest.fixture
