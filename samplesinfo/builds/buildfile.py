@@ -1,32 +1,19 @@
 """A build file: its statements, which of them are to be left alone, and safe edits to it."""
 
-import os
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import cache, cached_property
-from importlib import import_module
+from collections.abc import Sequence
+from functools import cached_property
 
 from samplesinfo.builds.ignores import Ignores
+from samplesinfo.builds.readers import reader_for
 from samplesinfo.builds.readers.base import NoStatements, Reader, Statement, Word
+from samplesinfo.builds.scopes import Project, Scope
 from samplesinfo.builds.version_tests import VersionTests
 from samplesinfo.errors import MAX_BYTES, ParseError, ValidationError, check_edited_size, check_size
-from samplesinfo.storage import store
-from samplesinfo.text import Splice, apply_splices, unique
-from samplesinfo.tree.names import GENERATED_MARK, FileKind, build_kind
+from samplesinfo.text import Splice, apply_splices
+from samplesinfo.tree.names import GENERATED_MARK, FileKind
 
-# They are named, not imported, so that a run compiles the patterns of only the kinds that it meets.
-_READERS = {
-    FileKind.MAKEFILE: ("makefile", "Makefile"),
-    FileKind.CMAKE: ("cmake_file", "CMakeFile"),
-    FileKind.VCXPROJ: ("msbuild", "MSBuildFile"),
-    FileKind.README: ("readme", "Readme"),
-    FileKind.SCRIPT: ("script", "Script"),
-}
-_INCLUDE = re.compile(
-    r"""(?i: include | (?P<folder> add_subdirectory ) ) [ \t(]++ "? (?: \$[({] )? \S""", re.VERBOSE
-)
 _CHANGES_MEANING = "left alone, as the edit would change what the file means"
 _NUMBER = re.compile(r"[0-9][\w.]*")
 ABOUT_CUDA = re.compile(
@@ -38,13 +25,23 @@ ABOUT_CUDA = re.compile(
 class BuildFile:
     """A Makefile, CMake file, Visual Studio project, README or script that has been read.
 
+    With its `folder` and `name`, the files that share its variables are taken into account.
     Raises ParseError for a file that cannot be read, unless it has nothing to do with CUDA.
     """
 
-    def __init__(self, data: bytes, kind: FileKind, folder: str | None = None) -> None:
+    def __init__(
+        self,
+        data: bytes,
+        kind: FileKind,
+        folder: str | None = None,
+        name: str = "",
+        project: Project | None = None,
+    ) -> None:
         self.data = data
-        self.folder = folder
         self.kind = kind
+        self._folder = folder
+        self._name = name
+        self._project = project or Project()
         is_marked = data.removeprefix(BOM_UTF8).startswith(GENERATED_MARK.encode())
         self.is_generated = kind is FileKind.CMAKE and is_marked
         """`samplesinfo cmake` wrote it. It picks its SMs when it is configured."""
@@ -60,7 +57,7 @@ class BuildFile:
             return NoStatements(b"")  # It is an installer, and builds nothing.
         check_size(data, None)
         try:
-            return _reader_for(self.kind)(data)
+            return reader_for(self.kind)(data)
         except ParseError:
             if ABOUT_CUDA.search(data.replace(b"\0", b"").decode("latin-1")):
                 raise
@@ -84,21 +81,31 @@ class BuildFile:
         is_conditional = bool(statement.branch or statement.test)
         return is_conditional and self.version_tests.apply_to(statement, word)
 
-    def relatives(self) -> Iterator["BuildFile"]:
-        """Return the files that may share its variables: those beside it, and those it includes."""
-        if self.folder is None:
-            return
-        names = [name for name in os.listdir(self.folder) if build_kind(name) is self.kind]
-        for statement, word, match in self.reader.find(_INCLUDE):
-            after = (each for each in statement.words if each.start >= word.start)
-            # What follows a variable for some folder is tried from the file's own.
-            paths = (each.text.lstrip("/") for each in after)
-            names += (
-                os.path.join(path, "CMakeLists.txt") if match["folder"] else path for path in paths
-            )
-        for name in unique(names):
-            with suppress(OSError, ValueError):
-                yield BuildFile(store.read(os.path.join(self.folder, name)), self.kind)
+    @cached_property
+    def is_about_cuda(self) -> bool:
+        """Whether it speaks of CUDA outside its comments."""
+        offsets = (match.start() for match in ABOUT_CUDA.finditer(self.text))
+        statements = ((offset, self.reader.statement_at(offset)) for offset in offsets)
+        return any(statement.start <= offset < statement.end for offset, statement in statements)
+
+    @cached_property
+    def own_scope(self) -> Scope:
+        """The file by itself."""
+        return Scope([self.reader])
+
+    @cached_property
+    def scopes(self) -> list[Scope]:
+        """The file with those that it includes, and those that include it."""
+        if self._folder is None:
+            return [self.own_scope]
+        return self._project.scopes_of(self.reader, self._folder, self._name)
+
+    @property
+    def folder_scope(self) -> Scope:
+        """The files of its kind in its folder, with those that they include."""
+        if self._folder is None:
+            return self.own_scope
+        return self._project.scope_of_folder(self._folder, self.kind)
 
     def edited(self, splices: Sequence[Splice]) -> "BuildFile":
         """Return the file with these splices, read again.
@@ -108,7 +115,7 @@ class BuildFile:
         old = self.reader
         data = check_edited_size(old.encode(apply_splices(self.text, splices)))
         try:
-            edited = BuildFile(data, self.kind, self.folder)
+            edited = BuildFile(data, self.kind, self._folder, self._name, self._project)
         except ParseError:
             raise ValidationError(_CHANGES_MEANING) from None
         new = edited.reader
@@ -117,13 +124,6 @@ class BuildFile:
         if not is_same or any(_outline(old, index) != _outline(new, index) for index in touched):
             raise ValidationError(_CHANGES_MEANING)
         return edited
-
-
-@cache
-def _reader_for(kind: FileKind) -> type[Reader]:
-    module, name = _READERS[kind]
-    reader: type[Reader] = getattr(import_module(f"{__package__}.readers.{module}"), name)
-    return reader
 
 
 def _outline(reader: Reader, index: int) -> list[object]:

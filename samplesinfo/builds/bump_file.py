@@ -1,6 +1,7 @@
 """Apply a change to one build file."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from samplesinfo.arch.change import Change, EditKind
@@ -36,22 +37,26 @@ class Bump:
         self._file = file
         self._change = change
         self._policy = policy
-        self._lists = SmLists(file)
+        self._lists = lists = SmLists(file)
         self._plans = [
             (found, plan_list(found.items, found.context, change, policy))
-            for found in self._lists.editable
+            for found in lists.editable + lists.arch_flags
             if found.tokens
         ]
-        self._for_toolkit = list(toolkit_edits(file, change.toolkit)) if change.toolkit else []
+        self._left = Leftovers(lists, change, policy, self._plans)
+
+    @cached_property
+    def _settings(self) -> list[Edit | Fault]:
+        """What becomes of the C++ standard and the toolkit's version."""
+        toolkit = self._change.toolkit
+        return list(toolkit_edits(self._file, toolkit)) if toolkit else []
 
     @property
     def is_concerned(self) -> bool:
         """Whether the file has anything that the change is about."""
-        has_lists = bool(self._lists.editable or self._lists.under_version_tests)
-        is_edited = self._file.kind is not FileKind.SCRIPT
-        return has_lists or bool(
-            self._for_toolkit or (is_edited and self._lists.variables.mentions)
-        )
+        if self._lists.editable or self._lists.under_version_tests or self._settings:
+            return True
+        return self._file.kind is not FileKind.SCRIPT and bool(self._lists.variables.mentions)
 
     @property
     def needs_newer_toolkit(self) -> bool:
@@ -74,39 +79,45 @@ class Bump:
                     break
                 made += edits
                 edited = bump._file.edited([edit.splice for edit in edits])
-                if self._is_plain_addition():
+                if self._is_done_in_one_pass():
                     return Bumped(edited, made, [], [])
                 bump = Bump(edited, self._change, self._policy)
+                if all(isinstance(each, Edit) for each in self._settings):
+                    bump._settings = []  # They have all been moved.
         except ValidationError as error:
             start = self._plans[0][0].start if self._plans else 0
             return Bumped(self._file, [], [Fault(start, f"{error.message}; edit it by hand")], [])
-        warnings = list(too_new_for_cmake(self._lists, bump._lists))
-        warnings += Leftovers(bump._lists, self._change, self._policy).to_check()
+        warnings = [*too_new_for_cmake(self._lists, bump._lists), *bump._left.to_check()]
         return Bumped(bump._file, made, bump._leftovers(), warnings)
 
-    def _is_plain_addition(self) -> bool:
-        """Return whether one pass is known to do everything, and to leave nothing to say."""
+    def _is_done_in_one_pass(self) -> bool:
+        """Return whether the first pass is known to do everything, and to leave nothing to say."""
         add, remove, toolkit = self._change
-        may_be_too_new = self._file.kind is FileKind.CMAKE and any(arch.suffix for arch in add)
-        return not (remove or toolkit or may_be_too_new or self._leftovers())
+        kind = self._file.kind
+        hosts_may_shift = (remove or toolkit) and kind in (FileKind.MAKEFILE, FileKind.CMAKE)
+        may_be_too_new = kind is FileKind.CMAKE and any(arch.suffix for arch in add)
+        return not (
+            hosts_may_shift or may_be_too_new or self._leftovers() or any(self._left.to_check())
+        )
 
     def _edits(self) -> Iterator[Edit]:
         """Return the edits of one pass."""
         toolkit = self._change.toolkit
-        # A file with no list of its own takes one from a file that it includes.
-        gained = set() if self._lists.editable else set(self._change.add)
         for found, plan in self._plans:
             if plan.items != found.items:
-                gained.update(set(plan.archs).difference(found.archs))
                 crosses = bool(toolkit and any(map(toolkit.is_of_another_major, found.archs)))
                 for splice in rewrite(self._file.reader, found, plan.items):
                     yield Edit(EditKind.SM_LISTS, splice, crosses)
-        main_lists = [plan.archs for found, plan in self._plans if not found.context.is_append]
+        lists = [(found, plan) for found, plan in self._plans if not found.is_arch_flag]
+        main_lists = [plan.archs for found, plan in lists if not found.context.is_append]
+        gained = {arch for found, plan in lists for arch in set(plan.archs) - set(found.archs)}
+        if not self._lists.editable:  # It takes its list from a file that it includes.
+            gained = set(self._change.add)
         for splice in corrections(self._file, main_lists, gained):
             yield Edit(EditKind.HIGHEST_SM, splice)
-        yield from (edit for edit in self._for_toolkit if isinstance(edit, Edit))
+        yield from (edit for edit in self._settings if isinstance(edit, Edit))
 
     def _leftovers(self) -> list[Fault]:
-        faults = [each for each in self._for_toolkit if isinstance(each, Fault)]
-        faults += Leftovers(self._lists, self._change, self._policy).to_do(self._plans)
+        faults = [each for each in self._settings if isinstance(each, Fault)]
+        faults += self._left.to_do()
         return sorted(faults, key=lambda fault: self._file.reader.lines.line(fault.offset))

@@ -7,26 +7,20 @@ from typing import NamedTuple
 from samplesinfo.arch import standard
 from samplesinfo.arch.change import EditKind
 from samplesinfo.arch.toolkit import Toolkit, is_released
-from samplesinfo.builds.buildfile import ABOUT_CUDA, BuildFile
-from samplesinfo.builds.readers.base import Kind, Occurrence, Role, Statement
+from samplesinfo.builds.buildfile import BuildFile
+from samplesinfo.builds.cxx_standard import standards as standards
+from samplesinfo.builds.cxx_standard import too_old_for_nvcc
+from samplesinfo.builds.readers.base import Kind, Occurrence, Role
+from samplesinfo.builds.scopes import Scope
 from samplesinfo.errors import Fault
-from samplesinfo.text import Splice, unique
+from samplesinfo.text import Splice
 from samplesinfo.tree.names import FileKind
 
-_CMAKE_STANDARD = re.compile(
-    rf"""
-    (?: (?:CUDA|CXX) _STANDARD "? (?: \s++ | \#[^\r\n]*+ )++ "?  # a variable or a property
-      | \b (?:cuda|cxx) _std_ )                                  # a compile feature
-    (?P<year> {standard.YEAR} )
-    """,
-    re.VERBOSE,
-)
-_HOST_COMPILER = re.compile(r"[@-]* (?: g\+\+ | gcc | clang\S* | c\+\+ | CXX )", re.VERBOSE)
-
 _VERSION = r"(?P<version> [0-9]{1,2} (?: [._] [0-9]{1,2} )? )"
+_CUDA = "[Cc] (?i: uda )"  # Unlike a pattern that ignores all case, it is searched for quickly.
 _PINS = {
     FileKind.VCXPROJ: re.compile(
-        rf"(?i) CUDA [ ] {_VERSION} \. (?: props | targets ) \b", re.VERBOSE
+        rf"{_CUDA} [ ] {_VERSION} \. (?i: props | targets ) \b", re.VERBOSE
     ),
     FileKind.README: re.compile(
         r"(?i) \[ [ ]*+ CUDA [ ] Toolkit [ ] v? (?P<version> [0-9]{1,2} (?:\.[0-9]{1,3}){1,2} ) \b",
@@ -35,12 +29,12 @@ _PINS = {
 }
 _PATH = re.compile(
     rf"""
-    cuda (?: (?: (?<=[\\/]cuda) | (?<=load[ ]cuda) )  # a folder, or an environment module
-             (?: [-_ ]? (?: toolkit | samples ) )? [-_\\/]* v?
-           | _PATH_V )
+    {_CUDA} (?i: (?: (?<=[\\/]cuda) | (?<=load[ ]cuda) )  # a folder, or an environment module
+                 (?: [-_ ]? (?: toolkit | samples ) )? [-_\\/]* v?
+               | _PATH_V )
     {_VERSION} (?![0-9])
     """,
-    re.VERBOSE | re.IGNORECASE,
+    re.VERBOSE,
 )
 # What comes before the version where NVIDIA's installers put a toolkit, and in their variable.
 _INSTALLED = re.compile(
@@ -53,7 +47,8 @@ _INSTALLED = re.compile(
 )
 _EXACT_PACKAGE = re.compile(rf"CUDA (?:Toolkit)? \s++ {_VERSION} [.0-9]*+ \s++ EXACT", re.VERBOSE)
 _VARIABLE_IN_A_PATH = re.compile(
-    r"(?: /cuda[-/] | CUDA [\\/]+ v | \\CUDA[ ] ) \$[({] (?P<name>\w++)", re.VERBOSE
+    r"(?: cuda (?<=/cuda) [-/] | CUDA [\\/]+ v | CUDA (?<=\\CUDA) [ ] ) \$[({] (?P<name>\w++)",
+    re.VERBOSE,
 )
 _JUST_A_VERSION = re.compile(rf"{_VERSION} [.0-9]*+", re.VERBOSE)
 _LONGEST_INSTALLED = 50
@@ -72,23 +67,11 @@ class Edit(NamedTuple):
 def toolkit_edits(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
     """Return the edits that move a file's settings to a toolkit, and what is left to do by hand."""
     if standard.needs_newer_standard(toolkit):
-        years = [each.match for each in standards(file) if standard.is_too_old(each.match["year"])]
-        for year in years if years and _uses_cuda(file) else ():
-            yield Edit(EditKind.STANDARD, (*year.span("year"), standard.NEEDED), crosses_major=True)
+        for _, _, match in too_old_for_nvcc(file):
+            yield Edit(
+                EditKind.STANDARD, (*match.span("year"), standard.NEEDED), crosses_major=True
+            )
     yield from _move_versions(file, toolkit)
-
-
-def standards(file: BuildFile) -> Iterator[Occurrence]:
-    """Return each place that sets the C++ standard for code that may use CUDA."""
-    patterns = {
-        FileKind.MAKEFILE: [standard.FLAG],
-        FileKind.CMAKE: [standard.FLAG, _CMAKE_STANDARD],
-    }
-    for pattern in patterns.get(file.kind, ()):
-        for statement, word, match in file.reader.find(pattern):
-            is_set = word.role.is_passed_on and not _runs_only_the_host_compiler(statement)
-            if is_set and not file.is_left_alone(statement, word):
-                yield Occurrence(statement, word, match)
 
 
 def pins(file: BuildFile) -> list[Occurrence]:
@@ -114,16 +97,16 @@ def _all_paths(file: BuildFile) -> list[Occurrence]:
 
 def _other_versions(file: BuildFile) -> list[Occurrence]:
     """Return each version that CMake is to find exactly, or that a variable gives to a path."""
-    found = list(file.reader.find(_EXACT_PACKAGE))
-    for name in unique(match["name"] for _, _, match in file.reader.find(_VARIABLE_IN_A_PATH)):
-        for statement in file.reader.statements_naming(name):
-            value = statement.words if statement.name == name else ()
-            found += (
-                Occurrence(statement, word, match)
-                for word in value[-1:]
-                if (match := _JUST_A_VERSION.fullmatch(file.text, word.start, word.end))
-            )
+    found = list(file.reader.find(_EXACT_PACKAGE)) if file.kind is FileKind.CMAKE else []
+    for name in {name for scope in file.scopes for name in scope.ask(_variables_in_paths)}:
+        for statement, word in file.own_scope.value_of(name):
+            if match := _JUST_A_VERSION.fullmatch(file.text, word.start, word.end):
+                found.append(Occurrence(statement, word, match))
     return _not_left_alone(file, found)
+
+
+def _variables_in_paths(scope: Scope) -> set[str]:
+    return scope.sources_of(each.match["name"] for each in scope.find(_VARIABLE_IN_A_PATH))
 
 
 def _move_versions(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
@@ -212,19 +195,3 @@ def _dotted(place: Occurrence) -> str:
 
 def _is_current(place: Occurrence, toolkit: Toolkit) -> bool:
     return _release(place) == toolkit.release[: len(_release(place))]
-
-
-def _uses_cuda(file: BuildFile) -> bool:
-    """Return whether a file speaks of CUDA outside its comments."""
-    matches = ABOUT_CUDA.finditer(file.text)
-    statements = ((match.start(), file.reader.statement_at(match.start())) for match in matches)
-    return any(statement.start <= offset < statement.end for offset, statement in statements)
-
-
-def _runs_only_the_host_compiler(statement: Statement) -> bool:
-    """Return whether it is a recipe such as `g++ -c a.cpp`, with no way to CUDA's headers."""
-    if statement.kind is not Kind.RECIPE:
-        return False
-    program, *arguments = statement.words
-    may_bring_cuda = any(word.is_reference or ABOUT_CUDA.search(word.text) for word in arguments)
-    return bool(_HOST_COMPILER.fullmatch(program.text)) and not may_bring_cuda

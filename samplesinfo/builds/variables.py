@@ -1,16 +1,16 @@
 """Follow a build file's variables: which SMs flow into them, and how their values are used."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from samplesinfo.arch.sm import CODE, VERSION, SmArch
 from samplesinfo.arch.toolkit import KNOWN, Toolkit
 from samplesinfo.builds.buildfile import ABOUT_CUDA, BuildFile
-from samplesinfo.builds.readers.base import Role, Statement, Word
+from samplesinfo.builds.readers.base import Reader, Role, Statement, Word, identifiers
+from samplesinfo.builds.scopes import Scope
 from samplesinfo.errors import MAX_DEPTH
 from samplesinfo.tree.names import FileKind
 
@@ -37,7 +37,11 @@ _A_COUNT = re.compile(
     r"(?: \b | _ | -D ) (?: num | count | per | n(?=_) ) (?![a-z])", re.VERBOSE | re.IGNORECASE
 )
 _AFTER_A_PREFIX = re.compile(
-    r"(?: sm_ | compute_ ) (?: \$[({] strip \s+ )? (?: \$+ [({]? | \{ ) (?P<name>\w+)", re.VERBOSE
+    r"""
+    _ (?: (?<=sm_) | (?<=compute_) )
+    (?: \$[({] strip \s+ )? (?: \$+ [({]? | \{ ) (?P<name>\w+)
+    """,
+    re.VERBOSE,
 )
 _BARE_SM = re.compile(
     rf"""
@@ -49,9 +53,6 @@ _BARE_SM = re.compile(
 _WITH_VARIABLES = (FileKind.MAKEFILE, FileKind.CMAKE)
 _TAKE_A_LIST = (Role.LOOPED, Role.PROBED, Role.PRINTED, Role.REMOVED)
 _LOWEST_BARE_SM = 20  # 10 to 13 are far more often versions of CUDA or C++.
-_NAME_AND_VALUE = re.compile(
-    r"""["']? (?:-D)? (?P<name> [\w-]+ ) (?: :[A-Z]+ )? [?:+]* =""", re.VERBOSE
-)
 
 
 class Mention(NamedTuple):
@@ -84,31 +85,26 @@ class Variables:
     def __init__(self, file: BuildFile) -> None:
         self._file = file
         self._reader = file.reader
-        self._values: dict[str, list[tuple[Statement, Word]]] = defaultdict(list)
-        self._indexed_statements: set[int] = set()
         self._known_archs: dict[tuple[str, int], dict[SmArch, bool]] = {}
 
     @cached_property
     def mentions(self) -> list[Mention]:
         """Each `sm_50`, and each bare `50` that flows into a variable which holds SMs."""
-        reader = self._reader
+        file, reader = self._file, self._reader
         found = [
             Mention(match.start(), SmArch(match["sm"]), statement, word)
             for statement, word, match in reader.find(reader.mention)
-            if word.role is not Role.REMOVED
+            if word.role not in (Role.REMOVED, Role.PRINTED)
         ]
-        seen = {match["name"] for _, _, match in reader.find(_AFTER_A_PREFIX)}
-        is_markup = reader.kind in (FileKind.VCXPROJ, FileKind.README)
-        if not is_markup and (ABOUT_CUDA.search(reader.text) or "GPU" in reader.text):
-            seen.update(filter(_holds_sms, reader.names))
-        waiting = list(seen)
-        while waiting:
-            for statement, word in self._value_of(waiting.pop()):
+        # The other files are read only if this one has a number that they could make an SM of.
+        has_variables = reader.kind in _WITH_VARIABLES
+        scopes = (
+            () if has_variables and not any(self._bare_sms(Word(0, file.text))) else file.scopes
+        )
+        for name in {name for scope in scopes for name in scope.ask(_variables_with_sms)}:
+            for statement, word in file.own_scope.value_of(name):
                 found += (Mention(*each, statement, word) for each in self._bare_sms(word))
-                if _passes_a_value_on(word) and word.text not in seen:
-                    seen.add(word.text)
-                    waiting.append(word.text)
-        not_ignored = (each for each in found if not self._file.is_ignored(each.start))
+        not_ignored = (each for each in found if not file.is_ignored(each.start))
         return sorted(not_ignored, key=lambda mention: mention.start)
 
     def under_version_tests(self, toolkit: Toolkit, *, is_active: bool | None) -> list[Mention]:
@@ -142,12 +138,12 @@ class Variables:
         """Return a variable's SMs. They are certain if it is set once, under no condition."""
         if (name, depth) not in self._known_archs:
             found = self._known_archs[name, depth] = {}
-            value = self._value_of(name)
+            value = self._file.own_scope.value_of(name)
             is_set_once = len({statement.start for statement, _ in value}) == 1
             for statement, word in value:
                 is_left_alone = self._file.is_left_alone(statement)
                 is_always_set = is_set_once and not statement.branch
-                if _passes_a_value_on(word) or not word.is_reference:
+                if not word.is_reference or word.role is not Role.PASTED:
                     for arch, is_certain in self.archs_from(statement, word, depth).items():
                         found[arch] = is_left_alone or (is_certain and is_always_set)
         return self._known_archs[name, depth]
@@ -155,61 +151,15 @@ class Variables:
     @cached_property
     def uses_of_list(self) -> Uses:
         """How the variable with the list of SMs is used."""
-        reader, variable = self._reader, self._reader.list_variable
-        if reader.kind not in _WITH_VARIABLES:
-            return Uses([])
-        others = (each for each in reader.statements_near(variable) if each.name != variable)
-        starts = [each.start for each in others if variable in reader.text[each.start : each.end]]
-        uses = list(self._uses_of(variable))
-        pasted_after = [before.text for before, word in uses if word.role is Role.PASTED]
-        roles = {word.role for _, word in uses}
-        return Uses(
-            starts,
-            as_one_value=not roles.issubset(_TAKE_A_LIST),
-            by_length=Role.INDEXED in roles,
-            as_sms=Role.LOOPED in roles
-            or any(each.endswith(("sm_", "compute_")) for each in pasted_after),
-            as_a_count=any(map(_A_COUNT.search, pasted_after)),
-        )
+        return _uses_of_list(self._reader)
 
     @cached_property
     def is_one_value_elsewhere(self) -> bool:
-        """Whether a file beside this one, or one that it includes, uses the list as one value."""
-        has_variables = self._reader.kind in _WITH_VARIABLES
-        relatives = self._file.relatives() if has_variables else ()
-        return any(Variables(each).uses_of_list.as_one_value for each in relatives)
-
-    def _uses_of(self, variable: str) -> Iterator[tuple[Word, Word]]:
-        """Return each use of a variable, as the word before it and the reference itself.
-
-        After `ALL = $(SMS) 90`, the uses of `ALL` count as those of `SMS`.
-        """
-        reader, seen = self._reader, {variable}
-        waiting = [(variable, reader.statements_near(variable))]
-        while waiting:
-            name, statements = waiting.pop()
-            for statement in statements:
-                items = (word for word in statement.words if word.role is Role.ITEM)
-                is_a_list = all(
-                    word.is_reference or reader.item.fullmatch(word.text) for word in items
-                )
-                for before, word in pairwise([Word(), *statement.words]):
-                    if not word.is_reference or word.text != name:
-                        continue
-                    if word.role is not Role.ITEM or not is_a_list:
-                        yield before, word
-                    elif word.variable not in seen:
-                        seen.add(word.variable)
-                        waiting.append((word.variable, reader.statements_naming(word.variable)))
-
-    def _value_of(self, name: str) -> list[tuple[Statement, Word]]:
-        """Return the words that any statement gives to a variable."""
-        for statement in self._reader.statements_naming(name):
-            if statement.start not in self._indexed_statements:
-                self._indexed_statements.add(statement.start)
-                for variable, word in _words_by_variable(statement):
-                    self._values[variable].append((statement, word))
-        return self._values[name]
+        """Whether a file beside this one, or in one of its scopes, uses the list as one value."""
+        if self._reader.kind not in _WITH_VARIABLES:
+            return False
+        scopes = [self._file.folder_scope, *self._file.scopes]
+        return any(scope.ask(_uses_list_as_one_value) for scope in scopes)
 
     def _bare_sms(self, word: Word) -> Iterator[tuple[int, SmArch]]:
         """Return each number in a word that could be an SM, with its offset."""
@@ -219,27 +169,63 @@ class Variables:
                 yield match.start(), arch
 
 
-def _passes_a_value_on(word: Word) -> bool:
-    """Return whether a word is a variable whose value is taken whole, not joined to other text."""
-    return word.is_reference and word.role is not Role.PASTED
+def _uses_of_list(reader: Reader) -> Uses:
+    variable = reader.list_variable
+    if reader.kind not in _WITH_VARIABLES:
+        return Uses([])
+    others = (each for each in reader.statements_near(variable) if each.name != variable)
+    starts = [each.start for each in others if variable in reader.text[each.start : each.end]]
+    uses = list(_uses_through_lists(reader, variable))
+    pasted_after = [before.text for before, word in uses if word.role is Role.PASTED]
+    follows_sm = any(text.endswith(("sm_", "compute_")) for text in pasted_after)
+    roles = {word.role for _, word in uses}
+    return Uses(
+        starts,
+        as_one_value=not roles.issubset(_TAKE_A_LIST),
+        by_length=Role.INDEXED in roles,
+        as_sms=Role.LOOPED in roles or follows_sm,
+        as_a_count=any(map(_A_COUNT.search, pasted_after)),
+    )
 
 
+def _uses_through_lists(reader: Reader, variable: str) -> Iterator[tuple[Word, Word]]:
+    """Return each use of a variable, as the word before it and the reference itself.
+
+    After `ALL = $(SMS) 90`, the uses of `ALL` count as those of `SMS`.
+    """
+    waiting, seen = [variable], {variable}
+    while waiting:
+        name = waiting.pop()
+        for statement in reader.statements_naming(name):
+            items = (word for word in statement.words if word.role is Role.ITEM)
+            is_a_list = all(word.is_reference or reader.item.fullmatch(word.text) for word in items)
+            for before, word in pairwise([Word(), *statement.words]):
+                if not word.is_reference or word.text != name:
+                    continue
+                if word.role is not Role.ITEM or not is_a_list:
+                    yield before, word
+                elif word.variable not in seen:
+                    seen.add(word.variable)
+                    waiting.append(word.variable)
+
+
+def _uses_list_as_one_value(scope: Scope) -> bool:
+    return any(_uses_of_list(reader).as_one_value for reader in scope.readers)
+
+
+def _variables_with_sms(scope: Scope) -> set[str]:
+    """Return the variables that hold SMs by their names or as in `sm_$(A)`, and their sources."""
+    names = {each.match["name"] for each in scope.find(_AFTER_A_PREFIX)}
+    for reader in scope.readers:
+        is_markup = reader.kind in (FileKind.VCXPROJ, FileKind.README)
+        if not is_markup and (ABOUT_CUDA.search(reader.text) or "GPU" in reader.text):
+            names.update(filter(_holds_sms, identifiers(reader.text)))
+    return scope.sources_of(names)
+
+
+@lru_cache(maxsize=4096)
 def _holds_sms(name: str) -> bool:
     """Return whether a variable is named as one for NVIDIA's SMs, as `CUDA_ARCHS` is."""
     if not _HOLDS_SMS.search(name) or _A_COUNT.search(name):
         return False
     return "cuda" in name.lower() or not _OF_ANOTHER_VENDOR.search(name)
-
-
-def _words_by_variable(statement: Statement) -> Iterator[tuple[str, Word]]:
-    """Return each word with its variable, which may be set on the way, as by `make SMS="50 80"`."""
-    variable, takes_the_rest = "", False
-    for before, word in pairwise([Word(), *statement.words]):
-        if word.text in ("=", ":=", "?=", "+=") and before.text.isupper():
-            variable, takes_the_rest = before.text, True
-        elif not takes_the_rest and (setting := _NAME_AND_VALUE.match(word.text)):
-            variable = setting["name"]
-        elif not takes_the_rest and not (word.is_quoted and before.is_quoted):
-            variable = ""
-        if word.role.is_passed_on:
-            yield variable or word.variable, word

@@ -11,6 +11,7 @@ from samplesinfo.cli.console import Console, Exit, count, printable
 from samplesinfo.cli.outcomes import Tally
 from samplesinfo.tools.bump_arch import bump_tree, plan_change, tree_to_bump
 from samplesinfo.tree.jobs import Mode
+from samplesinfo.tree.names import is_descriptor
 from samplesinfo.tree.outcome import Status
 from samplesinfo.tree.sample import build_files_in
 from samplesinfo.tree.search import Tree
@@ -43,16 +44,20 @@ def run(arguments: Namespace, console: Console) -> Exit:
     tally = Tally(arguments, console, always=[Status.UNCHANGED, Status.RULED_OUT])
     subjects: Counter[str] = Counter()
     crosses_major = left_build_files = False
+    names = set()
     outcomes = bump_tree(tree, change, mode, may_use_threads=mode is Mode.WRITE)
     for outcome in console.track(outcomes, tree.count):
         tally.add(outcome)
+        names.add(os.path.basename(outcome.path))
         if outcome.status is Status.CHANGED:
             subjects.update(outcome.changes)
             crosses_major = crosses_major or outcome.crosses_major
             if arguments.build_files is None and not left_build_files:
                 left_build_files = _has_untaken_build_files(tree, outcome.path)
 
-    sentences = []
+    if not any(map(is_descriptor, names)):  # Only a descriptor has a policy.
+        tally.omit_if_none(Status.RULED_OUT)
+    sentences = [] if names else ["Nothing to change: no file names an SM or a CUDA version."]
     if restored := subjects.pop(EditKind.RESTORED, 0):
         verb = "were" if restored > 1 else "was"
         sentences.append(f"{count(restored, 'empty list')} {verb} first restored from build files.")

@@ -45,6 +45,10 @@ class Tally:
         for warning in (*outcome.warnings, *outcome.leftovers):
             console.warning(warning)
 
+    def omit_if_none(self, status: Status) -> None:
+        if not self._statuses[status]:
+            del self._statuses[status]
+
     def finish(self, *sentences: str) -> Exit:
         changed = self._statuses.pop(Status.CHANGED, 0)
         parts = [f"{count(changed, 'file')} {self._changed}"]

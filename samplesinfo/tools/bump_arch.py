@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 from samplesinfo.arch import standard
 from samplesinfo.arch.change import Change, EditKind, Result
@@ -21,10 +22,13 @@ from samplesinfo.tree.names import FileKind, build_kind
 from samplesinfo.tree.outcome import Outcome, Status, as_outcome, edit_file
 from samplesinfo.tree.sample import Sample, Samples
 from samplesinfo.tree.search import LeftOut, StrPath, Target, Tree
+from samplesinfo.tree.settings import NO_SETTINGS
+
+if TYPE_CHECKING:
+    from samplesinfo.builds.scopes import Project
 
 _NEEDS_NEWER = "left alone: needs a newer toolkit, or a wider policy"
 _NOW_THE_ONLY = "its list was empty, and no build file beside it has one, so it now has only {}"
-_IF_NONE_FOUND = "name a folder of samples, or use --build-files on one whose build files list SMs"
 
 
 def bump_arch(
@@ -87,9 +91,13 @@ def tree_to_bump(
 def bump_tree(
     tree: Tree, change: Change, mode: Mode, *, may_use_threads: bool = False
 ) -> Iterator[Outcome]:
-    job = partial(_bump_file, tree, change, mode, Samples())
+    """Yield the outcome for each file, except for build files that the change is not about."""
+    job = _Job(tree, change, mode).run
+    advice = "name a folder of samples, or use --build-files on one whose build files list SMs"
+    if tree.takes_build_files(NO_SETTINGS):
+        advice = "name a folder that has samples or build files"
     warned_of: set[str] = set()
-    for result in run_on_each(tree, job, may_use_threads=may_use_threads, advice=_IF_NONE_FOUND):
+    for result in run_on_each(tree, job, may_use_threads=may_use_threads, advice=advice):
         if isinstance(result, SamplesInfoError):
             yield as_outcome(tree, result)
             continue
@@ -97,25 +105,71 @@ def bump_tree(
         if outcome.status is Status.NEEDS_NEWER and sample_folder not in warned_of:
             warned_of.add(sample_folder)
             outcome = outcome._replace(warnings=(Notice(_NEEDS_NEWER, outcome.path),))
-        yield outcome
+        if outcome.status is not Status.NOT_SELECTED:
+            yield outcome
 
 
-def _bump_file(
-    tree: Tree, change: Change, mode: Mode, samples: Samples, target: Target
-) -> tuple[Outcome, str] | None:
-    """Return a file's outcome and its sample's folder, or None if it has nothing to do with SMs."""
-    path = target.path
-    if target.kind is None:
-        return edit_file(
-            tree, path, partial(_change_descriptor, path, change), mode
-        ), target.real_folder
-    sample = samples.nearest(target.real_folder)
-    outcome = edit_file(
-        tree, path, partial(_change_build_file, path, target.kind, change, sample), mode
-    )
-    if outcome.status is Status.NOT_SELECTED:
-        return None
-    return outcome, sample.folder if sample else target.real_folder
+class _Job:
+    """The work on each file of a tree, and what is remembered from one file to the next."""
+
+    def __init__(self, tree: Tree, change: Change, mode: Mode) -> None:
+        self._tree = tree
+        self._change = change
+        self._mode = mode
+        self._samples = Samples()
+        self._project: Project | None = None
+
+    def run(self, target: Target) -> tuple[Outcome, str]:
+        """Return a file's outcome, and its sample's folder."""
+        sample = self._samples.nearest(target.real_folder) if target.kind else None
+        if target.kind is None:
+            edit = partial(_change_descriptor, target.path, self._change)
+        else:
+            edit = partial(self._change_build_file, target, target.kind, sample)
+        outcome = edit_file(self._tree, target.path, edit, self._mode)
+        return outcome, sample.folder if sample else target.real_folder
+
+    def _change_build_file(
+        self, target: Target, kind: FileKind, sample: Sample | None, data: bytes
+    ) -> tuple[bytes, Outcome]:
+        # A run without --build-files would spend much of its time compiling their patterns.
+        from samplesinfo.builds.buildfile import BuildFile
+        from samplesinfo.builds.bump_file import Bump
+        from samplesinfo.builds.scopes import Project
+
+        self._project = self._project or Project(self._tree)
+        path, change = target.path, self._change
+        file = BuildFile(data, kind, *os.path.split(target.real_path), self._project)
+        if file.is_generated:
+            from samplesinfo.tools.cmake.reading import command_for
+
+            cause = f"left alone, as '{command_for(path)}' wrote it"
+            advice = Notice(f"{cause}; run that again to regenerate it", path)
+            return data, Outcome(path, Status.GENERATED, warnings=(advice,))
+        bump = Bump(file, change, sample.policy if sample else None)
+        sample_needs_newer = (
+            change.toolkit and sample and change.apply(sample.archs, sample.policy).needs_newer
+        )
+        if bump.needs_newer_toolkit or sample_needs_newer:
+            return data, Outcome(
+                path, Status.NEEDS_NEWER if bump.is_concerned else Status.NOT_SELECTED
+            )
+
+        edited, edits, leftovers, warnings = bump.finish()
+        if not (edits or leftovers or warnings or bump.is_concerned):
+            return data, Outcome(path, Status.NOT_SELECTED)
+
+        def notice(fault: Fault) -> Notice:
+            return Notice(fault.message, path, edited.reader.lines.line(fault.offset))
+
+        return edited.data, Outcome(
+            path,
+            _status(is_left_to_do=bool(leftovers), is_ruled_out=bump.is_ruled_out),
+            leftovers=tuple(unique(map(notice, leftovers))),
+            warnings=tuple(unique(map(notice, warnings))),
+            changes=tuple(unique(str(edit.subject) for edit in edits)),
+            crosses_major=any(edit.crosses_major for edit in edits),
+        )
 
 
 def _change_descriptor(path: str, change: Change, data: bytes) -> tuple[bytes, Outcome]:
@@ -189,42 +243,6 @@ def _clashes(path: str, data: bytes, result: Result) -> tuple[Notice, ...]:
     elements = dict(after.items(SM_ARCHS))
     return tuple(
         after.document.notice_at(elements[each.present], str(each)) for each in result.clashes
-    )
-
-
-def _change_build_file(
-    path: str, kind: FileKind, change: Change, sample: Sample | None, data: bytes
-) -> tuple[bytes, Outcome]:
-    # A run without --build-files would spend much of its time compiling their patterns.
-    from samplesinfo.builds.buildfile import BuildFile
-    from samplesinfo.builds.bump_file import Bump
-    from samplesinfo.tools.cmake.reading import command_for
-
-    file = BuildFile(data, kind, os.path.dirname(path) or os.curdir)
-    if file.is_generated:
-        advice = f"left alone, as '{command_for(path)}' wrote it; run that again to regenerate it"
-        return data, Outcome(path, Status.GENERATED, warnings=(Notice(advice, path),))
-    bump = Bump(file, change, sample.policy if sample else None)
-    sample_needs_newer = (
-        change.toolkit and sample and change.apply(sample.archs, sample.policy).needs_newer
-    )
-    if bump.needs_newer_toolkit or sample_needs_newer:
-        return data, Outcome(path, Status.NEEDS_NEWER if bump.is_concerned else Status.NOT_SELECTED)
-
-    edited, edits, leftovers, warnings = bump.finish()
-    if not (edits or leftovers or warnings or bump.is_concerned):
-        return data, Outcome(path, Status.NOT_SELECTED)
-
-    def notice(fault: Fault) -> Notice:
-        return Notice(fault.message, path, edited.reader.lines.line(fault.offset))
-
-    return edited.data, Outcome(
-        path,
-        _status(is_left_to_do=bool(leftovers), is_ruled_out=bump.is_ruled_out),
-        leftovers=tuple(unique(map(notice, leftovers))),
-        warnings=tuple(unique(map(notice, warnings))),
-        changes=tuple(unique(str(edit.subject) for edit in edits)),
-        crosses_major=any(edit.crosses_major for edit in edits),
     )
 
 

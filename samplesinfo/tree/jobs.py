@@ -31,22 +31,20 @@ class Mode(Enum):
 
 def run_on_each(
     tree: Tree,
-    job: Callable[[Target], _Result | None],
+    job: Callable[[Target], _Result],
     *,
     may_use_threads: bool = False,
     advice: str = "name a folder of samples, or a file",
 ) -> Iterator[_Result | SamplesInfoError]:
     """Yield the job's result for each file, in order. A file that fails yields its error.
 
-    The job may return None to skip a file. If no file is left, the one result is an error that ends
-    with `advice`.
+    If there is no file, the one result is an error that ends with `advice`.
     """
     each = overlapping_waits if may_use_threads else map
     found = False
     for result in each(partial(_attempt, job), tree.targets()):
-        if result is not None:
-            found = True
-            yield result
+        found = True
+        yield result
     if not found and not tree.has_excluded_a_named_path:
         yield SamplesInfoError(f"no {DESCRIPTOR} found in {', '.join(tree.paths)}; {advice}")
 

@@ -4,11 +4,14 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, lru_cache
+from contextlib import suppress
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from samplesinfo.errors import SamplesInfoError, file_error, wrong_type
+from samplesinfo.storage import store
 from samplesinfo.tree import git
+from samplesinfo.tree.includes import included_paths
 from samplesinfo.tree.names import FileKind, build_kind, is_descriptor
 from samplesinfo.tree.settings import NO_SETTINGS, SETTINGS_FILES, Settings, read_settings
 
@@ -32,6 +35,10 @@ class Target(NamedTuple):
     settings: Settings
     kind: FileKind | None = None
     """The kind of build file, or None for a descriptor."""
+
+    @property
+    def real_path(self) -> str:
+        return os.path.join(self.real_folder, os.path.basename(self.path))
 
 
 class LeftOut(NamedTuple):
@@ -92,13 +99,15 @@ class Tree:
     ) -> None:
         self.paths = [_as_text(path) for path in paths] or [os.curdir]
         self.has_excluded_a_named_path = False
-        self._build_files = build_files
+        self.takes_build_files = build_files
         self._writes = writes
         self._on_left_out = on_left_out
         self._real_folder: Callable[[str], str] = lru_cache(1024)(os.path.realpath)
         self._folders: dict[str, _Folder] = {}
         self._ignored: dict[str, set[str]] = {}
         self._matches_ignore_rule = lru_cache(64)(git.matches_ignore_rule)
+        self._includers = cache(self._find_includers)
+        self._includes = cache(_included_by)
         self._taken: set[str] = set()
         """Real paths that a search must skip, as they are taken by name or through a link."""
 
@@ -117,7 +126,14 @@ class Tree:
 
     def count(self) -> int:
         """Return the number of targets, by a search of its own."""
-        return sum(1 for _ in Tree(self.paths, self._build_files).targets())
+        return sum(1 for _ in Tree(self.paths, self.takes_build_files).targets())
+
+    def includers(self, real: str, kind: FileKind) -> list[str]:
+        """Return the real paths of the tree's files that include this one."""
+        is_where_a_build_starts = real.lower().endswith((f"{os.sep}makefile", ".vcxproj"))
+        if is_where_a_build_starts or kind in (FileKind.README, FileKind.SCRIPT):
+            return []
+        return self._includers(kind).get(real, [])
 
     def target(self, path: str) -> Target | None:
         """Return the target for a named file, which need not exist, or None if it is excluded."""
@@ -157,6 +173,18 @@ class Tree:
             return os.path.abspath(os.sep)
         return common if os.path.isdir(common) else os.path.dirname(common)
 
+    def _find_includers(self, kind: FileKind) -> dict[str, list[str]]:
+        """Search the named folders, and those of the named files, for what includes what."""
+        folders = {real if os.path.isdir(real) else os.path.dirname(real) for real in self._named}
+        search = Tree(sorted(folders), self.takes_build_files)
+        search._includes = self._includes
+        includers: dict[str, list[str]] = {}
+        for target in search.targets():
+            if isinstance(target, Target) and target.kind is kind:
+                for included in self._includes(target.real_path, kind):
+                    includers.setdefault(included, []).append(target.real_path)
+        return includers
+
     def _real(self, path: str) -> str:
         """Return `os.path.realpath(path)`, but resolve each folder only once."""
         folder, name = os.path.split(path)
@@ -177,7 +205,7 @@ class Tree:
         return folder
 
     def _target(self, path: str, folder: _Folder) -> Target:
-        is_wanted = self._build_files(folder.settings)
+        is_wanted = self.takes_build_files(folder.settings)
         kind = build_kind(os.path.basename(path)) if is_wanted else None
         return Target(path, folder.real, folder.settings, kind)
 
@@ -204,7 +232,7 @@ class Tree:
             return []
         try:
             folder = self._folder(os.path.dirname(real))
-            if not self._build_files(folder.settings) or self._is_excluded(path, real, folder):
+            if not self.takes_build_files(folder.settings) or self._is_excluded(path, real, folder):
                 return []
             shown = os.path.dirname(real if os.path.islink(path) else path) or os.curdir
             names = filter(build_kind, _Listing.of(shown).files)
@@ -254,7 +282,7 @@ class Tree:
         """Return the targets among a folder's files, with the descriptor before its build files."""
         names = list(names)
         wanted = sorted(filter(is_descriptor, names))
-        if self._build_files(folder.settings):
+        if self.takes_build_files(folder.settings):
             wanted += sorted(filter(build_kind, names))
         targets = []
         for name in wanted:
@@ -270,7 +298,20 @@ class Tree:
                 targets.append(
                     self._target(shown, self._folder(os.path.dirname(self._real(shown))))
                 )
+        for target in targets:  # The list grows on the way.
+            if target.kind is FileKind.MAKEFILE:
+                targets += self._take_included(target, top)
         return targets
+
+    def _take_included(self, makefile: Target, top: str) -> Iterator[Target]:
+        """Yield the files that a Makefile includes, if the search does not reach them by name."""
+        for real in self._includes(makefile.real_path, FileKind.MAKEFILE):
+            home = self._named_folder_around(real, top)
+            path = real if os.path.isabs(makefile.path) or not home else os.path.relpath(real)
+            if home and self._take_indirectly(path, real, home):
+                folder = self._folder(os.path.dirname(real))
+                if self.takes_build_files(folder.settings):
+                    yield Target(path, folder.real, folder.settings, FileKind.MAKEFILE)
 
     def _admits(self, path: str, real: str, folder: _Folder, top: str) -> bool:
         """Return whether a search takes this file or folder, and report it if it is left out."""
@@ -319,11 +360,15 @@ class Tree:
         if home is None:
             self._on_left_out(LeftOut(link, _LEADS_OUT, is_surprising=True))
             return False
+        return self._take_indirectly(link, real, home)
+
+    def _take_indirectly(self, path: str, real: str, home: str) -> bool:
+        """Return whether to take a file in the folder `home` that a link or an include leads to."""
         steps = [step for step in git.upwards(real) if step != home and git.is_within(step, home)]
         if real in self._taken or not os.path.isfile(real):
             return False
         if reason := self._reason_along(steps, home):
-            self._on_left_out(LeftOut(link, f"it leads to what is {reason}"))
+            self._on_left_out(LeftOut(path, f"it leads to what is {reason}"))
             return False
         name = os.path.basename(real)
         is_hidden = any(os.path.basename(step).startswith(".") for step in steps)
@@ -359,6 +404,13 @@ class Tree:
     def _named_folder_around(self, real: str, top: str) -> str | None:
         """Return the nearest folder around `real` that is being searched, or None."""
         return next((up for up in git.upwards(real) if up == top or up in self._named), None)
+
+
+def _included_by(real: str, kind: FileKind) -> list[str]:
+    with suppress(OSError):  # The file gets an error of its own.
+        text = store.read(real).decode(errors="surrogateescape")
+        return included_paths(text, kind, os.path.dirname(real))
+    return []
 
 
 def _as_text(path: StrPath) -> str:

@@ -6,14 +6,17 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property, lru_cache
+from string import punctuation
 from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 from samplesinfo.arch.sm import CODE, SmArch
 from samplesinfo.errors import MAX_DEPTH, ParseError
-from samplesinfo.text import LINE_BREAK, LineIndex, unique, utf16_codec
+from samplesinfo.text import BOM, LINE_BREAK, LineIndex, unique, utf16_codec
 from samplesinfo.tree.names import FileKind
 
 MOST_CONDITIONS = 256
+_PUNCTUATION_TO_BLANKS = str.maketrans(dict.fromkeys(punctuation.replace("_", "") + BOM, " "))
+_LONGEST_SEARCHED = 50_000  # In a longer file, an index is quicker than a search for each name.
 _LONGEST_ITEM = 2000  # A README's items have a URL each.
 
 
@@ -232,30 +235,47 @@ class Reader(ABC):
         return map(self.statement, unique(self.index_at(each.start()) for each in matches))
 
     def assignments_to(self, variable: str) -> list[Statement]:
-        candidates = self.statements_near(rf"{variable}(?![\w)}}])") if variable else ()
+        candidates = self.statements_naming(variable, only_setting=True)
         return [statement for statement in candidates if statement.name == variable]
 
-    def statements_naming(self, name: str) -> Iterator[Statement]:
-        """Return each statement that has this name in it, or in the comments that follow it."""
-        return map(self.statement, self.names.get(name, ()))
+    def statements_naming(self, name: str, *, only_setting: bool = False) -> Iterator[Statement]:
+        """Return the statements that may use or set a variable, or only those that may set it."""
+        if len(self.text) > _LONGEST_SEARCHED:
+            return map(self.statement, self._indexes_by_name.get(name, ()))
+        if not name or name not in self.text:
+            return iter(())
+        pattern = re.escape(name)
+        if only_setting:
+            pattern += rf"(?<!\$[({{]{pattern})"
+        return self.statements_near(rf"{pattern}(?!\w)")
 
     @cached_property
-    def names(self) -> dict[str, list[int]]:
-        """Each name in the file, with the indexes of the statements that it may be in."""
-        names: dict[str, list[int]] = {}
+    def _indexes_by_name(self) -> dict[str, list[int]]:
+        indexes: dict[str, list[int]] = {}
         for index, span in enumerate(zip(self.starts, [*self.starts[1:], None], strict=False)):
-            for name in unique(re.findall(r"(?:-D)?(\w+)", self.text[slice(*span)])):
-                names.setdefault(name, []).append(index)
-        return names
+            for name in identifiers(self.text[slice(*span)]):
+                indexes.setdefault(name, []).append(index)
+        return indexes
 
-    def find(self, pattern: re.Pattern[str]) -> Iterator[Occurrence]:
-        """Return each match that ends in a word, and so not in a comment, with that word."""
-        for match in pattern.finditer(self.text) if self.starts else ():
+    def find(self, pattern: re.Pattern[str], near: str = "") -> Iterator[Occurrence]:
+        """Return each match that ends in a word, and so not in a comment, with that word.
+
+        With `near`, which every match must contain, only statements with that text are searched.
+        """
+        spans = [(0, len(self.text))] if self.starts else []
+        if near:
+            spans = [(each.start, each.end) for each in self.statements_near(re.escape(near))]
+        for match in (match for span in spans for match in pattern.finditer(self.text, *span)):
             last = match.end() - 1
             statement = self.statement_at(last)
             index = bisect_right(statement.words, last, key=lambda word: word.start) - 1
             if index >= 0 and last < statement.words[index].end:
                 yield Occurrence(statement, statement.words[index], match)
+
+
+def identifiers(text: str) -> set[str]:
+    """Return all that could be the name of a variable, also after `-D`."""
+    return set(text.replace("-D", " ").translate(_PUNCTUATION_TO_BLANKS).split())
 
 
 @lru_cache(maxsize=1024)

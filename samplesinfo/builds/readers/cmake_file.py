@@ -45,6 +45,7 @@ _LIST_ROLES = {
     **dict.fromkeys(["GET", "REMOVE_AT", "INSERT", "SUBLIST"], Role.INDEXED),
     **dict.fromkeys(["POP_FRONT", "POP_BACK"], Role.INDEXED),
 }
+_PROSE = re.compile(r"(?<!\S) (?: [A-Za-z][a-z]*+ [,.]? [ ] ){3}", re.VERBOSE)
 _COMPARISON = re.compile(r"\w* (?: LESS | GREATER | EQUAL | MATCHES )", re.VERBOSE)
 
 
@@ -213,7 +214,9 @@ def _argument_words(command: str, arguments: Sequence[_Argument]) -> Iterator[Wo
         is_keyword = argument.text.isidentifier() and argument.text.isupper()
         if is_keyword and command != "foreach":
             variable = argument.text
-        if not sets_properties:
+        if argument.style == "quoted" and _PROSE.search(argument.text):  # It is a help text.
+            yield from _words(argument, Role.PRINTED, variable)
+        elif not sets_properties:
             yield from _words_or_name(argument, role, variable)
         else:  # These take pairs, so whether they run depends on an unquoted list's length.
             takes_list = command == "set_property" or argument.style == "quoted"

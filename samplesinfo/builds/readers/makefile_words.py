@@ -78,7 +78,7 @@ def words_in(text: str, start: int, end: int, outer: Word, depth: int = 0) -> It
     if depth > MAX_DEPTH:
         raise ParseError(f"function calls nest over the limit of {MAX_DEPTH} deep; use variables")
     code = hide_calls(text[start:end])
-    is_captured = outer.is_in_call or bool(re.search(r"[|>`]", code))
+    is_captured = outer.is_in_call or bool(re.search(r"[|`]|>(?!&2)", code))
     command, quote, last_two = outer, "", ["", ""]
     for chunk in re.finditer(r"\S+", code):
         is_quoted = outer.is_quoted or bool(quote)
@@ -93,11 +93,11 @@ def words_in(text: str, start: int, end: int, outer: Word, depth: int = 0) -> It
             word = Word(at, piece[name], role, variable, bool(name), is_quoted, outer.is_in_call)
             yield from _words_of_call(text, word, depth + 1) if piece["call"] else [word]
 
-        # Two commands of the shell are known to take a list: echo, and `for NAME in`.
+        # In the shell, a message and `for NAME in` are known to take a list.
         if outer.role in (Role.OTHER, Role.PASTED) and not quote:
             if chunk[0].endswith((";", "&")):
                 command = outer
-            elif chunk[0].lstrip("@-+") == "echo" and not is_captured:
+            elif chunk[0].lstrip("@-+") in ("echo", "printf") and not is_captured:
                 command = outer._replace(role=Role.PRINTED)
             elif chunk[0] == "in" and last_two[0].lstrip("@-+") == "for":
                 command = outer._replace(role=Role.LOOPED, variable=last_two[1])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from samplesinfo.arch.sm import CODE, VERSION, SmArch
 from samplesinfo.builds.readers.base import Form, Kind, Reader, Role, Statement, Word
-from samplesinfo.text import Ranges, Splice
+from samplesinfo.text import Ranges, Splice, unique
 from samplesinfo.tree.names import FileKind
 
 _FIRST_LINK = "[SM {} ](https://developer.nvidia.com/cuda-gpus)"  # As NVIDIA writes them.
@@ -17,9 +17,10 @@ _NEXT_HEADING = r"""
     | \*\*                                # **Heading**
     | \w [^\r\n]*+ \r?\n (?: --- | === )  # or one that is underlined
 """
+_TITLE = re.compile(r"[Ss] (?i: upported \s SM \s Architectures )", re.VERBOSE)
 _SECTION = re.compile(
     rf"""
-    (?<![^\r\n]) [\ufeff *]*+ (?: \# [^\r\n]*? )? Supported \s SM \s Architectures
+    [ *]*+ (?: \# [^\r\n]*? )? {_TITLE.pattern}
     (?P<body>
         (?P<rest_of_heading> [^\r\n]*+ (?: \r?\n (?: ---+ | ===+ ) )? )
         [^\r\n]*+ (?: [\r\n] (?!{_NEXT_HEADING}) [^\r\n]*+ )*+
@@ -59,15 +60,21 @@ class Readme(Reader):
     def __init__(self, data: bytes) -> None:
         super().__init__(data)
         self._uncommented = _COMMENT.sub(lambda comment: "\0" * len(comment[0]), self.text)
-        self._sections = {
-            section.start(): section for section in _SECTION.finditer(self._uncommented)
-        }
+        self._sections = {section.start(): section for section in self._find_sections()}
         lists = list(map(self._list_in, self._sections.values()))
         listed = Ranges((word.start, word.end) for each in lists for word in each.words)
         others = {word.start: word for word in self._other_words() if word.start not in listed}
         singles = [Statement(Kind.OTHER, "", at, word.end, [word]) for at, word in others.items()]
         self._all = sorted([*lists, *singles], key=lambda statement: statement.start)
         self.starts = [statement.start for statement in self._all]
+
+    def _find_sections(self) -> Iterator[re.Match[str]]:
+        end = 0
+        titles = _TITLE.finditer(self._uncommented)
+        for start in unique(self.lines.start_of_line(title.start()) for title in titles):
+            if start >= end and (section := _SECTION.match(self._uncommented, start)):
+                end = section.end()
+                yield section
 
     def _list_in(self, section: re.Match[str]) -> Statement:
         """Return a section's lines of links, or else its heading with the SMs that it names."""

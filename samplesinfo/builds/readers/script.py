@@ -42,6 +42,14 @@ _WORD = re.compile(
     """,
     re.VERBOSE,
 )
+_MESSAGE = re.compile(
+    r"""
+    \s*+ @? (?: echo | printf? | message | AC_MSG_\w+ ) \b
+    (?= .* \b [a-z]{2,} [ ] [a-z]{2,} \b )  # has prose, unlike a value that is printed for a caller
+    (?: [^|>;&] | >&2 )*+ $
+    """,
+    re.VERBOSE,
+)
 _CONDITION = re.compile(r"(?i) \b (?: if | elif | elseif | case | when | AS_IF ) \b", re.VERBOSE)
 _NEXT_BRANCH = re.compile(
     r"(?i) [}\])\s]*+ (?: (?P<then>then) | else | elif | elseif ) \b", re.VERBOSE
@@ -77,11 +85,12 @@ class Script(Reader):
 
     def read_statement(self, index: int) -> Statement:
         line = self._lines[index]
+        role = Role.PRINTED if _MESSAGE.match(line[0]) else Role.OTHER
         words = []
         for match in _WORD.finditer(self._uncommented, *line.span()):
             name = "reference" if match["reference"] else 0
             variable = self._variable_at(match.end() - 1)
-            words.append(Word(match.start(name), match[name], Role.OTHER, variable, bool(name)))
+            words.append(Word(match.start(name), match[name], role, variable, bool(name)))
         binding = _BINDING.search(line[0])
         kind, variable = (Kind.ASSIGNMENT, binding["name"]) if binding else (Kind.OTHER, "")
         branch = self._conditionals.branch_at(line.start())

@@ -10,7 +10,8 @@ from samplesinfo.arch.sm import CODE, SmArch
 from samplesinfo.arch.toolkit import KNOWN, Host
 from samplesinfo.builds.branches import BranchIndex, host_of
 from samplesinfo.builds.buildfile import BuildFile
-from samplesinfo.builds.readers.base import Form, Item, Occurrence, Statement
+from samplesinfo.builds.readers.base import Form, Item, Occurrence, Role, Statement
+from samplesinfo.builds.scopes import Scope
 from samplesinfo.builds.sm_lists.assignments import (
     SmAssignment,
     Token,
@@ -24,6 +25,20 @@ from samplesinfo.text import Ranges
 from samplesinfo.tree.names import FileKind
 
 _PTX_FLAG = re.compile(rf"arch=compute_(?P<sm>{CODE}) ,code=compute_(?P=sm) (?![\w,])", re.VERBOSE)
+_ARCH_FLAG = re.compile(
+    rf"""
+    (?<![\w-]) (?: -arch | --gpu-architecture ) [=\s\\;"']++ (?: sm | compute ) _
+    (?P<sm>{CODE}) (?! [\w$] | ,sm_ )
+    """,
+    re.VERBOSE,
+)
+_CODE_FLAG = re.compile(
+    r"""
+    - (?<!\w-) (?: code | gencode | gpu-code | generate-code ) \b
+    | code= [\[\\"']* (?: sm | compute ) _  # the value of a -gencode that is elsewhere
+    """,
+    re.VERBOSE,
+)
 _MACHINE_CODE_FLAG = re.compile(rf"code=sm_(?P<sm>{CODE})\b")
 
 
@@ -61,6 +76,7 @@ class SmList(NamedTuple):
     start: int
     tokens: Sequence[Token]
     context: Context
+    is_arch_flag: bool = False
 
     @property
     def archs(self) -> list[SmArch]:
@@ -101,10 +117,31 @@ class SmLists:
             if self.file.is_left_alone(statement) and not self.file.is_ignored(statement.start)
         ]
 
+    @cached_property
+    def arch_flags(self) -> list[SmList]:
+        """Each `-arch=sm_61` as a list of one, unless something else in reach depends on it.
+
+        That is a flag such as `-code=sm_61`, or a line that tests for the flag or filters it out.
+        """
+        if self.reader.kind not in (FileKind.MAKEFILE, FileKind.CMAKE):
+            return []
+        flags = [
+            (statement, Token(*match.span("sm"), SmArch(match["sm"]), Form.BOTH))
+            for statement, word, match in self.reader.find(_ARCH_FLAG, near="-arch")
+            if word.role.is_passed_on and not self.file.is_left_alone(statement, word)
+        ]
+        if flags and any(scope.ask(_depends_on_arch_flags) for scope in self.file.scopes):
+            return []
+        hosts = ((token, self._host(statement, [token])) for statement, token in flags)
+        return [
+            SmList(token.start, [token], Context(host, Shape.ONE_VALUE), is_arch_flag=True)
+            for token, host in hosts
+        ]
+
     @property
     def tokens(self) -> list[Token]:
-        """The items of all the editable lists."""
-        return [token for found in self.editable for token in found.tokens]
+        """The items of all the editable lists, and the SMs of the lone `-arch` flags."""
+        return [token for found in self.editable + self.arch_flags for token in found.tokens]
 
     @property
     def indirect(self) -> list[SmList]:
@@ -122,11 +159,6 @@ class SmLists:
         """Return the SMs that the lists give machine code with any toolkit, with repeats."""
         indirect = {arch for found in self.indirect for arch in found.context.alongside}
         return [arch for found in self.editable for arch in found.archs] + sorted(indirect)
-
-    def built_archs(self) -> list[SmArch]:
-        """Return the listed SMs, and those that have flags of their own."""
-        listed = [arch for found in self.editable for arch in found.archs]
-        return listed + sorted(self._in_flags.union(self.listed_archs()[len(listed) :]))
 
     def _lists_of(self, assignments: list[SmAssignment]) -> list[SmList]:
         """Return each assignment as a list, with the SMs that other statements build along with it.
@@ -212,6 +244,12 @@ class SmLists:
             shape = Shape.ANY_LENGTH if token.arch == lowest else Shape.FIXED
             context = Context(host, shape, sometimes=frozenset(ptx - {token.arch}))
             yield SmList(token.start, [token], context)
+
+
+def _depends_on_arch_flags(scope: Scope) -> bool:
+    has_code = any(flag.word.role is not Role.PRINTED for flag in scope.find(_CODE_FLAG))
+    roles = {flag.word.role for flag in scope.find(_ARCH_FLAG)}
+    return has_code or not roles.isdisjoint([Role.COMPARED, Role.PROBED, Role.REMOVED])
 
 
 def _with_appends_marked(lists: list[SmList], assignments: list[SmAssignment]) -> list[SmList]:

@@ -27,35 +27,46 @@ _SORTS_AS_TEXT = re.compile(
 _ONE_VALUE = (
     "this variable is used as one value, and so holds one SM; use --remove as well to replace it"
 )
+_ONE_FLAG = "-arch takes one SM; use --remove as well to replace it"
 _FIXED = "this list is joined or taken apart in a way that could break; add it by hand"
 _ONLY_SOMETIMES = "this list already gets it under some condition; drop that condition by hand"
 _VERSION_TEST = "this list is under a test of the CUDA version; add it by hand"
+_TOO_LOW = "it is below this list's lowest SM, which the code may need; add it by hand"
 _OTHER_FORM = "samplesinfo does not edit this form; add it by hand"
 
 
 class Leftovers(NamedTuple):
-    """What is left of a change, in a file whose lists have been edited as far as they can be."""
+    """What is left of a change to a file, once its lists are as the plans have them."""
 
     lists: SmLists
     change: Change
     policy: Policy | None
+    plans: list[tuple[SmList, Plan]]
 
-    def to_do(self, plans: list[tuple[SmList, Plan]]) -> Iterator[Fault]:
+    def to_do(self) -> Iterator[Fault]:
         """Return a fault for each place that the user has to edit."""
         if self.change.remove or self.change.toolkit:
             yield from self._still_named()
         if self.change.add:
-            yield from self._not_added_under_version_tests(has_own_list=bool(plans))
+            yield from self._not_added_under_version_tests()
             yield from self._not_added_to_other_forms()
             yield from self._sorted_as_text()
-        for found, plan in plans:
+        has_a_list = not all(found.is_arch_flag for found, _ in self.plans)
+        present = {token.arch for token in self.lists.tokens}
+        for found, plan in self.plans:
             yield from (Fault(found.start, str(clash)) for clash in plan.clashes)
-            cause = _FIXED if found.context.shape is Shape.FIXED else _ONE_VALUE
-            yield from _not_added(found.start, plan.no_room_for, cause)
+            if not found.is_arch_flag:
+                cause = _FIXED if found.context.shape is Shape.FIXED else _ONE_VALUE
+                yield from _not_added(found.start, plan.no_room_for, cause)
+            elif not has_a_list:  # Otherwise it is for the file's list to gain the SM.
+                lacking = [arch for arch in plan.no_room_for if arch not in present]
+                yield from _not_added(found.start, lacking, _ONE_FLAG)
             yield from _not_added(found.start, plan.only_sometimes, _ONLY_SOMETIMES)
 
     def to_check(self) -> Iterator[Fault]:
-        """Return a warning for each dropped SM under a version test that cannot be worked out."""
+        """Return a warning for each place that may well be right as it is."""
+        for found, plan in self.plans:
+            yield from _not_added(found.start, plan.too_low, _TOO_LOW)
         if toolkit := self.change.toolkit:
             message = f"left alone under a test of the CUDA version; check that {toolkit} avoids it"
             unknown = self.lists.variables.under_version_tests(toolkit, is_active=None)
@@ -63,19 +74,21 @@ class Leftovers(NamedTuple):
 
     def _sorted_as_text(self) -> Iterator[Fault]:
         """Return a fault where the lowest SM is picked by a sort that puts 120 before 75."""
-        lengths = {len(str(token.arch.number)) for token in self.lists.tokens}
+        lengths = {len(str(arch.number)) for _, plan in self.plans for arch, _ in plan.items}
         if len(lengths) > 1 and any(arch.number >= 100 for arch in self.change.add):
             message = "this sorts SMs as text, and so puts 100 before 90; change it by hand"
-            for sort in self.lists.reader.find(_SORTS_AS_TEXT):
+            near = "sort" if self.lists.reader.kind is FileKind.MAKEFILE else "SORT"
+            for sort in self.lists.reader.find(_SORTS_AS_TEXT, near):
                 yield Fault(sort.match.start(), message)
 
     def _still_named(self) -> Iterator[Fault]:
         """Return a fault for each line that has a dropped SM."""
-        for found in self.lists.editable:
+        for found, plan in self.plans:
+            staying = [token for token in found.tokens if (token.arch, token.form) in plan.items]
             if found.context.shape is Shape.FIXED:
-                yield from self._dropped(found.tokens, "where samplesinfo cannot safely change it")
+                yield from self._dropped(staying, "where samplesinfo cannot safely change it")
             else:
-                yield from self._dropped(found.tokens, "as nothing suitable could take its place")
+                yield from self._dropped(staying, "as nothing suitable could take its place")
         others = self.lists.mentions_outside_lists()
         yield from self._dropped(others, "in a form that samplesinfo does not edit")
         if toolkit := self.change.toolkit:
@@ -93,11 +106,11 @@ class Leftovers(NamedTuple):
             names = ", ".join(sorted(archs))
             yield Fault(line_start, f"this still names {names}, {reason}; change it by hand")
 
-    def _not_added_under_version_tests(self, *, has_own_list: bool) -> Iterator[Fault]:
+    def _not_added_under_version_tests(self) -> Iterator[Fault]:
         """Return a fault if no such list has an SM. Only the author can say which is to get it."""
         tested = [found for found in self.lists.under_version_tests if found.archs]
         # An append need not gain an SM, if an editable list does.
-        in_need = [found for found in tested if not (found.context.is_append and has_own_list)]
+        in_need = [found for found in tested if not (found.context.is_append and self.plans)]
         if in_need:
             present = {arch for found in tested for arch in found.archs}
             lacking = self._lacking(present, {found.context.host for found in in_need})
@@ -107,7 +120,7 @@ class Leftovers(NamedTuple):
     def _not_added_to_other_forms(self) -> Iterator[Fault]:
         """Return a fault for each indirect list, or for a file that has SMs but no list at all."""
         lists = self.lists
-        for start, _, context in lists.indirect:
+        for start, _, context, _ in lists.indirect:
             lacking = self._lacking(context.alongside, [context.host])
             lacking += [arch for arch in self.change.add if arch in context.sometimes]
             yield from _not_added(start, lacking, _OTHER_FORM)

@@ -19,6 +19,8 @@ class Plan(NamedTuple):
     ruled_out: bool
     needs_newer: bool
     clashes: tuple[Clash, ...]
+    too_low: list[SmArch]
+    """The SMs that are below the list's lowest, with no descriptor to admit them."""
     no_room_for: list[SmArch]
     """The SMs that the list's shape keeps out."""
     only_sometimes: list[SmArch]
@@ -53,9 +55,10 @@ def plan_list(
     return Plan(
         new_items,
         archs,
-        result.ruled_out or any(map(context.host.takes, too_low)),
+        result.ruled_out,
         needs_newer,
         result.clashes,
+        too_low=list(filter(context.host.takes, too_low)),
         no_room_for=[arch for arch in result.archs if arch not in archs and arch in change.add],
         only_sometimes=[arch for arch in wanted if arch in context.sometimes],
     )

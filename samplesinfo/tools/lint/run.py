@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from samplesinfo.arch.nvcc import choose_toolkit
 from samplesinfo.errors import ParseError, SamplesInfoError, wrong_type
@@ -17,6 +18,9 @@ from samplesinfo.tree.names import FileKind
 from samplesinfo.tree.sample import Samples
 from samplesinfo.tree.search import LeftOut, OnError, StrPath, Target, Tree, without_errors
 from samplesinfo.tree.settings import Settings
+
+if TYPE_CHECKING:
+    from samplesinfo.builds.scopes import Project
 
 
 def lint(
@@ -81,6 +85,7 @@ class Linter:
         self._samples = Samples()
         writes = mode is Mode.WRITE and (fix or add_ignore)
         self.tree = Tree(paths, self._takes_build_files, writes=writes, on_left_out=on_left_out)
+        self._project: Project | None = None
 
     def run(self) -> Iterator[Report | SamplesInfoError]:
         """Yield a report or an error for each file of the tree."""
@@ -93,7 +98,7 @@ class Linter:
         target = self.tree.target(path)
         return self._lint_descriptor(path, target.settings, data) if target else (data, Report([]))
 
-    def _lint_target(self, target: Target) -> Report | None:
+    def _lint_target(self, target: Target) -> Report:
         if target.kind is None:
             job = partial(self._lint_descriptor, target.path, target.settings)
         else:
@@ -123,10 +128,13 @@ class Linter:
     def _lint_build_file(self, target: Target, kind: FileKind, data: bytes) -> tuple[bytes, Report]:
         # The readers of build files are slow to import, and the default rules need none.
         from samplesinfo.builds.buildfile import BuildFile
+        from samplesinfo.builds.scopes import Project
+
+        self._project = self._project or Project(self.tree)
 
         def read(data: bytes) -> BuildSubject:
             options = self._options(target.settings)
-            file = BuildFile(data, kind, target.real_folder)
+            file = BuildFile(data, kind, *os.path.split(target.real_path), self._project)
             return BuildSubject(file, target, self._samples, options)
 
         return self._lint_file(data, target.path, read)
