@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections import Counter
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -13,7 +14,7 @@ import samplesinfo as si
 from samplesinfo.builds.highest_sm import CORRECTED
 from tests.strategies import build_programs
 from tests.strategies.build_programs import evaluate
-from tests.support.helpers import put, sample, sms
+from tests.support.helpers import put, sample, sms, snapshot
 
 CHANGES = [
     {"add": "86"},
@@ -24,20 +25,20 @@ CHANGES = [
     {"toolkit": "13.0", "add": "120"},
 ]
 FOR_EACH_TOOL = pytest.mark.parametrize(
-    "programs",
+    "tool",
     [
         pytest.param(
-            programs,
-            id=tool,
-            marks=pytest.mark.skipif(not shutil.which(tool), reason=f"{tool} is absent"),
+            tool,
+            marks=[
+                pytest.mark.slow,
+                pytest.mark.skipif(not shutil.which(tool), reason=f"{tool} is absent"),
+            ],
         )
-        for tool, programs in [
-            ("make", build_programs.makefiles),
-            ("cmake", build_programs.cmake_files),
-        ]
+        for tool in ("make", "cmake")
     ],
 )
-# Each example starts the tool 16 times.
+WITH_LISTS = {"make": build_programs.makefiles, "cmake": build_programs.cmake_files}
+# Each example starts the tool several times.
 FEWER = settings(max_examples=settings().max_examples // 4)
 
 
@@ -94,8 +95,8 @@ def dropped_by(change):
 @FOR_EACH_TOOL
 @FEWER
 @given(data=st.data(), change=st.sampled_from(CHANGES))
-def test_a_bump_does_as_asked_or_says_so_and_breaks_nothing(programs, data, change):
-    program = data.draw(programs)
+def test_a_bump_does_as_asked_or_says_so_and_breaks_nothing(tool, data, change):
+    program = data.draw(WITH_LISTS[tool])
     path = written(program)
     before = evaluate(path)
     leftovers = bump(change)
@@ -124,8 +125,8 @@ def test_a_bump_does_as_asked_or_says_so_and_breaks_nothing(programs, data, chan
 @FOR_EACH_TOOL
 @FEWER
 @given(data=st.data())
-def test_lints_fixes_only_add_sms_and_its_comments_change_no_value(programs, data):
-    program = data.draw(programs)
+def test_lints_fixes_only_add_sms_and_its_comments_change_no_value(tool, data):
+    program = data.draw(WITH_LISTS[tool])
     path = written(program)
     before = evaluate(path)
 
@@ -141,6 +142,41 @@ def test_lints_fixes_only_add_sms_and_its_comments_change_no_value(programs, dat
     once = path.read_bytes()
     assert evaluate(path) == fixed
     assert (si.lint("a", select="all", fix=True, add_ignore=True), path.read_bytes()) == ([], once)
+
+
+def arch_flags(flags):
+    return re.findall(r"(?:-arch|-architecture)[= ](?:sm|compute)_([0-9]+)", flags)
+
+
+@FOR_EACH_TOOL
+@FEWER
+@given(data=st.data())
+def test_a_move_fits_the_flags_of_nvcc_alone_and_names_what_it_cannot(tool, data):
+    main, included = data.draw(build_programs.with_flags[tool])
+    paths = [written(main), put(f"a/{included.name}", included.text)]
+    before = evaluate(paths[0])
+    change = {"toolkit": "13.0"}
+    leftovers = bump(change)
+    once = snapshot("a")
+    after = evaluate(paths[0])
+
+    for program, path in zip((main, included), paths, strict=True):
+        assert_guarded_lists_stay(program, path)
+    named = [Path(each.path).read_text().splitlines()[each.line - 1] for each in leftovers]
+    assert not any(build_programs.MESSAGE in line or "ignore" in line for line in named)
+    texts = (main.text + included.text).replace(build_programs.MESSAGE, "")
+    has_code = "-code" in texts or "-gencode" in texts
+    # With no -code in reach, all that can be left is the number in a variable.
+    assert has_code or all(re.match(r"N = |set\(N ", line) for line in named) or "GUARDED" in texts
+    for old, new in zip(before, after, strict=True):
+        assert new["OTHER"] == old["OTHER"]
+        assert new["HOST"].count("gnu++11") == old["HOST"].count("gnu++11")
+        for old_sm, new_sm in zip(arch_flags(old["GPU"]), arch_flags(new["GPU"]), strict=True):
+            assert new_sm == old_sm or (old_sm in dropped_by(change) and not has_code)
+        if not new["GUARDED"]:
+            assert not re.search(r"\+\+1[14]", new["GPU"])
+            assert set(numbers(new["GPU"])) & dropped_by(change) <= set(numbers(" ".join(named)))
+    assert (bump(change), snapshot("a")) == (leftovers, once)
 
 
 def elements(path):

@@ -16,7 +16,7 @@ def roles(reader, name):
     return [word.role.name for word in words if word.is_reference and word.text == name]
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", [pytest.param("\n", id="LF"), pytest.param("\r\n", id="CRLF")])
 def test_a_makefile_is_read_as_logical_lines(newline):
     text = (
         "# a comment \\\nA = in the comment\n"
@@ -108,16 +108,20 @@ def test_each_use_of_a_variable_has_a_role(reader, text, role):
 @pytest.mark.parametrize(
     ("reader", "text", "cause"),
     [
-        (Makefile, "\nifdef A\nifdef B\nendif\n", "has no end"),
-        (Makefile, "\nendif\n", "never started"),
-        (Makefile, "\nelse\n", "no conditional"),
-        (Makefile, "\ndefine A\n\tendef\n", "no endef"),
-        (Makefile, "\nA = " + "$(strip " * 40, "32 deep"),
-        (CMakeFile, '\nset(A "b)\n', "has no end"),
-        (CMakeFile, "\n#[[ a\n", "has no end"),
-        (CMakeFile, "\nset(A (b)\n", "no closing parenthesis"),
-        (CMakeFile, "\n@TEMPLATE@\n", "no CMake command"),
-        (CMakeFile, "\nif(A)" + "elseif(A)" * 300, "limit of 256"),
+        pytest.param(Makefile, "\nifdef A\nifdef B\nendif\n", "has no end", id="no endif"),
+        pytest.param(Makefile, "\nendif\n", "never started", id="a stray endif"),
+        pytest.param(Makefile, "\nelse\n", "no conditional", id="a stray else"),
+        pytest.param(Makefile, "\ndefine A\n\tendef\n", "no endef", id="no endef"),
+        pytest.param(Makefile, "\nA = " + "$(strip " * 40, "32 deep", id="deep calls"),
+        pytest.param(CMakeFile, '\nset(A "b)\n', "has no end", id="an open quote"),
+        pytest.param(CMakeFile, "\n#[[ a\n", "has no end", id="an open comment"),
+        pytest.param(
+            CMakeFile, "\nset(A (b)\n", "no closing parenthesis", id="an open parenthesis"
+        ),
+        pytest.param(CMakeFile, "\n@TEMPLATE@\n", "no CMake command", id="a template"),
+        pytest.param(
+            CMakeFile, "\nif(A)" + "elseif(A)" * 300, "limit of 256", id="too many conditions"
+        ),
     ],
 )
 def test_what_cannot_be_read_has_a_line_and_a_cause(reader, text, cause):

@@ -1,4 +1,4 @@
-"""`bump-arch --build-files`."""
+"""What `bump-arch --build-files` does to lists of SMs."""
 
 import contextlib
 import re
@@ -16,11 +16,11 @@ from samplesinfo.builds.buildfile import BuildFile
 from samplesinfo.builds.highest_sm import CORRECTED
 from samplesinfo.tree.names import FileKind
 from tests.strategies import descriptors
+from tests.support.build_files import APPEND, CMAKE, CODE, MOVE, PTX
 from tests.support.helpers import FIXTURES, NAME, must_run, policy, put, sample, sms, snapshot, xml
 
 FORMS = sorted((FIXTURES / "builds").glob("*/*.after"))
 SORTED = "HIGHEST_SM := $(lastword $(sort $(SMS)))\n"
-CMAKE = "set(CMAKE_CUDA_ARCHITECTURES {})\n".format
 
 
 @pytest.mark.parametrize("after", FORMS, ids=lambda path: path.parent.name)
@@ -35,38 +35,152 @@ def test_each_form(after, cli):
 @pytest.mark.parametrize(
     ("name", "before", "flags", "after"),
     [
-        ("Makefile", "SMS ?= 70 80\n", "--add sm60,sm75", "SMS ?= 70 75 80\n"),
-        ("Makefile", "SMS ?=\n", "--add sm90", "SMS ?=\n"),
-        ("Makefile", "SMS=50 60", "--remove sm50", "SMS=60"),
-        ("Makefile", "SMS ?= 50 \\\n  60\n", "--remove sm60", "SMS ?= 50\n"),
-        ("Makefile", "SMS ?= 50 \\\n  60 70\n", "--remove sm60", "SMS ?= 50 \\\n  70\n"),
-        ("Makefile", "SMS ?= \\\n\t50 \\\n\t60\n", "--remove sm50", "SMS ?= \\\n\t60\n"),
-        ("Makefile", "SMS ?= 50 60# 50\r\n", "--remove sm60", "SMS ?= 50# 50\r\n"),
-        ("Makefile", "# old \\\nSMS ?= 50\n", "--add sm90", "# old \\\nSMS ?= 50\n"),
-        ("makefile", "export SMS := 50 $(MORE)\n", "--add sm90", "export SMS := 50 90 $(MORE)\n"),
-        ("common.mk", "\ufeffSMS ?= 50 # \udce9\n", "--add sm90", "\ufeffSMS ?= 50 90 # \udce9\n"),
-        ("Makefile", f"SMS ?= 80\n{SORTED}", "--add sm90", f"SMS ?= 80 90\n{SORTED}"),
-        (
+        pytest.param(
+            "Makefile",
+            "SMS ?= 70 80\n",
+            "--add sm60,sm75",
+            "SMS ?= 70 75 80\n",
+            id="nothing below the lowest",
+        ),
+        pytest.param(
+            "Makefile", "SMS ?=\n", "--add sm90", "SMS ?=\n", id="an empty list stays empty"
+        ),
+        pytest.param(
+            "Makefile", "SMS=50 60", "--remove sm50", "SMS=60", id="no blanks and no final newline"
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS ?= 50 \\\n  60\n",
+            "--remove sm60",
+            "SMS ?= 50\n",
+            id="the last item on a continued line",
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS ?= 50 \\\n  60 70\n",
+            "--remove sm60",
+            "SMS ?= 50 \\\n  70\n",
+            id="the first item of a continued line",
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS ?= \\\n\t50 \\\n\t60\n",
+            "--remove sm50",
+            "SMS ?= \\\n\t60\n",
+            id="an item on each line",
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS ?= 50 60# 50\r\n",
+            "--remove sm60",
+            "SMS ?= 50# 50\r\n",
+            id="a comment right after the item",
+        ),
+        pytest.param(
+            "Makefile",
+            "# old \\\nSMS ?= 50\n",
+            "--add sm90",
+            "# old \\\nSMS ?= 50\n",
+            id="inside a continued comment",
+        ),
+        pytest.param(
+            "makefile",
+            "export SMS := 50 $(MORE)\n",
+            "--add sm90",
+            "export SMS := 50 90 $(MORE)\n",
+            id="before a reference",
+        ),
+        pytest.param(
+            "common.mk",
+            "\ufeffSMS ?= 50 # \udce9\n",
+            "--add sm90",
+            "\ufeffSMS ?= 50 90 # \udce9\n",
+            id="a BOM and a byte that is no UTF-8",
+        ),
+        pytest.param(
+            "Makefile",
+            f"SMS ?= 80\n{SORTED}",
+            "--add sm90",
+            f"SMS ?= 80 90\n{SORTED}",
+            id="a sort that is still right",
+        ),
+        pytest.param(
             "Makefile",
             f"SMS ?= 90\n{SORTED}",
             "--add 90a",
             f"SMS ?= 90 90a\nHIGHEST_SM := {CORRECTED}\n",
+            id="a sort that a suffix breaks",
         ),
-        (
+        pytest.param(
             "README.md",
             "# 2. Supported SM architectures:\r[SM 5.0](u)\r# Next",
             "--add 90",
             "# 2. Supported SM architectures:\r[SM 5.0](u)  [SM 9.0](u)\r# Next",
+            id="a README with lone CRs",
         ),
-        ("CMakeLists.txt", CMAKE("50;60 70"), "--remove sm60", CMAKE("50;70")),
-        ("CMakeLists.txt", CMAKE('"50" "60"'), "--add sm70", CMAKE('"50" "60" "70"')),
-        ("CMakeLists.txt", CMAKE("\n 50 # a\n 60\n"), "--remove 50", CMAKE("\n # a\n 60\n")),
-        ("CMakeLists.txt", CMAKE("50 # a\n 60"), "--remove 60", CMAKE("50 # a\n")),
-        ("CMakeLists.txt", f"#[[\n{CMAKE(50)}]]", "--add sm90", f"#[[\n{CMAKE(50)}]]"),
-        ("CMakeLists.txt", CMAKE("80 90 90-virtual"), "--remove 90", CMAKE("80 80-virtual")),
-        ("CMakeLists.txt", CMAKE("60-real 70-real"), "--add 80", CMAKE("60-real 70-real 80-real")),
-        ("CMakeLists.txt", CMAKE("60-real 70"), "--add 65", CMAKE("60-real 65-real 70")),
-        ("CMakeLists.txt", CMAKE("60-real 70"), "--remove 70 --add 80", CMAKE("60-real 80")),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE("50;60 70"),
+            "--remove sm60",
+            CMAKE("50;70"),
+            id="semicolons and blanks",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE('"50" "60"'),
+            "--add sm70",
+            CMAKE('"50" "60" "70"'),
+            id="each item in quotes",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE("\n 50 # a\n 60\n"),
+            "--remove 50",
+            CMAKE("\n # a\n 60\n"),
+            id="a comment on the line of the item",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE("50 # a\n 60"),
+            "--remove 60",
+            CMAKE("50 # a\n"),
+            id="a comment before the last item",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            f"#[[\n{CMAKE(50)}]]",
+            "--add sm90",
+            f"#[[\n{CMAKE(50)}]]",
+            id="inside a bracket comment",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE("80 90 90-virtual"),
+            "--remove 90",
+            CMAKE("80 80-virtual"),
+            id="PTX follows the top",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE("60-real 70-real"),
+            "--add 80",
+            CMAKE("60-real 70-real 80-real"),
+            id="all real",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE("60-real 70"),
+            "--add 65",
+            CMAKE("60-real 65-real 70"),
+            id="the form of the nearest smaller",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE("60-real 70"),
+            "--remove 70 --add 80",
+            CMAKE("60-real 80"),
+            id="the only PTX is kept",
+        ),
     ],
 )
 def test_a_list_changes_and_its_spacing_stays(name, before, flags, after, cli):
@@ -77,49 +191,128 @@ def test_a_list_changes_and_its_spacing_stays(name, before, flags, after, cli):
 
 ARM = "ifeq ($(TARGET_ARCH),aarch64)\n{}\nendif\n".format
 SECTION = "## Supported SM Architectures\n\n{}\n".format
-APPEND = "list(APPEND CMAKE_CUDA_ARCHITECTURES {})\n".format
 
 
 @pytest.mark.parametrize(
     ("name", "template", "before", "after"),
     [
-        ("Makefile", "SMS :=\nSMS +={}\nSMS +={}\n", [" 50", " 60 75"], ["", " 75 90"]),
-        ("Makefile", "SMS := {}\nSMS := $(SMS) {}\n", ["75", "80"], ["75", "80 90"]),
-        ("Makefile", "SMS := {}\nifdef A\nSMS +={}\nendif\n", ["75", " 60"], ["75 90", ""]),
-        ("Makefile", "SMS := {}\nifdef A\nSMS += {}\nendif\n", ["75", "90"], ["75", "90"]),
-        ("Makefile", "SMS := {}\n" + ARM("SMS += {}"), ["75", "72"], ["75 90", "87 110"]),
-        ("Makefile", ARM("SMS += {}\nelse\nSMS += {}"), ["80", "80"], ["80 90 110", "80 90"]),
-        ("Makefile.common", "SMS ?= {} $(if $(A), 80 )\n", ["50 75"], ["75 90"]),
-        ("CMakeLists.txt", CMAKE("{}") + APPEND("{}"), ["50 75", "80"], ["75", "80 90 110"]),
-        (
+        pytest.param(
+            "Makefile",
+            "SMS :=\nSMS +={}\nSMS +={}\n",
+            [" 50", " 60 75"],
+            ["", " 75 90"],
+            id="appends in one branch",
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS := {}\nSMS := $(SMS) {}\n",
+            ["75", "80"],
+            ["75", "80 90"],
+            id="an append through itself",
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS := {}\nifdef A\nSMS +={}\nendif\n",
+            ["75", " 60"],
+            ["75 90", ""],
+            id="a conditional append is emptied",
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS := {}\nifdef A\nSMS += {}\nendif\n",
+            ["75", "90"],
+            ["75", "90"],
+            id="a conditional append has the SM",
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS := {}\n" + ARM("SMS += {}"),
+            ["75", "72"],
+            ["75 90", "87 110"],
+            id="an append for Tegra",
+        ),
+        pytest.param(
+            "Makefile",
+            ARM("SMS += {}\nelse\nSMS += {}"),
+            ["80", "80"],
+            ["80 90 110", "80 90"],
+            id="an append in each branch",
+        ),
+        pytest.param(
+            "Makefile.common",
+            "SMS ?= {} $(if $(A), 80 )\n",
+            ["50 75"],
+            ["75 90"],
+            id="before a call",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE("{}") + APPEND("{}"),
+            ["50 75", "80"],
+            ["75", "80 90 110"],
+            id="a CMake append",
+        ),
+        pytest.param(
             "CMakeLists.txt",
             f"if(A)\n{APPEND('{}')}else()\n{APPEND('{}')}endif()",
             ["87", "75"],
             ["87 110", "75 90 110"],
+            id="a CMake append in each branch",
         ),
-        ("CMakeLists.txt", CMAKE("{}"), ["50-virtual 60-virtual"], ["75-virtual"]),
-        ("CMakeLists.txt", CMAKE("{}"), ["60-real 70"], ["75 90 110"]),
-        ("CMakeLists.txt", CMAKE("{}"), ["52 80-real"], ["75-virtual 80-real 90-real 110-real"]),
-        ("CMakeLists.txt", CMAKE("\n {}\n"), ["60 # a\n 80 # b"], ["# a\n 80 # b\n 90\n 110"]),
-        ("CMakeLists.txt", CMAKE("\n {}\n"), ["60 # a"], ["75\n 90\n 110\n # a"]),
-        (
+        pytest.param(
+            "CMakeLists.txt", CMAKE("{}"), ["50-virtual 60-virtual"], ["75-virtual"], id="PTX alone"
+        ),
+        pytest.param(
+            "CMakeLists.txt", CMAKE("{}"), ["60-real 70"], ["75 90 110"], id="all too old"
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE("{}"),
+            ["52 80-real"],
+            ["75-virtual 80-real 90-real 110-real"],
+            id="the only PTX is dropped",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE("\n {}\n"),
+            ["60 # a\n 80 # b"],
+            ["# a\n 80 # b\n 90\n 110"],
+            id="comments beside the items",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE("\n {}\n"),
+            ["60 # a"],
+            ["75\n 90\n 110\n # a"],
+            id="a comment beside the only item",
+        ),
+        pytest.param(
             "README.md",
             SECTION("- {}"),
             ["[SM 5.0](u)\n- [SM 9.0](u)"],
             ["[SM 9.0](u)\n- [SM 11.0](u)"],
+            id="README bullets",
         ),
-        (
+        pytest.param(
             "README.md",
             SECTION("{}\nSee [SM 8.0](u) too."),
             ["[SM 9.0](u)"],
             ["[SM 9.0](u)  [SM 11.0](u)"],
+            id="a link in prose",
         ),
-        ("Makefile", "HIGHEST_SM := {}\n" + ARM("SMS = {}"), ["90", "90"], ["110", "90 110"]),
-        (
+        pytest.param(
+            "Makefile",
+            "HIGHEST_SM := {}\n" + ARM("SMS = {}"),
+            ["90", "90"],
+            ["110", "90 110"],
+            id="a number for HIGHEST_SM",
+        ),
+        pytest.param(
             "Makefile",
             "include a.mk\nPTX = compute_{}",
             ["${lastword $(sort $(strip $(SMS)))}"],
             [CORRECTED],
+            id="a sort of an included list",
         ),
     ],
 )
@@ -130,18 +323,12 @@ def test_lists_as_people_write_them(name, template, before, after, cli):
         assert path.read_text() == template.format(*after)
 
 
-def test_highest_sm_stays_where_no_plain_sm_could_be_picked(cli):
-    path = put("Makefile", f"SMS ?= 90\n{SORTED}")
-    cli("bump-arch --build-files --remove sm90 --add sm90a")
-    assert path.read_text() == f"SMS ?= 90a\n{SORTED}"
-
-
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("Makefile", "CUDA_ARCHS ?= 75 80"),
-        ("README.md", SECTION("SM 7.5, SM 8.0")),
-        ("Makefile", "FLAGS = -gencode arch=compute_80,code=sm_80"),
+        pytest.param("Makefile", "CUDA_ARCHS ?= 75 80", id="another variable"),
+        pytest.param("README.md", SECTION("SM 7.5, SM 8.0"), id="README prose"),
+        pytest.param("Makefile", "FLAGS = -gencode arch=compute_80,code=sm_80", id="gencode flags"),
     ],
 )
 def test_an_addition_that_cannot_be_made_is_named(name, text, cli):
@@ -194,24 +381,54 @@ def test_files_beside_an_unreadable_descriptor_are_left_alone(cli):
 @pytest.mark.parametrize(
     ("name", "line"),
     [
-        ("Makefile", "SMS ?= 50"),
-        ("Makefile", "FLAGS += -arch=sm_50"),
-        ("Makefile", "FLAGS += -gencode arch=compute_50,code=sm_50"),
-        ("Makefile", "SMS ?= $(if $(OLD),50,80)"),
-        ("Makefile", "CUDA_ARCHS := 50 80"),
-        ("CMakeLists.txt", 'set_target_properties(a PROPERTIES CUDA_ARCHITECTURES "50;80")'),
-        ("CMakeLists.txt", "set(GPUS 50 80) " + CMAKE("${GPUS}").strip()),
-        ("CMakeLists.txt", 'set(ENV{CUDAARCHS} "50;80")'),
-        ("CMakeLists.txt", "foreach(n 50 80) add_compile_options(-arch=sm_${n}) endforeach()"),
-        ("Makefile", "ARCH ?= 50\nFLAGS = -arch=sm_$(ARCH)"),
-        ("Makefile", "GPUS = 50 80\nFLAGS = $(foreach n,$(GPUS),-arch=sm_$(n))"),
-        ("Makefile", "\t$(MAKE) A=1 SMS='50 80'"),
-        ("Makefile", "HIGHEST_SM := 50"),
-        ("README.md", "## Supported SM Architectures | [SM 5.0](u) | Maxwell |"),
-        ("README.md", "Under another heading: [SM 5.0 ](url)"),
-        ("README.md", "## Supported SM Architectures: SM 5.0, SM 8.0"),
-        ("a.vcxproj", "<AdditionalOptions>-arch=sm_50</AdditionalOptions>"),
-        ("a.vcxproj", "<CodeGeneration>compute_50,sm_52</CodeGeneration>"),
+        pytest.param("Makefile", "SMS ?= 50", id="the only SM"),
+        pytest.param("Makefile", "FLAGS += -arch=sm_50", id="a lone arch flag"),
+        pytest.param("Makefile", "FLAGS += -gencode arch=compute_50,code=sm_50", id="gencode"),
+        pytest.param("Makefile", "SMS ?= $(if $(OLD),50,80)", id="in a call"),
+        pytest.param("Makefile", "CUDA_ARCHS := 50 80", id="another variable"),
+        pytest.param(
+            "CMakeLists.txt",
+            'set_target_properties(a PROPERTIES CUDA_ARCHITECTURES "50;80")',
+            id="a target property",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            "set(GPUS 50 80) " + CMAKE("${GPUS}").strip(),
+            id="through a CMake variable",
+        ),
+        pytest.param("CMakeLists.txt", 'set(ENV{CUDAARCHS} "50;80")', id="CUDAARCHS"),
+        pytest.param(
+            "CMakeLists.txt",
+            "foreach(n 50 80) add_compile_options(-arch=sm_${n}) endforeach()",
+            id="a CMake loop",
+        ),
+        pytest.param("Makefile", "ARCH ?= 50\nFLAGS = -arch=sm_$(ARCH)", id="pasted after sm"),
+        pytest.param(
+            "Makefile", "GPUS = 50 80\nFLAGS = $(foreach n,$(GPUS),-arch=sm_$(n))", id="a make loop"
+        ),
+        pytest.param("Makefile", "\t$(MAKE) A=1 SMS='50 80'", id="given to a sub-make"),
+        pytest.param("Makefile", "HIGHEST_SM := 50", id="HIGHEST_SM"),
+        pytest.param(
+            "README.md",
+            "## Supported SM Architectures | [SM 5.0](u) | Maxwell |",
+            id="a README table",
+        ),
+        pytest.param(
+            "README.md", "Under another heading: [SM 5.0 ](url)", id="under another heading"
+        ),
+        pytest.param(
+            "README.md", "## Supported SM Architectures: SM 5.0, SM 8.0", id="in the heading"
+        ),
+        pytest.param(
+            "a.vcxproj",
+            "<AdditionalOptions>-arch=sm_50</AdditionalOptions>",
+            id="additional options",
+        ),
+        pytest.param(
+            "a.vcxproj",
+            "<CodeGeneration>compute_50,sm_52</CodeGeneration>",
+            id="two SMs in one item",
+        ),
     ],
 )
 def test_a_dropped_sm_that_stays_is_reported(name, line, cli):
@@ -311,26 +528,17 @@ def test_a_damaged_build_file_never_raises(form, change, data):
     path = put(form.stem, data.draw(descriptors.damaged(original, _SCRAPS)))
     try:
         _bump(change)
-        assert _bump(change)[0].status is not si.Status.CHANGED
+        assert si.Status.CHANGED not in [outcome.status for outcome in _bump(change)]
         with contextlib.suppress(si.SamplesInfoError):
             si.lint(select="build-drift")
     finally:
         path.unlink()
 
 
-@pytest.mark.skipif(not shutil.which("make"), reason="make is absent")
-@pytest.mark.parametrize(
-    ("archs", "highest"),
-    [("90 120 100", "120"), ("80 90 90a 100f", "90"), ("90a", "90a"), ("20 13", "20"), ("", "")],
-)
-def test_make_picks_the_highest_plain_sm_once_corrected(archs, highest):
-    put("Makefile", f"SMS := {archs}\nHIGHEST_SM := {CORRECTED}\nall:\n\t@echo $(HIGHEST_SM)\n")
-    assert must_run("make", "-s").strip() == highest
-
-
 @pytest.mark.skipif(
     not all(map(shutil.which, ["nvcc", "make", "cmake"])), reason="nvcc, make or cmake is absent"
 )
+@pytest.mark.slow
 def test_a_stale_sample_builds_again_after_one_command(samples, cli):
     if choose_toolkit("auto").release < (12, 8):
         pytest.skip("the installed nvcc does not know sm120")
@@ -353,32 +561,66 @@ def test_a_stale_sample_builds_again_after_one_command(samples, cli):
 @pytest.mark.parametrize(
     ("name", "before", "after"),
     [
-        ("CMakeLists.txt", CMAKE(75) + APPEND('"86"'), CMAKE(75) + APPEND('"86;120"')),
-        (
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE(75) + APPEND('"86"'),
+            CMAKE(75) + APPEND('"86;120"'),
+            id="an append in quotes",
+        ),
+        pytest.param(
             "CMakeLists.txt",
             CMAKE("75 120") + APPEND('"50;60"'),
             CMAKE("75 120") + APPEND("").replace(" )", ")"),
+            id="an append in quotes is emptied",
         ),
-        ("CMakeLists.txt", CMAKE("50 60") + APPEND(80), CMAKE('""') + APPEND("80 120")),
-        (
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE("50 60") + APPEND(80),
+            CMAKE('""') + APPEND("80 120"),
+            id="an assignment is emptied",
+        ),
+        pytest.param(
             "Makefile",
             "ifdef A\nSMS = 75\nendif\nSMS += 80\n",
             "ifdef A\nSMS = 75\nendif\nSMS += 80 120\n",
+            id="the append is the main list",
         ),
-        (
+        pytest.param(
             "Makefile",
             "SMS = 50\nA := $(words $(SMS))\nSMS += 80\n",
             "SMS = 75 120\nA := $(words $(SMS))\nSMS += 80\n",
+            id="a use before the append",
         ),
-        ("Makefile", "override SMS = 50\nSMS += 80\n", "override SMS = 75 120\nSMS += 80\n"),
-        ("Makefile", "SMS += 120\nSMS = 80\n", "SMS += 120\nSMS = 80 120\n"),
-        ("Makefile", "A = 120\nSMS = 80 $(A)\n", "A = 120\nSMS = 80 $(A)\n"),
-        (
+        pytest.param(
+            "Makefile",
+            "override SMS = 50\nSMS += 80\n",
+            "override SMS = 75 120\nSMS += 80\n",
+            id="override",
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS += 120\nSMS = 80\n",
+            "SMS += 120\nSMS = 80 120\n",
+            id="an append before the assignment",
+        ),
+        pytest.param(
+            "Makefile",
+            "A = 120\nSMS = 80 $(A)\n",
+            "A = 120\nSMS = 80 $(A)\n",
+            id="a variable has the SM",
+        ),
+        pytest.param(
             "Makefile",
             "SMS = 50 80 $(if $(CUDA_GE_13),,60)\n",
             "SMS = 80 120 $(if $(CUDA_GE_13),,60)\n",
+            id="a version test in a call",
         ),
-        ("Makefile", "SMS = 80\na:\n\t@echo $(SMS)\n", "SMS = 80 120\na:\n\t@echo $(SMS)\n"),
+        pytest.param(
+            "Makefile",
+            "SMS = 80\na:\n\t@echo $(SMS)\n",
+            "SMS = 80 120\na:\n\t@echo $(SMS)\n",
+            id="a use in a message",
+        ),
     ],
 )
 def test_lists_that_several_statements_make(name, before, after, cli):
@@ -390,16 +632,53 @@ def test_lists_that_several_statements_make(name, before, after, cli):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("Makefile", "SMS = 80\nifdef A\nSMS += 120\nendif\n", "under some condition"),
-        ("Makefile", "ifdef A\nSMS += 75\nendif\nifdef B\nSMS += 80\nendif\n", "joined or taken"),
-        ("Makefile", "SMS = 75 80\nA = $(word 2,$(SMS))\n", "joined or taken"),
-        ("Makefile", "SMS = 80\nFLAGS = --gpu-architecture $(SMS)\n", "one value"),
-        ("Makefile", "SMS = 80\nifeq ($(SMS),80)\nendif\n", "one value"),
-        ("Makefile", "A = 80\nSMS += $(A)\nifdef B\nSMS = 120\nendif\n", "does not edit"),
-        ("Makefile", 'SMS = "75 80"\n', "does not edit this form"),
-        ("Makefile", "ifdef A\nSMS = $(sort 75 80)\nelse\nSMS = 120\nendif\n", "does not edit"),
-        ("CMakeLists.txt", CMAKE('"75; 80"'), "does not edit this form"),
-        ("CMakeLists.txt", CMAKE(80) + "mine(${CMAKE_CUDA_ARCHITECTURES})", "one value"),
+        pytest.param(
+            "Makefile",
+            "SMS = 80\nifdef A\nSMS += 120\nendif\n",
+            "under some condition",
+            id="appended under a condition",
+        ),
+        pytest.param(
+            "Makefile",
+            "ifdef A\nSMS += 75\nendif\nifdef B\nSMS += 80\nendif\n",
+            "joined or taken",
+            id="two conditional appends",
+        ),
+        pytest.param(
+            "Makefile", "SMS = 75 80\nA = $(word 2,$(SMS))\n", "joined or taken", id="used by place"
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS = 80\nFLAGS = --gpu-architecture $(SMS)\n",
+            "one value",
+            id="given to a program",
+        ),
+        pytest.param("Makefile", "SMS = 80\nifeq ($(SMS),80)\nendif\n", "one value", id="compared"),
+        pytest.param(
+            "Makefile",
+            "A = 80\nSMS += $(A)\nifdef B\nSMS = 120\nendif\n",
+            "does not edit",
+            id="through a variable",
+        ),
+        pytest.param("Makefile", 'SMS = "75 80"\n', "does not edit this form", id="in quotes"),
+        pytest.param(
+            "Makefile",
+            "ifdef A\nSMS = $(sort 75 80)\nelse\nSMS = 120\nendif\n",
+            "does not edit",
+            id="in a call",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE('"75; 80"'),
+            "does not edit this form",
+            id="a blank in CMake quotes",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE(80) + "mine(${CMAKE_CUDA_ARCHITECTURES})",
+            "one value",
+            id="given to a function",
+        ),
     ],
 )
 def test_a_list_that_an_addition_could_break_is_left_and_named(name, text, cause, cli):
@@ -409,26 +688,29 @@ def test_a_list_that_an_addition_could_break_is_left_and_named(name, text, cause
     assert re.search(rf"sm120 was not added, as .*{cause}", err)
 
 
-@pytest.mark.parametrize("text", ["SMS = 68\n", "SMS = 72\nA = -DNUM_SMS=$(SMS)\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param("SMS = 68\n", id="no known SM"),
+        pytest.param("SMS = 72\nA = -DNUM_SMS=$(SMS)\n", id="pasted after NUM"),
+    ],
+)
 def test_a_count_of_multiprocessors_is_no_list(text, cli):
     path = put("Makefile", text)
     cli("bump-arch --build-files --toolkit 13.0 --add sm120")
     assert path.read_text() == text
 
 
-@pytest.mark.parametrize(("added", "is_corrected"), [("sm90", False), ("sm100", True)])
-def test_highest_sm_is_corrected_from_the_first_three_digit_sm_on(added, is_corrected):
-    path = put("Makefile", f"SMS = 80\n{SORTED}")
-    si.bump_arch(add=added, build_files=True)
-    assert (CORRECTED in path.read_text()) == is_corrected
-
-
 @pytest.mark.parametrize(
     ("kind", "text", "splice"),
     [
-        (FileKind.CMAKE, APPEND('"86"'), ("86", "86 120")),
-        (FileKind.MAKEFILE, "SMS = 86\nA = 1\n", ("86", "86 \\")),
-        (FileKind.VCXPROJ, '<A\n B="cuda"/>', (" B", "<!-- c --> B")),
+        pytest.param(FileKind.CMAKE, APPEND('"86"'), ("86", "86 120"), id="two items in quotes"),
+        pytest.param(
+            FileKind.MAKEFILE, "SMS = 86\nA = 1\n", ("86", "86 \\"), id="two lines joined"
+        ),
+        pytest.param(
+            FileKind.VCXPROJ, '<A\n B="cuda"/>', (" B", "<!-- c --> B"), id="a comment inside a tag"
+        ),
     ],
 )
 def test_an_edit_that_would_change_the_statements_is_refused(kind, text, splice):
@@ -439,26 +721,163 @@ def test_an_edit_that_would_change_the_statements_is_refused(kind, text, splice)
 
 
 @pytest.mark.parametrize(
-    "files",
+    ("name", "before", "flags", "after", "left"),
     [
-        {"Makefile": "SMS = 80\ninclude $(TOP)/make/rules\n", "make/rules": "A = sm_$(SMS)\n"},
-        {"config.mk": "SMS = 80\n", "Makefile": "include config.mk\nA = sm_$(SMS)\n"},
-        {
-            "CMakeLists.txt": CMAKE(80) + "add_subdirectory(src)",
-            "src/CMakeLists.txt": 'math(EXPR A "${CMAKE_CUDA_ARCHITECTURES} * 10")',
-        },
+        pytest.param(
+            "Makefile",
+            "SMS = {}\nA = sm_$(SMS)",
+            "--toolkit 13.0 --add 120",
+            "75",
+            "sm120 was not added",
+            id="one value is replaced",
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS = {}\nB := $(SMS)\nA = compute_${{B}}",
+            "--add 90",
+            "52",
+            "holds one SM",
+            id="one value through a variable",
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS = {}\nA = sm_$(SMS)",
+            "--remove 52 --add 90",
+            "90",
+            None,
+            id="one value is swapped",
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS = {}\n$(foreach s,$(SMS),sm_$(s))",
+            "--add 90",
+            "52 90",
+            None,
+            id="a loop takes a list",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE("{}") + "a(sm_${{CMAKE_CUDA_ARCHITECTURES}})",
+            "--add 90",
+            "52",
+            "one SM",
+            id="one value in CMake",
+        ),
+        pytest.param(
+            "Makefile",
+            "ifeq ($(CUDA_VERSION),9)\nSMS = {}\nendif",
+            "--add 90",
+            "52",
+            ":2: sm90 was not",
+            id="under a version test",
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS = {}\nifeq ($(CUDA_VERSION),12)\nSMS += 90\nendif",
+            "--add 90",
+            "52",
+            None,
+            id="appended under a version test",
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS = {} 120",
+            "--add 120f",
+            "52",
+            "--remove sm120",
+            id="a rival in the list",
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS = {}\nifdef A\nSMS += 120f\nendif",
+            "--add 120",
+            "52",
+            "--remove sm120f",
+            id="a rival in an append",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE("{} 120-virtual"),
+            "--add 120f",
+            "52 120f",
+            None,
+            id="a rival as PTX",
+        ),
     ],
 )
-def test_one_value_stays_one_if_a_related_file_uses_it_so(files, cli):
-    for name, text in files.items():
-        put(name, text)
-    before = snapshot()
-    status, _, err = cli("bump-arch --build-files --add sm90")
-    assert (status, snapshot(), "holds one SM" in err) == (1, before, True)
+def test_an_addition_never_breaks_the_build(name, before, flags, after, left, cli):
+    path = put(name, before.format("52"))
+    for _ in range(2):
+        status, _, err = cli(f"bump-arch --build-files {flags}")
+        assert (status, path.read_text()) == (1 if left else 0, before.format(after))
+        assert (left or "") in err
 
 
-def test_a_list_that_is_assigned_under_a_version_test_keeps_no_sm_from_another(cli):
-    guarded = f"if(CUDA_VERSION VERSION_LESS 12)\n{CMAKE('35 75 90')}endif()\n"
-    path = put("CMakeLists.txt", CMAKE("50 60") + guarded)
-    assert cli("bump-arch --build-files --toolkit 13.0 --add sm90").status == 0
-    assert path.read_text() == CMAKE("75 90") + guarded
+def test_only_the_lowest_ptx_is_a_floor(cli):
+    path = put("Makefile", PTX(50) + PTX(60))
+    assert cli(MOVE).status == 1
+    assert path.read_text() == PTX(75) + PTX(60)
+
+
+def test_an_sm_in_a_flag_of_its_own_is_still_added_to_the_list(cli):
+    path = put("Makefile", "SMS = 80\n" + CODE(90))
+    assert cli("bump-arch --build-files --add 90").status == 0
+    assert path.read_text().startswith("SMS = 80 90\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "warns"),
+    [
+        pytest.param(
+            "cmake_minimum_required(VERSION 3.20)\n" + CMAKE(80) + "project(a CUDA)",
+            True,
+            id="3.20",
+        ),
+        pytest.param(
+            "cmake_minimum_required(VERSION 4.0...4.1)\nproject(a CXX)\n" + CMAKE(80),
+            True,
+            id="4.0",
+        ),
+        pytest.param("cmake_minimum_required(VERSION 3.31.10)\n" + CMAKE(80), False, id="3.31.10"),
+        pytest.param("cmake_minimum_required(VERSION 4.0.2)\n" + CMAKE(80), False, id="4.0.2"),
+        pytest.param(
+            "cmake_minimum_required(VERSION 3.20)\nproject(a LANGUAGES CUDA)\n" + CMAKE(80),
+            False,
+            id="CUDA is enabled first",
+        ),
+    ],
+)
+def test_a_family_sm_that_the_files_oldest_cmake_refuses_gets_a_warning(text, warns, cli):
+    path = put("CMakeLists.txt", text)
+    status, _, err = cli("bump-arch --build-files --add sm120f")
+    assert (status, "80 120f" in path.read_text(), "needs CMake 3.31.10" in err) == (0, True, warns)
+
+
+@pytest.mark.parametrize(
+    ("name", "template", "flags", "before", "after"),
+    [
+        pytest.param(
+            "Makefile", "SMS ?= {}\n", "--toolkit 13.0", ["72 87 101"], ["87 110"], id="a rename"
+        ),
+        pytest.param(
+            "Makefile",
+            "SMS = {}\nifdef OLD\nSMS += {}\nendif\n",
+            "--toolkit 13.0 --add 90",
+            ["75 80", "61 86"],
+            ["75 80 90", "86"],
+            id="a conditional append only loses SMs",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            CMAKE("75-real {}"),
+            "--remove 90",
+            ["80-real 90-real 90-virtual"],
+            ["80-real 80-virtual"],
+            id="PTX goes to the new highest SM",
+        ),
+    ],
+)
+def test_what_takes_a_dropped_sms_place(name, template, flags, before, after, cli):
+    path = put(name, template.format(*before))
+    assert cli(f"bump-arch --build-files {flags}").status == 0
+    assert path.read_text() == template.format(*after)

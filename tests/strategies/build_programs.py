@@ -18,7 +18,7 @@ SETTINGS = [
     {"A": a, "B": b, "CUDA_MAJOR": major}
     for a, b, major in itertools.product(["", "1"], ["", "1"], ["12", "13"])
 ]
-OBSERVED = ["OTHER", "TEXT", "ONE", "GUARDED"]
+OBSERVED = ["OTHER", "TEXT", "ONE", "GUARDED", "GPU", "HOST"]
 
 
 class Program(NamedTuple):
@@ -177,26 +177,87 @@ makefiles = _programs("Makefile", _MAKE_OPENING, _MAKE)
 cmake_files = _programs("CMakeLists.txt", _CMAKE_OPENING, _CMAKE)
 
 
+_FLAGS_FOR_NVCC = st.one_of(
+    _filled(["-arch=sm_…", "-arch sm_…", "--gpu-architecture=compute_…"], st.sampled_from(SMS)),
+    st.sampled_from(["-std=c++11", "-code=sm_80", "-gencode arch=compute_60,code=sm_60"]),
+    st.sampled_from(["-arch=sm_$(N)", "$(SHARED)"]),
+)
+_SETTINGS_OF_FLAGS = st.one_of(
+    _FLAGS_FOR_NVCC.map(lambda flag: ("GPU", flag)),
+    _FLAGS_FOR_NVCC.map(lambda flag: ("GPU", flag)),
+    st.sampled_from([("HOST", "-std=gnu++11"), ("HOST", "$(SHARED)"), ("HOST", "$(OWN)")]),
+)
+MESSAGE = "with -code, sm_70 is slow"
+_MAKE_FLAGS = _MAKE._replace(
+    statements=st.one_of(
+        _SETTINGS_OF_FLAGS.map(" += ".join),
+        st.sampled_from([f"$(info {MESSAGE})", "OTHER += -arch=sm_50 # samplesinfo: ignore"]),
+    )
+)
+_CMAKE_FLAGS = _CMAKE._replace(
+    statements=st.one_of(
+        _SETTINGS_OF_FLAGS.map(lambda pair: _appended_in_cmake(*pair)),
+        st.sampled_from([f'message("{MESSAGE}")', "set(OTHER -arch=sm_50) # samplesinfo: ignore"]),
+    )
+)
+_CMAKE_NAMES = {"SMS": _VARIABLE, "GPU": "CMAKE_CUDA_FLAGS", "HOST": "CMAKE_CXX_FLAGS"}
+
+
+def _appended_in_cmake(name, flag):
+    flag = flag.replace("(", "{").replace(")", "}")
+    return f'string(APPEND {_CMAKE_NAMES[name]} " {flag}")'
+
+
+@st.composite
+def _projects_with_flags(draw, tool):
+    """Draw a file that passes flags to nvcc and to the host compiler, and a file that it includes.
+
+    Only the host compiler ever gets `-std=gnu++11`.
+    """
+    values = {"N": draw(st.sampled_from(SMS)), "SHARED": "-std=c++14", "OWN": "-std=gnu++11"}
+    if tool == "make":
+        name = draw(st.sampled_from(["config.mk", "site.config", "make/flags"]))
+        opening = _MAKE_OPENING + "".join(f"{key} = {value}\n" for key, value in values.items())
+        rule = f"include a/{name}\na:\n\tnvcc $(GPU) a.cu && $(CXX) $(HOST) b.cpp\n"
+        main = _programs("Makefile", rule + _MAKE_OPENING, _MAKE_FLAGS)
+        return draw(main), draw(_programs(name, opening, _MAKE_FLAGS))
+    opening = _CMAKE_OPENING + "".join(f"set({key} {value})\n" for key, value in values.items())
+    include = "include(${CMAKE_CURRENT_LIST_DIR}/cmake/flags.cmake)\n"
+    main = _programs("CMakeLists.txt", include + _CMAKE_OPENING, _CMAKE_FLAGS)
+    return draw(main), draw(_programs("cmake/flags.cmake", opening, _CMAKE_FLAGS))
+
+
+with_flags = {tool: _projects_with_flags(tool) for tool in ("make", "cmake")}
+
+
 def evaluate(path):
     """Return the variables' values under each of the settings, or None where the tool fails."""
-    run = _run_make if path.name == "Makefile" else _run_cmake
-    results = []
-    for setting in SETTINGS:
-        done = subprocess.run(run(path, setting), capture_output=True, text=True)
-        values = (done.stdout + done.stderr).split("@@")[1::2]
-        names = ["SMS", *OBSERVED]
-        results.append(None if done.returncode else dict(zip(names, values, strict=True)))
-    return results
+    if path.name == "Makefile":
+        return [result for setting in SETTINGS for result in _results(_make(path, setting))]
+    together = _results(_cmake(path, SETTINGS))  # CMake is slow to start.
+    if together != [None]:
+        return together
+    return [result for setting in SETTINGS for result in _results(_cmake(path, [setting]))]
 
 
-def _run_make(path, setting):
+def _results(command):
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        return [None]
+    names, values = ["SMS", *OBSERVED], (done.stdout + done.stderr).split("@@")[1::2]
+    rows = (values[start : start + len(names)] for start in range(0, len(values), len(names)))
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def _make(path, setting):
     shown = "".join(f"$(info @@$({name})@@)\n" for name in ["SMS", *OBSERVED])
     driver = put("driver/make", f"include {path.as_posix()}\n{shown}nothing: ; @:\n")
     return ["make", "-rRsf", driver, "nothing", *map("=".join, setting.items())]
 
 
-def _run_cmake(path, setting):
-    shown = "".join(f'message("@@${{{name}}}@@")\n' for name in [_VARIABLE, *OBSERVED])
+def _cmake(path, settings):
+    names = [_CMAKE_NAMES.get(name, name) for name in ["SMS", *OBSERVED]]
+    shown = "".join(f'message("@@${{{name}}}@@")\n' for name in names)
     # A script has no targets. This takes the command's place, and fails as it would.
     stand_in = (
         "function(set_target_properties)\n"
@@ -204,13 +265,10 @@ def _run_cmake(path, setting):
         "if(is_odd AND ARGC GREATER 3)\nmessage(FATAL_ERROR odd)\nendif()\n"
         "endfunction()\n"
     )
-    text = f"cmake_minimum_required(VERSION 3.20)\n{stand_in}include({path.as_posix()})\n{shown}"
-    return [
-        "cmake",
-        *(f"-D{name}={value}" for name, value in setting.items()),
-        "-P",
-        put("driver/cmake", text),
-    ]
+    run = f"function(run A B CUDA_MAJOR)\ninclude({path.as_posix()})\n{shown}endfunction()\n"
+    calls = "".join('run("{A}" "{B}" {CUDA_MAJOR})\n'.format(**setting) for setting in settings)
+    text = f"cmake_minimum_required(VERSION 3.20)\n{stand_in}{run}{calls}"
+    return ["cmake", "-P", put("driver/cmake", text)]
 
 
 _ELEMENTS = _filled(

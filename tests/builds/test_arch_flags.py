@@ -1,0 +1,96 @@
+"""A lone `-arch=sm_61`, which is one value."""
+
+import pytest
+
+from tests.support.build_files import CODE, MOVE
+from tests.support.helpers import policy, put, sample, sms, snapshot
+
+
+@pytest.mark.parametrize(
+    ("name", "template"),
+    [
+        pytest.param("Makefile", "a:\n\tnvcc -arch=sm_{} a.cu # -arch=sm_50\n", id="in a recipe"),
+        pytest.param("Makefile", "A = -arch \\\r\n  sm_{}\r\n", id="on a continued line"),
+        pytest.param(
+            "Makefile", "A = --gpu-architecture=compute_{}\n", id="the long name, for PTX"
+        ),
+        pytest.param(
+            "Makefile",
+            "ifdef A\nB = -arch=sm_{}\nelse\nB = -arch=sm_80\nendif\n",
+            id="one in each branch",
+        ),
+        pytest.param(
+            "Makefile",
+            "A = -arch=sm_{}\n$(info add -gencode for more)\n",
+            id="gencode in a message",
+        ),
+        pytest.param(
+            "CMakeLists.txt",
+            'set(CUDA_NVCC_FLAGS "${{A}} -arch=sm_{} -O2")',
+            id="in CMake's quotes",
+        ),
+        pytest.param("CMakeLists.txt", "list(APPEND A -O2;-arch;sm_{})", id="two CMake items"),
+        pytest.param(
+            "CMakeLists.txt",
+            "add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-arch=sm_{}>)",
+            id="in a generator expression",
+        ),
+    ],
+)
+def test_a_dropped_sm_is_replaced(name, template, cli):
+    path = put(name, template.format(61))
+    for _ in range(2):
+        assert (cli(MOVE).status, path.read_bytes()) == (0, template.format(75).encode())
+
+
+@pytest.mark.parametrize(
+    ("flags", "after", "said"),
+    [
+        ("--remove 61 --add 90", 90, "1 file changed"),
+        ("--add 90", 61, "sm90 was not added, as -arch takes one SM"),
+        ("--toolkit 13.0 --add 120", 75, "sm120 was not added, as -arch takes one SM"),
+        ("--toolkit 7.5", 61, "needs a newer toolkit"),
+    ],
+    ids=["swapped", "never a list", "moved but not added to", "too new"],
+)
+def test_it_follows_the_rules_for_one_value(flags, after, said, cli):
+    path = put("Makefile", "A = -arch=sm_61\n")
+    assert said in cli(f"bump-arch --build-files {flags}").err
+    assert path.read_text() == f"A = -arch=sm_{after}\n"
+
+
+def test_the_new_sm_suits_the_policy(cli):
+    sample("a", *sms(80), policy(from_="8.0"))
+    path = put("a/Makefile", "A = -arch=sm_61\n")
+    assert (cli(MOVE).status, path.read_text()) == (0, "A = -arch=sm_80\n")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        pytest.param({"Makefile": "include a.mk\nB = -code=$(C)\n"}, id="code in the includer"),
+        pytest.param(
+            {"b/Makefile": "include ../a.mk\n" + CODE(80)}, id="gencode in another folder"
+        ),
+        pytest.param(
+            {"Makefile": "include a.mk b\n", "b": "B = --gpu-code $(C)\n"},
+            id="code in another included file",
+        ),
+        pytest.param(
+            {"Makefile": "include a.mk\nB = $(filter-out -arch=sm_61,$(A))\n"}, id="filtered out"
+        ),
+    ],
+)
+def test_a_flag_that_something_depends_on_is_only_reported(files, cli):
+    for name, text in {"a.mk": "A = -arch=sm_61\n", **files}.items():
+        put(name, text)
+    before = snapshot()
+    status, _, err = cli(MOVE)
+    assert (status, snapshot()) == (1, before)
+    assert "a.mk:1: this still names sm61" in err
+
+
+def test_a_named_file_is_judged_with_the_makefile_beside_it(cli):
+    put("Makefile", "include a.mk\nB = -code=$(C)\n")
+    path = put("a.mk", "A = -arch=compute_61\n")
+    assert (cli(f"{MOVE} a.mk").status, path.read_text()) == (1, "A = -arch=compute_61\n")
