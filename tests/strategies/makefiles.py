@@ -78,6 +78,8 @@ class _Author:
         )
         self.switch = self.one_of(*_SWITCH_NAMES)
         self.files = {}
+        self.branches = 0
+        self.last_value = ""
         self.needs_a_shell = False
 
     def one_of(self, *choices):
@@ -90,7 +92,7 @@ class _Author:
         self.files["Makefile"] = text + self.one_of(*_BUILDS).format(
             program=f"$({program})",
             sources=self.one_of(*_SOURCE_LISTS),
-            flags=" ".join(f"$({name})" for name in self.names),
+            flags=" ".join(f"$({name})" for name in (*self.names, "TAKEN")),
         )
         return Project(self.files, self.needs_a_shell)
 
@@ -107,10 +109,9 @@ class _Author:
         return f"{start}{name}{operator}{value}{end}\n"
 
     def set_switch(self):
-        is_asked = self.draw(st.booleans())
-        return self.assignment(
-            self.switch, self.ask() if is_asked else self.one_of(*_SWITCH_VALUES)
-        )
+        self.last_value = self.one_of(*_SWITCH_VALUES)
+        is_asked = self.one_of(False, False, True)
+        return self.assignment(self.switch, self.ask() if is_asked else self.last_value)
 
     def ask(self):
         question = self.one_of(*_QUESTIONS, *_QUESTIONS, *_QUESTIONS_FOR_A_SHELL)
@@ -146,17 +147,23 @@ class _Author:
         )
 
     def conditional(self, depth):
-        text = f"{self.test()}\n{self.statements(depth)}"
+        text = f"{self.test()}\n{self.branch(depth)}"
         for _ in range(self.one_of(0, 0, 1)):
-            text += f"else {self.test()}\n{self.statements(depth)}"
+            text += f"else {self.test()}\n{self.branch(depth)}"
         if self.draw(st.booleans()):
-            text += f"else\n{self.statements(depth)}"
+            text += f"else\n{self.branch(depth)}"
         return f"{text}endif\n"
+
+    def branch(self, depth):
+        """Each leaves a mark, which no later assignment can hide."""
+        self.branches += 1
+        return f"TAKEN += -DBRANCH{self.branches}\n" + self.statements(depth)
 
     def test(self):
         subject = self.ask() if self.one_of(False, False, True) else f"$({self.switch})"
         subject = self.one_of("{}", "{}", "$(strip {})", "$(findstring Linux,{})").format(subject)
-        sides = self.draw(st.permutations([subject, self.one_of("", *_SWITCH_VALUES)]))
+        value = self.one_of(self.last_value, "", self.one_of(*_SWITCH_VALUES))
+        sides = self.draw(st.permutations([subject, value]))
         form = self.one_of("({},{})", "({}, {})", "({} ,{})", "( {},{} )", '"{}" "{}"')
         comparison = f"{self.one_of('ifeq', 'ifneq')} {form.format(*sides)}"
         test = self.one_of(comparison, comparison, f"ifdef {self.switch}", f"ifndef {self.switch}")
