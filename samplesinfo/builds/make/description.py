@@ -232,6 +232,7 @@ class _Describer:
                 self._warn(step, f"{shown(name)} is left out, as it is no source here")
 
     def _take_flags(self, step: Step) -> None:
+        """Take those of a step's flags that are the sample's own, each only once."""
         links_driver = any(flag.name == "-l" and "cuda" in flag.items for flag in step.flags)
         for flag in step.flags:
             if (step.is_nvcc, flag) in self._flags_taken:

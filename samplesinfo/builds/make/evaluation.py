@@ -107,6 +107,7 @@ class Evaluation:
         return None if operator == "?=" and old else Variable(text)
 
     def _parse(self, data: bytes) -> Makefile:
+        """Return a file's statements, paying beforehand for each word and reference in them."""
         self._budget.spend(1000 + 5 * len(data) + 150 * len(data.split()) + 700 * data.count(b"$"))
         return Makefile(data)
 
@@ -172,6 +173,7 @@ class Evaluation:
             yield makefile.statement(index)
 
     def _execute(self, makefile: Makefile, statement: Statement) -> None:
+        """Carry out one statement: set a variable, add a rule or a recipe, or obey a directive."""
         text = makefile.value(statement)
         match statement.kind:
             case Kind.CONDITIONAL:
