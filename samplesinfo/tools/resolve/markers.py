@@ -103,6 +103,8 @@ def merge_lines(
     With `list_lines`, a change that only one side has made is taken, as git takes it. Unlike in
     git, those lines are merged even if the other side has changed the line next to one.
     """
+    if versions[Side.OURS] == versions[Side.THEIRS]:
+        return versions[Side.OURS]
     newline = "\r\n" if "\r\n" in versions[Side.OURS] else "\n"
     parts = []
     for stretch in _stretches([StringIO(text, "\n").readlines() for text in versions]):

@@ -31,8 +31,7 @@ def _values(found: Iterable[Occurrence], group: str) -> list[Splice]:
 
 
 def _highest_sms(file: BuildFile) -> list[Splice]:
-    picks = highest_sm.picks_in(file)
-    return [(each.start, each.end, each.number.code) for each in picks if each.number]
+    return [(at, end, sm.code) for at, end, _, sm in highest_sm.picks_in(file) if sm]
 
 
 # Each function returns the start, the end and the text of a setting's values in a file.
@@ -80,13 +79,17 @@ class BuildFileMerge:
         return apply_splices(self._files[side].text, [*self._splices[side], *more])
 
     def _write_list(self, versions: Sequence[SmList], items: Sequence[Item]) -> None:
-        """Give each version of a list these items. Only in a README can an empty one be filled."""
+        """Give each version of a list these items. An empty README gets the other's links."""
         for side, file, found in zip(Side, self._files, versions, strict=True):
             self._offsets[side] += [token.start for token in found.tokens]
             if found.tokens:
                 self._splices[side] += rewrite(file.reader, found, items)
             elif items and isinstance(file.reader, Readme):
-                self._splices[side] += file.reader.fill(found.start, [arch for arch, _ in items])
+                donor = Side.OURS if versions[Side.OURS].tokens else Side.THEIRS
+                reader, tokens = self._files[donor].reader, versions[donor].tokens
+                links = reader.text[reader.lines.start_of_line(tokens[0].start) : tokens[-1].end]
+                for start, end, blank_line in file.reader.fill(found.start, []):
+                    self._splices[side].append((start, end, blank_line + links))
 
     def _merge_setting(self, setting: EditKind, found: list[list[Splice]]) -> None:
         """Give each value that of the side which changed it, or the higher if both raised it."""
@@ -119,9 +122,11 @@ class BuildFileMerge:
 
         hunks_left = find_hunks(merged, len(markers.theirs))
         for side in SIDES:
-            lists = lists_in(self._read(side_of(merged, hunks_left, side)))
-            if [Counter(found.items) for found in lists] != self._expected:
+            result = self._read(side_of(merged, hunks_left, side))
+            if [Counter(found.items) for found in lists_in(result)] != self._expected:
                 raise SamplesInfoError("the two sides' changes to an SM list do not fit together")
+            if _picks_wrong_sm(result) and not any(map(_picks_wrong_sm, self._stages[1:])):
+                raise SamplesInfoError("HIGHEST_SM would not be the highest SM of the merged list")
         base, ours, theirs = (Counter(stage.text.splitlines()) for stage in self._stages)
         too_many = Counter(merged.splitlines()) - ((ours & theirs) | (ours + theirs - base))
         if not hunks_left and any(map(str.strip, (too_many & base).keys() - list_lines)):
@@ -147,6 +152,11 @@ def _read(kind: FileKind, folder: str, text: str) -> BuildFile:
     is_xml = kind is FileKind.VCXPROJ
     data = encode_as_declared(text) if is_xml else text.encode(errors="surrogateescape")
     return BuildFile(data, kind, folder)
+
+
+def _picks_wrong_sm(file: BuildFile) -> bool:
+    main_lists = (found.archs for found in lists_in(file) if not found.context.is_append)
+    return any(highest_sm.wrong_picks(file, main_lists))
 
 
 def _list_lines(file: BuildFile) -> set[str]:

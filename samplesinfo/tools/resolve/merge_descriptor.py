@@ -6,11 +6,9 @@ each side as the winner, and the lines in which the results differ get the marke
 """
 
 from collections import Counter
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from samplesinfo.arch.change import Change
-from samplesinfo.arch.sm import SmArch
 from samplesinfo.builds.built_archs import archs_built_in
 from samplesinfo.document.editor import Editor
 from samplesinfo.errors import SamplesInfoError, ValidationError, check_edited_size, wrong_type
@@ -60,10 +58,10 @@ class DescriptorMerge:
     def __init__(self, contents: list[bytes | None], markers: Markers, folder: str = "") -> None:
         self.warnings: set[str] = set()
         self._versions = _with_same_line_ends(list(map(Version, contents)))
-        self._encoding = pick([version.encoding for version in self._versions])
+        self._encoding = pick([version.document.encoding for version in self._versions])
         archs = base, ours, theirs = [each.values.get(SM_ARCHS) for each in self._versions]
         if base and is_disputed(archs) and not (ours and theirs):
-            self._restore_lost_list(archs_built_in(folder) if folder else ())
+            self._restore_lost_list(folder)
         try:
             text, conflicts = self._merge(winner=Side.OURS)
             self._texts = [text] * 3
@@ -101,12 +99,13 @@ class DescriptorMerge:
     def _encoded(self, text: str) -> bytes:
         return check_edited_size(text.encode(self._encoding, "xmlcharrefreplace"))
 
-    def _restore_lost_list(self, built: Iterable[SmArch]) -> None:
+    def _restore_lost_list(self, folder: str) -> None:
         """Give the side that has no SMs those of the other, and any new ones of the build files."""
         base, *sides = (version.descriptor for version in self._versions)
         lost, kept = sorted(sides, key=lambda side: len(side.archs()))
-        new = filter(lost.policy().admits, set(built).difference(base.archs()))
-        archs = Change(add=tuple(sorted(new))).apply(kept.archs(), kept.policy()).archs
+        built = set(archs_built_in(folder) if folder else ())
+        new = filter(lost.policy().admits, sorted(built.difference(base.archs())))
+        archs = Change(add=tuple(new)).apply(kept.archs(), kept.policy()).archs
         self._versions[1 + sides.index(lost)] = Version(lost.edited({SM_ARCHS: archs}))
         # If the base had the list, the side that lost it would seem to have removed its comments.
         self._versions[Side.BASE] = Version(base.edited({SM_ARCHS: []}))
@@ -127,8 +126,9 @@ class DescriptorMerge:
                 expected = fields[field].values if field in fields else ours.get(field, [])
                 if result.values.get(field, []) != expected:
                     raise ValidationError(f"{field}: the layout cannot hold the merged value")
-            old, *sides = (version.comments() for version in self._versions)
-            if not markup.conflicts and set((sides[0] | sides[1]) - old) - set(result.comments()):
+            old, *sides = map(_contents, self._versions)
+            lost = ((sides[0] | sides[1]) - old).keys() - _contents(result).keys()
+            if not markup.conflicts and any(kind == "comment" for kind, _ in lost):
                 raise ValidationError("it would lose a comment")
         self.warnings.update(*(field.warnings for field in fields.values()))
         conflicts = [conflict for field in fields.values() for conflict in field.conflicts]
@@ -138,7 +138,8 @@ class DescriptorMerge:
 def _contents(version: Version) -> Counter[tuple[str, Value]]:
     """Count a descriptor's values, comments and unknown content, each with its field or kind."""
     contents = Counter((field, each) for field, values in version.values.items() for each in values)
-    contents.update(("comment", comment) for comment in version.comments().elements())
+    remarks = (remark[0] for remark in version.document.remarks())
+    contents.update(("comment", remark) for remark in remarks if remark.startswith("<!"))
     contents.update(("unknown content", part) for part in version.unknown(version.document.root))
     return contents
 
@@ -150,7 +151,7 @@ def _with_same_line_ends(versions: list[Version]) -> list[Version]:
         return versions
     newline = "".join(pick(ends)) or "\n"
     return [
-        Version(LINE_BREAK.sub(newline, each.text).encode(each.encoding)) if each.text else each
+        Version(LINE_BREAK.sub(newline, each.text).encode(each.document.encoding) or None)
         for each in versions
     ]
 

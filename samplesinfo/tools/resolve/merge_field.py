@@ -119,12 +119,14 @@ class FieldMerge:
             is_emptied = is_disputed(lists) and not (ours and theirs and values)
             if is_emptied and self._field in (SM_ARCHS, INCLUDE):
                 raise ValidationError("one side, or the two together, would leave it empty")
+            years, *of_sides = (set(map(_year, each)) - {""} for each in (values, ours, theirs))
+            if self._field == "cflags" and len(years) > 1 and years not in of_sides:
+                raise ValidationError("two C++ standards")
         except ValidationError as error:
             self._dispute(error.message)
             return lists[self._winner]
-        if self._field == SM_ARCHS and is_disputed(lists):
-            return self._in_sm_order(values)
-        return values
+        has_two_bumps = self._field == SM_ARCHS and is_disputed(lists)
+        return self._in_sm_order(values) if has_two_bumps else values
 
     def _in_sm_order(self, values: list[Value]) -> list[Value]:
         """Put each new SM in its place, as a bump does. Of sm120 and sm120f, keep the winner's."""

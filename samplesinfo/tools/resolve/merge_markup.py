@@ -4,7 +4,6 @@ The three documents have the same values by now, so each known element has a par
 """
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -37,11 +36,7 @@ class Version:
         self.document = parse(b"<entry/>" if data is None else data)
         self.descriptor = Descriptor(self.document)
         self.text = "" if data is None else self.document.text
-        self.encoding = self.document.encoding
         self.values = self.descriptor.all_values()
-
-    def comments(self) -> Counter[str]:
-        return Counter(each[0] for each in self.document.remarks() if each[0].startswith("<!"))
 
     def unknown(self, element: Element) -> list[tuple[str, str, str]]:
         """Return the tag, name and text of each part in an element that no field accounts for."""

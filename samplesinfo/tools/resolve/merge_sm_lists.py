@@ -41,7 +41,7 @@ class ListMerge:
         base, *sides = ({arch for found in each for arch, _ in found.items} for each in lists)
         removed = {arch for side in sides if side for arch in base - side}
         if back := removed.intersection(arch for items in self.merged for arch, _ in items):
-            raise SamplesInfoError(f"one side has removed {min(back)}, which the other needs")
+            raise SamplesInfoError(f"a side removes {min(back)}, which the other needs")
 
     def _merge(self, base: SmList, ours: SmList, theirs: SmList) -> tuple[Item, ...]:
         versions = [base.items, ours.items, theirs.items]
@@ -57,10 +57,10 @@ class ListMerge:
 
         # Both ways are tried, as each side's files may forbid what the other has done.
         results = [_replay(base, ours, onto=theirs), _replay(base, theirs, onto=ours)]
-        sure = [items for items in results if items is not None]
-        if not sure or Counter(sure[0]) != Counter(sure[-1]):
+        replayed = [items for items in results if items is not None]
+        if not replayed or Counter(replayed[0]) != Counter(replayed[-1]):
             raise SamplesInfoError("the two sides differ on a list's order, or on its PTX")
-        return sure[0]
+        return replayed[0]
 
 
 def _replay(base: SmList, side: SmList, onto: SmList) -> tuple[Item, ...] | None:
@@ -77,14 +77,10 @@ def _replay(base: SmList, side: SmList, onto: SmList) -> tuple[Item, ...] | None
     plan = plan_list(onto.items, onto.context._replace(host=Host.ANY), change, Policy())
     if plan.clashes:
         raise SamplesInfoError("nvcc refuses {} beside {}".format(*plan.clashes[0]))
-    if left_out := [arch for arch in change.add if arch not in plan.archs]:
-        raise SamplesInfoError(
-            f"one side has added {left_out[0]}, which the other's list cannot take"
-        )
-    if kept := [arch for arch in plan.archs if arch in change.remove]:
-        raise SamplesInfoError(
-            f"one side has removed {kept[0]}, which the other's list cannot lose"
-        )
+    if left_out := set(change.add).difference(plan.archs):
+        raise SamplesInfoError(f"a side adds {min(left_out)}, which the other's list cannot take")
+    if kept := set(change.remove).intersection(plan.archs):
+        raise SamplesInfoError(f"a side removes {min(kept)}, which the other's list cannot lose")
 
     on_its_own = Context(Host.ANY, is_append=side.context.is_append)
     bumped = plan_list(base.items, on_its_own, change, Policy())

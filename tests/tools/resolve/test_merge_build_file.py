@@ -33,7 +33,7 @@ def project(archs, floor=None):
 
 
 def readme(*versions):
-    links = "  ".join(f"[SM {v} ](https://developer.nvidia.com/cuda-gpus)" for v in versions)
+    links = "  ".join(f"[SM {v} ](gpus.md)" for v in versions)
     return "## Supported SM Architectures\n\n" + f"{links}\n\n" * bool(links) + "## Build\n"
 
 
@@ -185,7 +185,7 @@ LEFT = {
             f"SMS = {sms}\nFLAGS = -gencode arch=compute_{n},code=compute_{n}\n"
             for sms, n in [("50 60 80", 50), ("50 80", 50), ("50 60 80", 60)]
         ),
-        "removed sm60",
+        "removes sm60",
     ),
     "PTX that depends on which bump came first": (
         "CMakeLists.txt",
@@ -196,6 +196,12 @@ LEFT = {
         "CMakeLists.txt",
         *map(cmake, ["80", "80-real 90", "80 86-real"]),
         "PTX",
+    ),
+    "a new HIGHEST_SM that would sort the other side's SM as text": (
+        "Makefile",
+        *make("80", "80 120"),
+        "SMS ?= 80\nHIGHEST_SM := $(lastword $(sort $(SMS)))\n",
+        "HIGHEST_SM",
     ),
     "a toolkit that one side lowers": (
         "Makefile",

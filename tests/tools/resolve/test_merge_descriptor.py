@@ -224,6 +224,10 @@ CONFLICTS = {
         flags("-g --std=c++17"),
         "cflags: two values",
     ),
+    "a standard that one side raises, and the other overrides": (
+        *map(flags, ["--std=c++11", "--std=c++17", "--std=c++11 --std=c++14"]),
+        "cflags: two C++ standards",
+    ),
     "a standard that one side lowers": (
         *(flags(f"--std=c++{year}") for year in (14, 11, 17)),
         "cflags: two values",
