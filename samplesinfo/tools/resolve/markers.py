@@ -86,15 +86,6 @@ def side_of(text: str, hunks: Sequence[Hunk], side: Side) -> str:
     return apply_splices(text, ((hunk.start, hunk.end, hunk.sides[side]) for hunk in hunks))
 
 
-def spans_in(hunks: Sequence[Hunk], side: Side) -> Iterator[tuple[int, int]]:
-    """Yield where each conflict's lines are in the text that `side_of` returns."""
-    dropped = 0
-    for hunk in hunks:
-        start, length = hunk.start - dropped, len(hunk.sides[side])
-        yield start, start + length
-        dropped += hunk.end - hunk.start - length
-
-
 def merge_lines(
     versions: Sequence[str], markers: Markers, list_lines: Container[str] | None = None
 ) -> str:

@@ -7,7 +7,6 @@ merged as git would merge them. Whatever is in doubt raises SamplesInfoError.
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
 
 from samplesinfo.arch.change import EditKind
 from samplesinfo.builds import highest_sm, standard_and_pins
@@ -16,14 +15,12 @@ from samplesinfo.builds.readers.base import Item, Occurrence
 from samplesinfo.builds.readers.readme import Readme
 from samplesinfo.builds.sm_lists.find import SmList
 from samplesinfo.builds.sm_lists.rewrite import rewrite
-from samplesinfo.document.parse import encode_as_declared
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.text import Splice, apply_splices
 from samplesinfo.tools.resolve import three_way
-from samplesinfo.tools.resolve.markers import Hunk, find_hunks, merge_lines, side_of, spans_in
+from samplesinfo.tools.resolve.markers import Hunk, find_hunks, merge_lines, side_of
 from samplesinfo.tools.resolve.merge_sm_lists import ListMerge, lists_in, place_of
 from samplesinfo.tools.resolve.three_way import SIDES, Side, is_disputed, pick
-from samplesinfo.tree.names import FileKind
 
 
 def _values(found: Iterable[Occurrence], group: str) -> list[Splice]:
@@ -31,7 +28,7 @@ def _values(found: Iterable[Occurrence], group: str) -> list[Splice]:
 
 
 def _highest_sms(file: BuildFile) -> list[Splice]:
-    return [(at, end, sm.code) for at, end, _, sm in highest_sm.picks_in(file) if sm]
+    return [(start, end, sm.code) for start, end, _, sm in highest_sm.picks_in(file) if sm]
 
 
 # Each function returns the start, the end and the text of a setting's values in a file.
@@ -51,9 +48,9 @@ class BuildFileMerge:
     """
 
     def __init__(
-        self, kind: FileKind, folder: str, stages: Iterable[str], text: str, hunks: Sequence[Hunk]
+        self, read: Callable[[str], BuildFile], stages: list[str], text: str, hunks: Sequence[Hunk]
     ) -> None:
-        self._read = read = cache(partial(_read, kind, folder))
+        self._read = read
         self._stages = list(map(read, stages))
         self._files = [self._stages[Side.BASE], *(read(side_of(text, hunks, s)) for s in SIDES)]
         if hunks and any(file.is_generated for file in self._files):
@@ -137,26 +134,26 @@ class BuildFileMerge:
         """Return each version's splices that put back the conflicts which have no merged value."""
         splices: list[list[Splice]] = [[], [], []]
         offsets = list(map(sorted, self._offsets))
-        for hunk, *spans in zip(hunks, *(spans_in(hunks, side) for side in SIDES), strict=True):
+        shift = dict.fromkeys(SIDES, 0)  # How much earlier things are in a side than in the text.
+        for hunk in hunks:
+            spans = {}
+            for side in SIDES:
+                start = hunk.start - shift[side]
+                spans[side] = start, start + len(hunk.sides[side])
+                shift[side] = hunk.end - spans[side][1]
             has_a_value = any(
                 bisect_left(offsets[side], start) < bisect_left(offsets[side], end)
-                for side, (start, end) in zip(SIDES, spans, strict=True)
+                for side, (start, end) in spans.items()
             )
             if not has_a_value:
-                for side, (start, end) in zip(SIDES, spans, strict=True):
+                for side, (start, end) in spans.items():
                     splices[side].append((start, end, text[hunk.start : hunk.end]))
         return splices
 
 
-def _read(kind: FileKind, folder: str, text: str) -> BuildFile:
-    is_xml = kind is FileKind.VCXPROJ
-    data = encode_as_declared(text) if is_xml else text.encode(errors="surrogateescape")
-    return BuildFile(data, kind, folder)
-
-
 def _picks_wrong_sm(file: BuildFile) -> bool:
-    main_lists = (found.archs for found in lists_in(file) if not found.context.is_append)
-    return any(highest_sm.wrong_picks(file, main_lists))
+    main = (each for each in lists_in(file) if not (each.context.is_append or each.is_arch_flag))
+    return any(highest_sm.wrong_picks(file, (found.archs for found in main)))
 
 
 def _list_lines(file: BuildFile) -> set[str]:

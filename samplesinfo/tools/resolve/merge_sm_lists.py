@@ -101,9 +101,9 @@ def _merge_single_values(versions: list[tuple[Item, ...]]) -> tuple[Item, ...]:
 
 @lru_cache(maxsize=8)  # A merge asks several times about each version of its file.
 def lists_in(file: BuildFile) -> list[SmList]:
-    """Return the lists that have no ignore comment, in the file's order."""
+    """Return the lists that have no ignore comment."""
     lists = SmLists(file)
-    return sorted([*lists.editable, *lists.under_version_tests], key=lambda found: found.start)
+    return lists.editable + lists.under_version_tests + lists.arch_flags
 
 
 def place_of(file: BuildFile, offset: int) -> Hashable:

@@ -5,9 +5,12 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from itertools import chain
 
-from samplesinfo.document.parse import parse
+from samplesinfo.builds.buildfile import BuildFile
+from samplesinfo.builds.scopes import Project
+from samplesinfo.document.parse import encode_as_declared, parse
 from samplesinfo.errors import Notice, ParseError, SamplesInfoError, check_size, file_error
 from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.storage import store
@@ -91,6 +94,7 @@ class _StoppedMerge:
 
     def __init__(self, repository: str) -> None:
         self.repository = repository
+        self.project = Project(Tree([repository], build_files=lambda settings: True))
         unmerged = history.unmerged_files(repository)
         self.names = {os.path.join(repository, *name.split("/")): name for name in unmerged}
         self.marker_sizes = history.marker_sizes(repository, unmerged)
@@ -98,8 +102,7 @@ class _StoppedMerge:
         self.blobs = {
             file: [*unmerged[name], as_left.get(name)]
             for file, name in self.names.items()
-            if is_descriptor(os.path.basename(file))
-            or _kind_of(file) not in (None, FileKind.SCRIPT)
+            if _kind_of(file) or is_descriptor(os.path.basename(file))
         }
         self._contents = history.Contents(repository, filter(None, chain(*self.blobs.values())))
 
@@ -118,15 +121,15 @@ class _StoppedMerge:
             return True
         above = (each for each in git.upwards(file) if git.is_within(each, self.repository))
         descriptor = next(filter(None, map(descriptor_in, above)), None)
-        names = set()
-        if descriptor:
-            stages = self.read(descriptor)[:3] if descriptor in self.blobs else []
-            for data in filter(None, stages or [store.read(descriptor)]):
-                names.update(Descriptor(parse(data)).values("name"))
+        names = self._names_in(descriptor) if descriptor else set()
         if len(names) > 1 or file == descriptor:
             return len(names) <= 1
         names.add(os.path.basename(os.path.dirname(descriptor or file)))
         return bool(folders) and all(names.intersection(each.split("/")) for each in folders)
+
+    def _names_in(self, descriptor: str) -> set[str]:
+        stages = self.read(descriptor)[:3] if descriptor in self.blobs else [store.read(descriptor)]
+        return {name for data in stages if data for name in Descriptor(parse(data)).values("name")}
 
 
 class _ConflictedFile:
@@ -164,7 +167,8 @@ class _ConflictedFile:
         self._check_stages([*gits_hunks, *hunks])
 
         if self._kind:
-            merged = BuildFileMerge(self._kind, self._folder, map(_text, self._stages), text, hunks)
+            read = cache(partial(self._read_build_file, self._kind))
+            merged = BuildFileMerge(read, list(map(_text, self._stages)), text, hunks)
             return self._result(merged.text.encode(*codec), [], merged.warnings)
         own_markers = hunks[0].markers if hunks else Markers.of_size(self._marker_size)
         of_stages = DescriptorMerge(self._stages, own_markers, self._folder)
@@ -175,6 +179,11 @@ class _ConflictedFile:
         merge = DescriptorMerge(edited, own_markers, self._folder)
         merge.check_against(of_stages)
         return self._result(merge.data if hunks else data, merge.conflicts, merge.warnings)
+
+    def _read_build_file(self, kind: FileKind, text: str) -> BuildFile:
+        is_xml = kind is FileKind.VCXPROJ
+        data = encode_as_declared(text) if is_xml else text.encode(errors="surrogateescape")
+        return BuildFile(data, kind, *os.path.split(self._file), self._merge.project)
 
     def _check_stages(self, hunks: list[Hunk]) -> None:
         """Raise SamplesInfoError if the three versions rest on a guess of git's."""
@@ -215,7 +224,9 @@ class _ConflictedFile:
 
 
 def _kind_of(file: str) -> FileKind | None:
-    return build_kind(os.path.basename(file))
+    """Return the kind of a build file whose syntax we read, or else None."""
+    kind = build_kind(os.path.basename(file))
+    return None if kind is FileKind.SCRIPT else kind
 
 
 def _left_for_the_user(path: str, cause: str) -> Outcome:

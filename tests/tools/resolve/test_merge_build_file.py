@@ -131,6 +131,10 @@ MERGED = {
         "Makefile",
         *(f"NVCCFLAGS = --std=c++{rest}\n" for rest in ("11", "17", "11 -g", "17 -g")),
     ),
+    "a lone -arch, and a flag beside it": (
+        "Makefile",
+        *(f"FLAGS = -arch=sm_{rest}\n" for rest in ("61", "75", "61 -g", "75 -g")),
+    ),
     "HIGHEST_SM": (
         "Makefile",
         *(
@@ -316,14 +320,14 @@ def test_it_warns_of_a_choice_that_it_has_made(results):
     assert warned == {"two toolkits", "two paths", "a README that one side has emptied"}
 
 
-def test_a_use_in_the_file_beside_it_keeps_a_value_from_becoming_a_list(cli):
-    including = "include config.mk\n"
-    stop(
-        {
-            "config.mk": make("80", "80 90", "80 # for -arch"),
-            "Makefile": [including, including, f"{including}FLAGS = -arch=sm_$(SMS)\n"],
-        }
-    )
+@pytest.mark.parametrize(
+    ("user", "include"),
+    [("Makefile", ""), ("a/Makefile", "include ../config.mk\n")],
+    ids=["beside", "below"],
+)
+def test_a_use_in_another_file_keeps_a_value_from_becoming_a_list(cli, user, include):
+    uses = [include, include, f"{include}FLAGS = -arch=sm_$(SMS)\n"]
+    stop({"config.mk": make("80", "80 90", "80 # for -arch"), user: uses})
     assert ("cannot take" in cli("resolve").err, unmerged()) == (True, ["config.mk"])
 
 
