@@ -91,14 +91,14 @@ class BuildFile:
     @cached_property
     def own_scope(self) -> Scope:
         """The file by itself."""
-        return Scope([self.reader])
+        return Scope(self.reader.kind, [self.reader])
 
     @cached_property
     def scopes(self) -> list[Scope]:
         """The file with those that it includes, and those that include it."""
         if self._folder is None:
             return [self.own_scope]
-        return self._project.scopes_of(self.reader, self._folder, self._name)
+        return self._project.scopes_of(self.own_scope, self._folder, self._name)
 
     @property
     def folder_scope(self) -> Scope:

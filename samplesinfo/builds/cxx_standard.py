@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from enum import IntEnum, auto
-from itertools import takewhile
 
 from samplesinfo.arch import standard
 from samplesinfo.builds.buildfile import ABOUT_CUDA, BuildFile
 from samplesinfo.builds.readers.base import Kind, Occurrence, Statement, Word
 from samplesinfo.builds.scopes import Scope, reachable
+from samplesinfo.errors import MAX_DEPTH
 from samplesinfo.tree.names import FileKind
 
 _CMAKE_STANDARD = re.compile(
@@ -64,57 +64,60 @@ def standards(file: BuildFile) -> Iterator[Occurrence]:
 
 def too_old_for_nvcc(file: BuildFile) -> Iterator[Occurrence]:
     """Return each old standard that nvcc gets or, in a file that is about CUDA, may get."""
-    compiler_of = _compiler_in_make if file.kind is FileKind.MAKEFILE else _compiler_in_cmake
     for found in standards(file):
         if standard.is_too_old(found.match["year"]):
-            compiler = max(compiler_of(scope, found.statement, found.word) for scope in file.scopes)
+            compiler = max(
+                _compiler_of(scope, found.statement, found.word) for scope in file.scopes
+            )
             if compiler is _Compiler.NVCC or (compiler is _Compiler.UNKNOWN and file.is_about_cuda):
                 yield found
 
 
-def _compiler_in_make(scope: Scope, statement: Statement, word: Word) -> _Compiler:
-    """Return who gets a word. Here nvcc gets the value of GPU, and another compiler that of HOST:
+def _compiler_of(scope: Scope, statement: Statement, word: Word) -> _Compiler:
+    """Return who gets a standard. CMake takes CUDA's from that of C++, unless it is a flag."""
+    if "++" in word.text and (variable := _assigned_variable(statement)):
+        return scope.ask(_compiler_of_variable, variable, 0)
+    if scope.kind is FileKind.MAKEFILE:
+        return next(its for each, its in _with_compilers(scope, statement) if each is word)
+    # The target comes first in set_property(TARGET a ...) and target_compile_features(a ...).
+    first = next(each.text for each in statement.words if each.text != "TARGET")
+    is_for_the_host = "LANGUAGE:CXX>" in word.text or first in scope.ask(_targets_without_cuda)
+    return _Compiler.ANOTHER if is_for_the_host else _Compiler.UNKNOWN
+
+
+def _compiler_of_variable(scope: Scope, name: str, depth: int) -> _Compiler:
+    """Return who gets a variable's value. Here nvcc gets GPU, and another compiler HOST:
 
     app: a.cu b.cpp
         nvcc $(GPU) -c a.cu && $(CXX) $(HOST) -c b.cpp
     """
-    if variable := _assigned_variable(statement):
-        return scope.ask(_compiler_of_make_variable, variable)
-    return _compiler_of_command(scope, statement, word)
-
-
-def _compiler_of_make_variable(scope: Scope, variable: str) -> _Compiler:
-    compilers = {_Compiler.ANOTHER}
-    for name in _receivers(scope, variable):
-        uses = scope.ask(_uses_of, name)
-        commands = (use for use in uses if not _assigned_variable(use[0]))
-        compilers |= {_compiler_of_command(scope, *use) for use in commands}
-        if name in _BUILT_IN_USERS:
-            compilers.add(scope.ask(_compiler_named, _BUILT_IN_USERS[name]))
-        if name in scope.ask(_exported) or not (uses or name in _BUILT_IN_USERS):
-            compilers.add(_Compiler.UNKNOWN)
+    if depth > MAX_DEPTH:
+        return _Compiler.UNKNOWN
+    compilers = set(_implicit_users(scope, name))
+    for statement in scope.statements_naming(name):
+        naming = (word for word in statement.words if word.is_reference and word.text == name)
+        uses = {word for word in naming if word.role.is_passed_on}
+        receiver = _assigned_variable(statement)
+        if receiver == name or not uses:
+            continue
+        if receiver:
+            compilers.add(scope.ask(_compiler_of_variable, receiver, depth + 1))
+        else:
+            compilers.update(its for word, its in _with_compilers(scope, statement) if word in uses)
         if _Compiler.NVCC in compilers:
             break
-    return max(compilers)
+    return max(compilers, default=_Compiler.UNKNOWN)
 
 
-def _receivers(scope: Scope, variable: str) -> Iterator[str]:
-    """Return a variable, and all those that get its value."""
-
-    def direct(name: str) -> Iterator[str]:
-        return filter(None, (_assigned_variable(each) for each, _ in scope.ask(_uses_of, name)))
-
-    return reachable([variable], direct)
-
-
-def _uses_of(scope: Scope, name: str) -> list[tuple[Statement, Word]]:
-    """Return each reference to a variable that hands its value on."""
-    return [
-        (statement, word)
-        for statement in scope.statements_naming(name)
-        for word in statement.words
-        if word.is_reference and word.text == name and word.role.is_passed_on
-    ]
+def _implicit_users(scope: Scope, name: str) -> Iterator[_Compiler]:
+    """Return who gets a variable with no reference to it: by its name, or by `export`."""
+    if scope.kind is FileKind.CMAKE:
+        is_passed_on = name.startswith("CMAKE_CXX_FLAGS") and any(scope.find(_FIND_CUDA))
+        yield _Compiler.NVCC if is_passed_on or ABOUT_CUDA.search(name) else _Compiler.ANOTHER
+    elif name in scope.ask(_exported):
+        yield _Compiler.UNKNOWN
+    if name in _BUILT_IN_USERS:
+        yield scope.ask(_compiler_named, _BUILT_IN_USERS[name])
 
 
 def _exported(scope: Scope) -> set[str]:
@@ -131,12 +134,15 @@ def _assigned_variable(statement: Statement) -> str | None:
     return statement.name if statement.kind in (Kind.ASSIGNMENT, Kind.APPEND) else None
 
 
-def _compiler_of_command(scope: Scope, statement: Statement, word: Word) -> _Compiler:
-    """Return the first compiler that is named in the shell command which has this word."""
-    up_to_it = [each for each in statement.words if each.start <= word.start]
-    command = takewhile(lambda each: not each.text.endswith((";", "&", "|")), up_to_it[-2::-1])
-    named = (scope.ask(_compiler_named, each.text) for each in [*reversed([*command]), word])
-    return next((each for each in named if each is not _Compiler.UNKNOWN), _Compiler.UNKNOWN)
+def _with_compilers(scope: Scope, statement: Statement) -> Iterator[tuple[Word, _Compiler]]:
+    """Return each word of a recipe, with the first compiler that its shell command names."""
+    compiler = _Compiler.UNKNOWN
+    for word in statement.words:
+        if compiler is _Compiler.UNKNOWN and scope.kind is FileKind.MAKEFILE:
+            compiler = scope.ask(_compiler_named, word.text)
+        yield word, compiler
+        if word.text.endswith((";", "&", "|")):
+            compiler = _Compiler.UNKNOWN
 
 
 def _compiler_named(scope: Scope, text: str) -> _Compiler:
@@ -148,25 +154,6 @@ def _compiler_named(scope: Scope, text: str) -> _Compiler:
         if _ANOTHER_COMPILER.fullmatch(each):
             compiler = _Compiler.ANOTHER
     return compiler
-
-
-def _compiler_in_cmake(scope: Scope, statement: Statement, word: Word) -> _Compiler:
-    """Return who gets a word. CMake takes CUDA's standard from that of C++, but not its flags."""
-    if "++" in word.text and (variable := _assigned_variable(statement)):
-        return scope.ask(_compiler_of_cmake_variable, variable)
-    # The target comes first in set_property(TARGET a ...) and target_compile_features(a ...).
-    first = next(each.text for each in statement.words if each.text != "TARGET")
-    is_for_the_host = "LANGUAGE:CXX>" in word.text or first in scope.ask(_targets_without_cuda)
-    return _Compiler.ANOTHER if is_for_the_host else _Compiler.UNKNOWN
-
-
-def _compiler_of_cmake_variable(scope: Scope, variable: str) -> _Compiler:
-    names = list(_receivers(scope, variable))
-    has_host_flags = any(name.startswith("CMAKE_CXX_FLAGS") for name in names)
-    if any(map(ABOUT_CUDA.search, names)) or (has_host_flags and any(scope.find(_FIND_CUDA))):
-        return _Compiler.NVCC
-    uses = (statement for name in names for statement, _ in scope.ask(_uses_of, name))
-    return _Compiler.ANOTHER if all(map(_assigned_variable, uses)) else _Compiler.UNKNOWN
 
 
 def _targets_without_cuda(scope: Scope) -> set[str]:

@@ -32,7 +32,8 @@ _NAME_AND_VALUE = re.compile(
 class Scope:
     """Files that are read together, such as a Makefile and all that it includes."""
 
-    def __init__(self, readers: list[Reader]) -> None:
+    def __init__(self, kind: FileKind, readers: list[Reader]) -> None:
+        self.kind = kind
         self.readers = readers
         self._answers: dict[object, Any] = {}
 
@@ -52,12 +53,7 @@ class Scope:
 
     def value_of(self, name: str) -> Value:
         """Return the words that any statement gives to a variable."""
-        return [
-            (statement, word)
-            for reader in self.readers
-            for statement in reader.statements_naming(name, only_setting=True)
-            for word in self.ask(_words_by_variable, reader, statement.start).get(name, ())
-        ]
+        return self.ask(_value_of, name)
 
     def sources_of(self, names: Iterable[str]) -> set[str]:
         """Return these variables and those that hand their values on to them: B, in `A = $(B)`."""
@@ -78,14 +74,14 @@ class Project:
         self._scope_from = lru_cache(_FILES_KEPT)(self._with_includes)
         self.scope_of_folder = lru_cache(16)(self._scope_of_folder)
 
-    def scopes_of(self, reader: Reader, folder: str, name: str) -> list[Scope]:
+    def scopes_of(self, own: Scope, folder: str, name: str) -> list[Scope]:
         """Return a file's scopes: one for each outermost file that includes it, or else its own."""
-        path, kind = os.path.join(folder, name), reader.kind
+        path, kind, [reader] = os.path.join(folder, name), own.kind, own.readers
         above = reachable(self._includers(path, kind), lambda each: self._includers(each, kind))
         if outermost := [each for each in above if not self._includers(each, kind)]:
             return [self._scope_from(kind, each) for each in outermost]
         included = self._with_includes(kind, *included_paths(reader.text, kind, folder))
-        return [Scope([reader, *included.readers])]
+        return [Scope(kind, [reader, *included.readers]) if included.readers else own]
 
     def _scope_of_folder(self, folder: str, kind: FileKind) -> Scope:
         """Return all of a folder's files of one kind as a scope."""
@@ -94,7 +90,7 @@ class Project:
 
     def _with_includes(self, kind: FileKind, *paths: str) -> Scope:
         all_paths = reachable(paths, lambda path: self._read(path, kind)[1])
-        return Scope([reader for path in all_paths if (reader := self._read(path, kind)[0])])
+        return Scope(kind, [reader for path in all_paths if (reader := self._read(path, kind)[0])])
 
 
 def reachable(
@@ -117,17 +113,20 @@ def _read(path: str, kind: FileKind) -> tuple[Reader | None, list[str]]:
     return None, []
 
 
+def _value_of(scope: Scope, name: str) -> Value:
+    return [
+        (statement, word)
+        for reader in scope.readers
+        for statement in reader.statements_naming(name, only_setting=True)
+        for word in scope.ask(_words_by_variable, reader, statement.start).get(name, ())
+    ]
+
+
 def _words_by_variable(_: Scope, reader: Reader, start: int) -> dict[str, list[Word]]:
+    """Sort a statement's words by variable. One may be set on the way: `make SMS="50 80"`."""
     words = defaultdict(list)
-    for variable, word in assigned_words(reader.statement_at(start)):
-        words[variable].append(word)
-    return words
-
-
-def assigned_words(statement: Statement) -> Iterator[tuple[str, Word]]:
-    """Return each word with its variable, which may be set on the way, as by `make SMS="50 80"`."""
     variable, takes_the_rest = "", False
-    for before, word in pairwise([Word(), *statement.words]):
+    for before, word in pairwise([Word(), *reader.statement_at(start).words]):
         if word.text in ("=", ":=", "?=", "+=") and before.text.isupper():
             variable, takes_the_rest = before.text, True
         elif not takes_the_rest and (setting := _NAME_AND_VALUE.match(word.text)):
@@ -135,4 +134,5 @@ def assigned_words(statement: Statement) -> Iterator[tuple[str, Word]]:
         elif not takes_the_rest and not (word.is_quoted and before.is_quoted):
             variable = ""
         if word.role.is_passed_on:
-            yield variable or word.variable, word
+            words[variable or word.variable].append(word)
+    return words
