@@ -68,9 +68,8 @@ def toolkit_edits(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
     """Return the edits that move a file's settings to a toolkit, and what is left to do by hand."""
     if standard.needs_newer_standard(toolkit):
         for _, _, match in too_old_for_nvcc(file):
-            yield Edit(
-                EditKind.STANDARD, (*match.span("year"), standard.NEEDED), crosses_major=True
-            )
+            splice = (*match.span("year"), standard.NEEDED)
+            yield Edit(EditKind.STANDARD, splice, crosses_major=True)
     yield from _move_versions(file, toolkit)
 
 
@@ -100,7 +99,8 @@ def _other_versions(file: BuildFile) -> list[Occurrence]:
     found = list(file.reader.find(_EXACT_PACKAGE)) if file.kind is FileKind.CMAKE else []
     for name in {name for scope in file.scopes for name in scope.ask(_variables_in_paths)}:
         for statement, word in file.own_scope.value_of(name):
-            if match := _JUST_A_VERSION.fullmatch(file.text, word.start, word.end):
+            match = _JUST_A_VERSION.fullmatch(file.text, word.start, word.end)
+            if match and not (word.is_in_call and word.role is Role.OTHER):  # `$(shell cut -f 5)`
                 found.append(Occurrence(statement, word, match))
     return _not_left_alone(file, found)
 

@@ -151,9 +151,8 @@ class _Job:
             change.toolkit and sample and change.apply(sample.archs, sample.policy).needs_newer
         )
         if bump.needs_newer_toolkit or sample_needs_newer:
-            return data, Outcome(
-                path, Status.NEEDS_NEWER if bump.is_concerned else Status.NOT_SELECTED
-            )
+            status = Status.NEEDS_NEWER if bump.is_concerned else Status.NOT_SELECTED
+            return data, Outcome(path, status)
 
         edited, edits, leftovers, warnings = bump.finish()
         if not (edits or leftovers or warnings or bump.is_concerned):

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from samplesinfo.errors import SamplesInfoError, file_error, wrong_type
 from samplesinfo.storage import store
+from samplesinfo.text import utf16_codec
 from samplesinfo.tree import git
 from samplesinfo.tree.includes import included_paths
 from samplesinfo.tree.names import FileKind, build_kind, is_descriptor
@@ -408,7 +409,8 @@ class Tree:
 
 def _included_by(real: str, kind: FileKind) -> list[str]:
     with suppress(OSError):  # The file gets an error of its own.
-        text = store.read(real).decode(errors="surrogateescape")
+        data = store.read(real)
+        text = data.decode(utf16_codec(data) or "utf-8", errors="replace")
         return included_paths(text, kind, os.path.dirname(real))
     return []
 

@@ -157,3 +157,15 @@ def test_each_file_of_a_large_folder_is_read_only_a_few_times(makefile, monkeypa
     )
     assert len(si.bump_arch(toolkit="13.0", build_files=True, write=False)) == 300
     assert len(texts) < 10 * 300
+
+
+def test_a_project_in_utf16_is_followed_to_its_property_sheet(cli):
+    put("a.props", "<A><V>11.4</V></A>")
+    imports = '<Import Project="a.props"/><Import Project="$(P)\\CUDA $(V).props"/>'
+    put("b.vcxproj", f"<A>{imports}</A>".encode("utf-16"))
+    assert lines_named(cli(MOVE).err) == ["a.props:1"]
+
+
+def test_a_number_in_a_shell_command_is_no_toolkit_version(cli):
+    put("Makefile", "V = $(shell nvcc --version | cut -f 5 -d ' ')\nP = /opt/cuda-$(V)\n")
+    assert cli(MOVE).status == 0
