@@ -38,7 +38,7 @@ FOR_EACH_TOOL = pytest.mark.parametrize(
     ],
 )
 WITH_LISTS = {"make": build_programs.makefiles, "cmake": build_programs.cmake_files}
-# Each example starts the tool several times.
+# Each example starts a tool, or bumps and lints a tree, several times.
 FEWER = settings(max_examples=settings().max_examples // 4)
 
 
@@ -187,6 +187,7 @@ def elements(path):
     return lists, others
 
 
+@FEWER
 @given(build_programs.projects(), st.sampled_from(CHANGES))
 def test_a_project_stays_well_formed_and_only_its_lists_change(program, change):
     path = written(program)

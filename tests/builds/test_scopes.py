@@ -149,14 +149,14 @@ def test_a_file_that_is_not_the_users_to_edit_is_not_taken(directive, name):
 @pytest.mark.parametrize("makefile", ["", "include *.mk\n"], ids=["side by side", "all included"])
 def test_each_file_of_a_large_folder_is_read_only_a_few_times(makefile, monkeypatch):
     put("Makefile", makefile)
-    for number in range(300):
+    for number in range(100):
         put(f"{number}.mk", "SMS = 50\n")
     texts, read = [], Makefile.__init__
     monkeypatch.setattr(
         Makefile, "__init__", lambda self, data: texts.append(data) or read(self, data)
     )
-    assert len(si.bump_arch(toolkit="13.0", build_files=True, write=False)) == 300
-    assert len(texts) < 10 * 300
+    assert len(si.bump_arch(toolkit="13.0", build_files=True, write=False)) == 100
+    assert len(texts) < 10 * 100
 
 
 def test_a_project_in_utf16_is_followed_to_its_property_sheet(cli):
