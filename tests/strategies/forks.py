@@ -1,12 +1,10 @@
-"""Strategies for a sample, a bump of it on one branch, and other work on it on another.
+"""Draw a sample, a bump of it on one branch, and other work on it on another.
 
 Each `Fork` has a descriptor, a Makefile that includes `sms.mk`, and a CMakeLists.txt.
 """
 
 import re
 from typing import NamedTuple
-
-from hypothesis import strategies as st
 
 from tests.support.helpers import NAME, sms, xml
 
@@ -89,9 +87,19 @@ def _use_as_one_value(files):
 
 
 def _raise_the_standard(files):
-    flag = "  <flag>--std=c++{}</flag>\n"
-    without = files[NAME].replace(flag.format(11), "")
-    return files | {NAME: without.replace("  </cflags>", flag.format(20) + "  </cflags>")}
+    return files | {NAME: files[NAME].replace("c++11", "c++20")}
+
+
+def _add_a_standard(files):
+    return files | {NAME: files[NAME].replace("c++11", "c++11</flag>\n  <flag>--std=c++14")}
+
+
+def _edit_the_next_line(files):
+    return _with_lists(files, r"\g<0>B = 1\n", r"\g<0>set(B 1)\n", r"\g<0>  <type>exe</type>\n")
+
+
+def _rename(files):
+    return _edit_the_next_line(files | {NAME: files[NAME].replace("<name>", "<name>new_")})
 
 
 EDITS = {
@@ -104,8 +112,9 @@ EDITS = {
     "empty it": _empty,
     "use it as one value": _use_as_one_value,
     "raise the standard": _raise_the_standard,
-    "replace the sample": lambda files: files | {NAME: files[NAME].replace("<name>", "<name>new_")},
-    "move the sample": lambda files: _with_lists(files, r"\g<0>A = 1\n", r"\g<0>\n", r"\g<0>"),
+    "add a standard": _add_a_standard,
+    "replace the sample": _rename,
+    "move the sample": _edit_the_next_line,
 }
 
 
@@ -126,27 +135,32 @@ def _files(choose, archs):
     }
 
 
-def _bump(random, archs):
+def _bump(random, archs, toolkits=(None, None, "13.0")):
     """It adds only SMs that are absent and removes only those present, so all of it shows."""
-    toolkit = random.choice([None, None, "13.0"])
+    toolkit = random.choice(toolkits)
     absent = [sm for sm in SMS if sm not in archs and (int(sm) >= 75 or not toolkit)]
     remove = random.sample(archs, random.randint(0, len(archs) - 1))
     add = random.sample(absent, min(random.randint(0 if remove else 1, 2), len(absent)))
     return {"add": add, "remove": remove, "toolkit": toolkit}
 
 
-def _fork(random, other):
-    length = 1 if other == "use it as one value" else random.choice([1, 2, 2, 3, 3, 6])
-    archs = sorted(random.sample(SMS[:-1], length), key=int)
-    fix = random.choice([None] * 6 + ["ours", "theirs", "both"])
-    return Fork(
-        _files(random.choice, archs), _bump(random, archs), other or _bump(random, archs), fix
-    )
+def forks(random):
+    """Return each edit by hand once, and as many pairs of bumps, for one repository."""
 
+    def some_archs(*lengths):
+        return sorted(random.sample(SMS[:-1], random.choice(lengths)), key=int)
 
-def _forks(random):
-    return [_fork(random, other) for other in [*EDITS, *[None] * len(EDITS)]]
-
-
-# Making a repository is slow, so an example has each edit once, and as many pairs of bumps.
-forks = st.randoms(use_true_random=True).map(_forks)
+    cases = []
+    for edit in EDITS:
+        archs = some_archs(1) if "one value" in edit else some_archs(1, 2, 3, 6)
+        bump = _bump(random, archs, ["13.0"]) if "standard" in edit else _bump(random, archs)
+        cases.append((archs, bump, edit))
+        archs = some_archs(1, 2, 2, 3, 3, 6)
+        cases.append((archs, _bump(random, archs), _bump(random, archs)))
+    archs = some_archs(2, 3)
+    cases.append((archs, {"remove": archs[:1]}, {"remove": archs[1:]}))
+    fixes = [None] * 6 + ["ours", "theirs", "both"]
+    return [
+        Fork(_files(random.choice, archs), bump, other, random.choice(fixes))
+        for archs, bump, other in cases
+    ]

@@ -53,7 +53,10 @@ def write_versions(name, fork):
     other = written(f"other/{folder}", edited, name)
     if fork.other == "replace the sample":  # The bump was not meant for it.
         return folder, [other]
-    right = written(f"bump_last/{name}", edited, name, fork.bump)
+    right = written(f"bump_last/{name}", edited, name)
+    for outcome in si.bump_arch(right, build_files=True, **fork.bump):
+        if outcome.leftovers:  # The bump cannot be made on that side, so no merge is right.
+            Path(outcome.path).unlink()
     if fork.other == "empty it":  # The list is lost, and the other side still has it.
         shutil.copy(bumped / NAME, right)
     return folder, [right]
@@ -93,16 +96,16 @@ def meanings(paths):
 
 @settings(max_examples=settings().max_examples // 12, phases=[Phase.generate])
 @given(
-    forks=forks,
+    random=st.randoms(use_true_random=True),
     how=st.sampled_from(["merge", "rebase", "cherry-pick", "rebase --apply"]),
     style=st.sampled_from(["merge", "diff3"]),
 )
 def test_a_staged_file_means_what_the_bump_gives_on_the_other_side(
-    cli, tmp_path, forks, how, style
+    cli, tmp_path, random, how, style
 ):
     with contextlib.chdir(mkdtemp(dir=tmp_path)):
         samples = {}
-        for index, fork in enumerate(forks):
+        for index, fork in enumerate(forks(random)):
             folder, right = write_versions(f"sample{index}", fork)
             samples[folder] = fork, right
         sides = [commit("main", snapshot("bumped"), ["base"])]
@@ -121,7 +124,7 @@ def test_a_staged_file_means_what_the_bump_gives_on_the_other_side(
 
         assert cases
         rights = [each / path.name for path, (_, right) in cases.items() for each in right]
-        meaning = meanings([*cases, *rights])
+        meaning = meanings([*cases, *filter(Path.exists, rights)])
         for path, (fork, right) in cases.items():
-            assert meaning[path] in [meaning[each / path.name] for each in right], (path, fork)
+            assert meaning[path] in [meaning.get(each / path.name) for each in right], (path, fork)
             assert path.name != NAME or si.load(path).sm_archs, (path, fork)
