@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from samplesinfo.arch.sm import CODE, VERSION, SmArch
 from samplesinfo.builds.readers.base import Form, Kind, Reader, Role, Statement, Word
-from samplesinfo.text import Ranges, Splice, unique
+from samplesinfo.text import Ranges, Splice
 from samplesinfo.tree.names import FileKind
 
 _FIRST_LINK = "[SM {} ](https://developer.nvidia.com/cuda-gpus)"  # As NVIDIA writes them.
@@ -17,10 +17,10 @@ _NEXT_HEADING = r"""
     | \*\*                                # **Heading**
     | \w [^\r\n]*+ \r?\n (?: --- | === )  # or one that is underlined
 """
-_TITLE = re.compile(r"[Ss] (?i: upported \s SM \s Architectures )", re.VERBOSE)
+_TITLE = re.compile(r"[Ss] (?i: upported \s SM \s Architectures ) [^\r\n]*+", re.VERBOSE)
 _SECTION = re.compile(
     rf"""
-    [ *]*+ (?: \# [^\r\n]*? )? {_TITLE.pattern}
+    [\ufeff *]*+ (?: \# [^\r\n]*? )? Supported \s SM \s Architectures
     (?P<body>
         (?P<rest_of_heading> [^\r\n]*+ (?: \r?\n (?: ---+ | ===+ ) )? )
         [^\r\n]*+ (?: [\r\n] (?!{_NEXT_HEADING}) [^\r\n]*+ )*+
@@ -69,12 +69,14 @@ class Readme(Reader):
         self.starts = [statement.start for statement in self._all]
 
     def _find_sections(self) -> Iterator[re.Match[str]]:
-        end = 0
-        titles = _TITLE.finditer(self._uncommented)
-        for start in unique(self.lines.start_of_line(title.start()) for title in titles):
-            if start >= end and (section := _SECTION.match(self._uncommented, start)):
-                end = section.end()
+        """Yield each section. To look for the title is far quicker than to try each line."""
+        text, position = self._uncommented, 0
+        while title := _TITLE.search(text, position):
+            start = max(text.rfind(each, position, title.start()) for each in "\r\n") + 1
+            section = _SECTION.match(text, start)
+            if section:
                 yield section
+            position = (section or title).end()
 
     def _list_in(self, section: re.Match[str]) -> Statement:
         """Return a section's lines of links, or else its heading with the SMs that it names."""

@@ -74,10 +74,11 @@ class Leftovers(NamedTuple):
 
     def _sorted_as_text(self) -> Iterator[Fault]:
         """Return a fault where the lowest SM is picked by a sort that puts 120 before 75."""
-        lengths = {len(str(arch.number)) for _, plan in self.plans for arch, _ in plan.items}
-        if len(lengths) > 1 and any(arch.number >= 100 for arch in self.change.add):
+        near = {FileKind.MAKEFILE: "sort", FileKind.CMAKE: "SORT"}.get(self.lists.reader.kind)
+        if not near or all(arch.number < 100 for arch in self.change.add):
+            return
+        if len({arch.number < 100 for _, plan in self.plans for arch, _ in plan.items}) > 1:
             message = "this sorts SMs as text, and so puts 100 before 90; change it by hand"
-            near = "sort" if self.lists.reader.kind is FileKind.MAKEFILE else "SORT"
             for sort in self.lists.reader.find(_SORTS_AS_TEXT, near):
                 yield Fault(sort.match.start(), message)
 
