@@ -12,7 +12,7 @@ from samplesinfo.arch.sm import Policy, SmArch
 from samplesinfo.reflect import from_plain, to_plain
 from samplesinfo.sm_fields import (
     OptionalSmField,
-    SmList,
+    SmArchList,
     SmListField,
     SmOrAllList,
     SmOrAllListField,
@@ -336,8 +336,8 @@ class Entry(_Loadable):
         return from_plain(cls, data)
 
 
-convert_field(Entry, "sm_archs", SmList.of)
-convert_field(SupportedSmArchitectures, "exclude", SmList.of)
+convert_field(Entry, "sm_archs", SmArchList.of)
+convert_field(SupportedSmArchitectures, "exclude", SmArchList.of)
 convert_field(SupportedSmArchitectures, "from_", as_sm)
 convert_field(SupportedSmArchitectures, "include", SmOrAllList.of)
 

@@ -25,7 +25,7 @@ def as_sm(value: Any) -> Any:
         return value
 
 
-class SmList(list[_Item]):
+class SmArchList(list[_Item]):
     """A list that converts each SM that is put in it or looked for. It tracks no edits."""
 
     __slots__ = ()
@@ -69,7 +69,7 @@ class SmList(list[_Item]):
         super().__setitem__(at, converted)
 
 
-class SmOrAllList(SmList[SmArch | Literal["all"]]):
+class SmOrAllList(SmArchList[SmArch | Literal["all"]]):
     """A policy's `include`, which may also hold the word `all`."""
 
     __slots__ = ()
@@ -107,7 +107,7 @@ def convert_field(cls: type, name: str, convert: Callable[[Any], object]) -> Non
 if TYPE_CHECKING:
     _Spellings = list[str] | list[SmArch]
     OptionalSmField = ConvertedField[str | None, SmArch | None]
-    SmListField = ConvertedField[_Spellings, SmList[SmArch]]
+    SmListField = ConvertedField[_Spellings, SmArchList[SmArch]]
     SmOrAllListField = ConvertedField[_Spellings | list[SmArch | Literal["all"]], SmOrAllList]
 else:
     OptionalSmField = SmArch | None

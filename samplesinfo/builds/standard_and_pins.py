@@ -8,7 +8,6 @@ from samplesinfo.arch import standard
 from samplesinfo.arch.change import EditKind
 from samplesinfo.arch.toolkit import Toolkit, is_released
 from samplesinfo.builds.buildfile import BuildFile
-from samplesinfo.builds.cxx_standard import standards as standards
 from samplesinfo.builds.cxx_standard import too_old_for_nvcc
 from samplesinfo.builds.readers.base import Kind, Occurrence, Role
 from samplesinfo.builds.scopes import Scope

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from samplesinfo.arch.change import EditKind
-from samplesinfo.builds import highest_sm, standard_and_pins
+from samplesinfo.builds import cxx_standard, highest_sm, standard_and_pins
 from samplesinfo.builds.buildfile import BuildFile
 from samplesinfo.builds.readers.base import Item, Occurrence
 from samplesinfo.builds.readers.readme import Readme
@@ -34,7 +34,7 @@ def _highest_sms(file: BuildFile) -> list[Splice]:
 # Each function returns the start, the end and the text of a setting's values in a file.
 _SETTINGS: list[tuple[EditKind, Callable[[BuildFile], list[Splice]]]] = [
     (EditKind.HIGHEST_SM, _highest_sms),
-    (EditKind.STANDARD, lambda file: _values(standard_and_pins.standards(file), "year")),
+    (EditKind.STANDARD, lambda file: _values(cxx_standard.standards(file), "year")),
     (EditKind.PIN, lambda file: _values(standard_and_pins.pins(file), "version")),
     (EditKind.PIN, lambda file: _values(standard_and_pins.paths(file), "version")),
 ]
