@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
 from samplesinfo.builds.readers import reader_for
-from samplesinfo.builds.readers.base import Occurrence, Reader, Role, Statement, Word
+from samplesinfo.builds.readers.base import NoStatements, Occurrence, Reader, Role, Statement, Word
 from samplesinfo.errors import SamplesInfoError, check_size
 from samplesinfo.storage import store
 from samplesinfo.tree.includes import included_paths
@@ -108,8 +108,11 @@ def reachable(
 def _read(path: str, kind: FileKind) -> tuple[Reader | None, list[str]]:
     """Return a file's reader and the paths that it includes. A faulty file gets its own error."""
     with suppress(OSError, SamplesInfoError):
-        reader = reader_for(kind)(check_size(store.read(path), None))
-        return reader, included_paths(reader.text, kind, os.path.dirname(path))
+        data = check_size(store.read(path), None)
+        with suppress(SamplesInfoError):
+            reader = reader_for(kind)(data)
+            return reader, included_paths(reader.text, kind, os.path.dirname(path))
+        return NoStatements(data), []
     return None, []
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from samplesinfo.arch.sm import CODE, VERSION, SmArch
 from samplesinfo.arch.toolkit import KNOWN, Toolkit
 from samplesinfo.builds.buildfile import ABOUT_CUDA, BuildFile
+from samplesinfo.builds.readers import reader_for
 from samplesinfo.builds.readers.base import Reader, Role, Statement, Word, identifiers
 from samplesinfo.builds.scopes import Scope
 from samplesinfo.errors import MAX_DEPTH
@@ -210,7 +211,14 @@ def _uses_through_lists(reader: Reader, variable: str) -> Iterator[tuple[Word, W
 
 
 def _uses_list_as_one_value(scope: Scope) -> bool:
-    return any(_uses_of_list(reader).as_one_value for reader in scope.readers)
+    """Return whether some file does. One that cannot be read may, if it refers to the list."""
+    reference = rf"\$[({{]{reader_for(scope.kind).list_variable}\b"
+    return any(
+        _uses_of_list(reader).as_one_value
+        if reader.kind is scope.kind
+        else re.search(reference, reader.text)
+        for reader in scope.readers
+    )
 
 
 def _variables_with_sms(scope: Scope) -> set[str]:

@@ -331,6 +331,14 @@ def test_a_use_in_another_file_keeps_a_value_from_becoming_a_list(cli, user, inc
     assert ("cannot take" in cli("resolve").err, unmerged()) == (True, ["config.mk"])
 
 
+def test_a_use_counts_in_a_file_that_markers_have_made_unreadable(cli):
+    lists = [f"set(CMAKE_CUDA_ARCHITECTURES {sms}\n" for sms in ("80)", "80 90)", "80) # one")]
+    flags = ["-g", "-O2", "-arch=sm_${CMAKE_CUDA_ARCHITECTURES}"]
+    stop({"archs.cmake": lists, "CMakeLists.txt": [f"set(FLAGS {each})\n" for each in flags]})
+    cli("resolve")
+    assert unmerged() == ["CMakeLists.txt", "archs.cmake"]
+
+
 def test_a_file_settled_by_hand_is_staged_only_with_the_merged_sms(cli):
     stop({"Makefile": make("70 80", "70 80 90", "80")})
     for sms, left in [("70 80 90", ["Makefile"]), ("80", ["Makefile"]), ("90 80", [])]:
