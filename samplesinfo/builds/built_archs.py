@@ -3,13 +3,16 @@
 Few runs get here, so a reader or the evaluator is imported only once a file may need it.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from samplesinfo.arch.sm import SmArch
-from samplesinfo.errors import SamplesInfoError
+from samplesinfo.arch.change import Change
+from samplesinfo.arch.sm import Policy, SmArch
+from samplesinfo.errors import Notice, SamplesInfoError
 from samplesinfo.storage import store
+from samplesinfo.text import unique
 from samplesinfo.tree.names import FileKind
 from samplesinfo.tree.sample import build_files_in, makefile_in
 
@@ -20,6 +23,21 @@ _SIGNS_OF_A_LIST = {
     FileKind.VCXPROJ: rb"sm_",
     FileKind.README: rb"(?i)\[ *SM",
 }
+
+
+def restored_archs(path: str, change: Change, policy: Policy) -> tuple[list[SmArch], list[Notice]]:
+    """Return the SMs to put in a descriptor's empty list before a change adds to it, or a warning.
+
+    An empty list has been lost, and with the added SMs alone the sample would be narrowed to those.
+    It gets what the build files beside it build and its policy admits, less what the change drops.
+    """
+    built = tuple(unique(archs_built_in(os.path.dirname(path))))
+    kept = change._replace(add=()).apply(Change(add=built).apply([], policy).archs, policy)
+    if kept.archs and not kept.needs_newer:
+        return kept.archs, []
+    added = ", ".join(change.apply([], policy).archs)
+    cause = "its list was empty, and no build file beside it has one"
+    return [], [Notice(f"{cause}, so it now has only {added}", path)]
 
 
 def archs_built_in(folder: str) -> Iterator[SmArch]:

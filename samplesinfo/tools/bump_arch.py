@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from samplesinfo.arch import standard
 from samplesinfo.arch.change import Change, EditKind, Result
 from samplesinfo.arch.nvcc import choose_toolkit
-from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rival_of
-from samplesinfo.builds.built_archs import archs_built_in
+from samplesinfo.arch.sm import parse_archs, rival_of
+from samplesinfo.builds.built_archs import restored_archs
 from samplesinfo.document.content import Content, own_text
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.parse import parse
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from samplesinfo.builds.scopes import Project
 
 _NEEDS_NEWER = "left alone: needs a newer toolkit, or a wider policy"
-_NOW_THE_ONLY = "its list was empty, and no build file beside it has one, so it now has only {}"
 
 
 def bump_arch(
@@ -178,14 +177,12 @@ def _change_descriptor(path: str, change: Change, data: bytes) -> tuple[bytes, O
     if result.needs_newer:
         return data, Outcome(path, Status.NEEDS_NEWER)
 
-    editor, changes, warnings = Editor(descriptor.document), [], []
-    if result.archs and not before and descriptor.layout.keeps_sorted_sm_list:
-        # The sample has lost its list, and would now be for the added SMs alone.
-        if built := _lost_archs(os.path.dirname(path), change, policy):
-            result = change.apply(built, policy)
-            changes.append(EditKind.RESTORED)
-        else:
-            warnings.append(Notice(_NOW_THE_ONLY.format(", ".join(result.archs)), path))
+    editor, changes = Editor(descriptor.document), []
+    is_lost = result.archs and not before
+    restored, warnings = restored_archs(path, change, policy) if is_lost else ([], [])
+    if restored:
+        result = change.apply(restored, policy)
+        changes.append(EditKind.RESTORED)
     if result.archs != before:
         descriptor.write_archs(editor, before, result.archs)
         changes.append(EditKind.SM_LISTS)
@@ -204,13 +201,6 @@ def _change_descriptor(path: str, change: Change, data: bytes) -> tuple[bytes, O
         changes=tuple(map(str, changes)),
         crosses_major=bool(was_for_another_major) or EditKind.STANDARD in changes,
     )
-
-
-def _lost_archs(folder: str, change: Change, policy: Policy) -> list[SmArch]:
-    """Return the SMs that a folder's build files list and its policy admits, less what is to go."""
-    built = Change(add=tuple(unique(archs_built_in(folder)))).apply([], policy).archs
-    kept = change._replace(add=()).apply(built, policy)
-    return [] if kept.needs_newer else kept.archs
 
 
 def _read_descriptor(path: str, data: bytes) -> Descriptor:

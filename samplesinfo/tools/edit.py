@@ -7,6 +7,7 @@ from typing import Any
 
 from samplesinfo.arch.change import Change
 from samplesinfo.arch.sm import SmArch
+from samplesinfo.builds.built_archs import restored_archs
 from samplesinfo.codec import as_edit_of, decode, encode
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.parse import parse
@@ -33,6 +34,8 @@ from samplesinfo.tree.search import StrPath, Target, Tree
 from samplesinfo.values import count_refused, field_codecs
 
 _ChangeBytes = Callable[[str, bytes], tuple[bytes, Outcome]]
+
+_RESTORED = "its empty list of SMs was first restored from the build files"
 
 
 def edit(
@@ -169,6 +172,8 @@ class _EntryEdit:
         had_archs = bool(self._entry.sm_archs)
         for field, patterns in self._assignments.new_values.items():
             self._set(field, patterns if field.many else patterns[-1:])
+        if not had_archs and field_named(SM_ARCHS) not in self._assignments.new_values:
+            self._restore_lost_list()
         for old, new in self._assignments.replacements:
             self._replace(old, new)
         for pattern in self._assignments.removals:
@@ -184,6 +189,17 @@ class _EntryEdit:
             leftovers=tuple(self._leftovers),
             warnings=tuple(self._warnings),
         )
+
+    def _restore_lost_list(self) -> None:
+        """Restore the empty list of SMs as `bump-arch` does, if an SM will be added to it."""
+        added = (each for each in self._assignments.additions if each.field.name == SM_ARCHS)
+        change = Change(add=tuple(pattern.new_item() for pattern in added))
+        if not change.add:
+            return
+        policy = self._entry.supported_sm_architectures.as_policy()
+        if change.apply([], policy).archs:
+            self._entry.sm_archs, warnings = restored_archs(self._path, change, policy)
+            self._warnings += warnings or [Notice(_RESTORED, self._path)]
 
     def _items(self, field: Field) -> list[Any]:
         return list(items_of(self._entry, field.name))

@@ -10,7 +10,7 @@ import pytest
 
 import samplesinfo as si
 from samplesinfo.builds.built_archs import archs_built_in
-from tests.support.helpers import NAME, must_run, put, sample
+from tests.support.helpers import NAME, must_run, policy, put, sample
 
 PROJECT = "<Project><CodeGeneration>compute_86,sm_86</CodeGeneration></Project>"
 SPELLINGS = {
@@ -91,3 +91,40 @@ def test_one_list_spares_the_other_readers_and_the_evaluator():
     printed = must_run(sys.executable, "-c", program)
     assert printed.startswith("sm75 sm80 sys")
     assert re.findall(r"builds\.make\b|readers\.msbuild|readers\.readme", printed) == []
+
+
+LAYOUTS = {"nested": "<files/>", "flat": "<primary-file>a.cu</primary-file>"}
+ADDITIONS = ["bump-arch --add sm120", "edit --add sm_archs=sm120"]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("command", ADDITIONS)
+def test_each_command_restores_a_lost_list_within_its_policy(command, layout, cli):
+    path = sample("a", LAYOUTS[layout], policy(from_="7.0"))
+    put("a/Makefile", "SMS ?= 61 75 86\n")
+    assert "first restored" in cli(command).err
+    assert si.load(path).sm_archs == ["sm75", "sm86", "sm120"]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("command", ADDITIONS)
+def test_each_command_warns_of_a_lost_list_that_it_cannot_restore(command, layout, cli):
+    sample("a", LAYOUTS[layout])
+    assert "it now has only sm120" in cli(command).err
+
+
+@pytest.mark.parametrize(
+    ("flags", "archs"),
+    [
+        ("--remove sm_archs=sm75 --add sm_archs=sm120", ["sm86", "sm120"]),
+        ("--set sm_archs=sm90 --add sm_archs=sm120", ["sm90", "sm120"]),
+        ("--unset sm_archs --add sm_archs=sm120", ["sm120"]),
+        ("--add sm_archs=sm50", []),
+        ("--add keywords=blur", []),
+    ],
+)
+def test_edit_restores_a_lost_list_only_to_add_to_it(flags, archs, cli):
+    path = sample("a", policy(from_="7.0"))
+    put("a/Makefile", "SMS ?= 75 86\n")
+    assert cli(f"edit {flags}").status == 0
+    assert si.load(path).sm_archs == archs
