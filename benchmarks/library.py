@@ -22,6 +22,7 @@ import samplesinfo
 from benchmarks.peers import with_xsdata
 from benchmarks.report import Timing, print_job
 from samplesinfo.schema.compiled import SCHEMAS
+from samplesinfo.text import ShortTextCache
 
 _MOST_FOR_XMLSCHEMA = 500
 _LruCache = type(functools.lru_cache(len))
@@ -84,6 +85,8 @@ def _forget_values() -> None:
     for each in gc.get_objects():
         if isinstance(each, _LruCache) and each.cache_info().maxsize is not None:
             each.cache_clear()
+        elif isinstance(each, ShortTextCache):
+            each.clear()
 
 
 def _compare(tools: dict[str, Callable], paths: list[str], rounds: int) -> dict[str, Timing]:

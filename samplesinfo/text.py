@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import lru_cache
 from operator import itemgetter
 from typing import TypeAlias, TypeVar
 
@@ -25,6 +24,7 @@ LINE_BREAK = re.compile(r"\r\n?|\n")
 _REACH = 8
 
 _LONGEST_CACHED = 100
+_MOST_CACHED = 4096
 
 
 class Refused(str):
@@ -33,10 +33,24 @@ class Refused(str):
     __slots__ = ()
 
 
+class ShortTextCache(dict[str, _Answer]):
+    """The answers of a function of one text. It has a bounded size, and keeps no long text."""
+
+    def __init__(self, function: Callable[[str], _Answer]) -> None:
+        self._function = function
+
+    def __missing__(self, text: str) -> _Answer:
+        answer = self._function(text)
+        if len(self) >= _MOST_CACHED:
+            self.clear()
+        if len(text) <= _LONGEST_CACHED:
+            self[text] = answer
+        return answer
+
+
 def cache_short_texts(function: Callable[[str], _Answer]) -> Callable[[str], _Answer]:
-    """Wrap a function of one text in an `lru_cache` that never holds on to a long text."""
-    cached = lru_cache(maxsize=4096)(function)
-    return lambda text: cached(text) if len(text) <= _LONGEST_CACHED else function(text)
+    """Return a function that gives the same answers, and remembers those for short texts."""
+    return ShortTextCache(function).__getitem__
 
 
 class LineIndex:
