@@ -3,7 +3,6 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from enum import Enum
 from functools import partial
 from typing import TypeVar
@@ -74,6 +73,8 @@ def overlapping_waits(job: Callable[[_Item], _Result], items: Iterable[_Item]) -
 
 def _on_threads(job: Callable[[_Item], _Result], items: Iterator[_Item]) -> Iterator[_Result]:
     """Act like `map`, on threads, and read only a little ahead in `items`."""
+    from concurrent.futures import Future, ThreadPoolExecutor  # Most runs never get here.
+
     pool = ThreadPoolExecutor(_THREADS)
     in_flight: deque[Future[_Result]] = deque()
     try:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Callable
 from fnmatch import translate
 from typing import Any, NamedTuple
@@ -61,6 +60,8 @@ def _read_table(path: str) -> object:
     if is_pyproject and b"samplesinfo" not in data:
         return None  # It is not for us, so its faults are none of our business.
     check_size(data, path)
+    import tomllib  # Most trees have no settings.
+
     try:
         table = tomllib.loads(data.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
