@@ -21,7 +21,7 @@ SCRIPTS = VENV / ("Scripts" if sys.platform == "win32" else "bin")
 # For each task, the extra that it needs and the commands that it runs.
 TASKS = {
     "run": ("", ["samplesinfo"]),
-    "test": ("dev", ["pytest --numprocesses=auto --dist=loadfile"]),
+    "test": ("dev", ["pytest --numprocesses=auto --dist=loadfile --no-loadscope-reorder"]),
     "check": (
         "dev",
         [

@@ -1,4 +1,4 @@
-"""Editing rules 1 to 7 of docs/guarantees.md, each with its exact bytes."""
+"""`dump`: the editing rules of docs/guarantees.md, each with its exact bytes."""
 
 import copy
 import dataclasses

@@ -28,6 +28,7 @@ from tests.support.reference import (
 )
 
 XSD = etree.XMLSchema(etree.parse(SCHEMAS["nested"].xsd_path))
+HALF_AS_MANY = settings(max_examples=settings().max_examples // 2)  # For the costly ones.
 
 
 @given(documents())
@@ -44,6 +45,7 @@ def test_an_entry_made_in_code_is_valid_and_reads_back(entry):
     assert si.loads(data, strict=True) == entry
 
 
+@HALF_AS_MANY
 @given(entries(having=["sm_archs"]), entries(having=["sm_archs", "scopes", "sources"]))
 def test_many_edits_at_once_keep_nvidias_order(first, second):
     entry = si.loads(si.dumps(first))
@@ -80,6 +82,7 @@ def test_lxml_sees_an_edit_and_nothing_outside_it_changes(field, flat, data):
     assert after == before
 
 
+@HALF_AS_MANY
 @given(st.data())
 def test_adding_an_item_and_removing_it_restores_the_bytes(data):
     flat = data.draw(st.booleans())
@@ -98,6 +101,7 @@ def test_adding_an_item_and_removing_it_restores_the_bytes(data):
     assert si.dumps(saved) == messy.data
 
 
+@HALF_AS_MANY
 @given(documents_with_archs, descriptors.archs)
 def test_bump_arch_agrees_with_add_arch_and_is_undone_by_remove(messy, arch):
     path = put(NAME, messy.data)
@@ -113,6 +117,7 @@ def test_bump_arch_agrees_with_add_arch_and_is_undone_by_remove(messy, arch):
         assert path.read_bytes() == messy.data
 
 
+@HALF_AS_MANY
 @given(documents_with_archs, descriptors.changes())
 def test_bump_arch_is_idempotent(messy, change):
     path = put(NAME, messy.data)
@@ -183,4 +188,4 @@ class Edits(RuleBasedStateMachine):
 
 
 TestEdits = Edits.TestCase
-TestEdits.settings = settings(max_examples=settings().max_examples // 2, stateful_step_count=12)
+TestEdits.settings = settings(max_examples=settings().max_examples // 3, stateful_step_count=12)

@@ -67,7 +67,7 @@ def pip_for(scripts, *arguments):
 def test_it_works_when_installed_elsewhere(source, repository, scripts):
     requirement = f"git+{repository.as_uri()}"
     if source == "wheel":
-        must_run(sys.executable, "-m", "build", "--outdir", "dist", repository)
+        must_run(sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", repository)
         [requirement] = Path("dist").glob("*.whl")
         with zipfile.ZipFile(requirement) as wheel:
             shipped = {f"samplesinfo/schemas/{path.name}" for path in (ROOT / "schemas").iterdir()}
