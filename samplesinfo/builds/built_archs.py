@@ -5,7 +5,7 @@ Few runs get here, so a reader or the evaluator is imported only once a file may
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from samplesinfo.arch.change import Change
@@ -40,25 +40,25 @@ def restored_archs(path: str, change: Change, policy: Policy) -> tuple[list[SmAr
     return [], [Notice(f"{cause}, so it now has only {added}", path)]
 
 
-def archs_built_in(folder: str) -> Iterator[SmArch]:
+def archs_built_in(folder: str) -> list[SmArch]:
     """Return the SMs that a folder's build gives machine code, perhaps with repeats."""
     return listed_or_commanded(folder, lambda: _archs_in_commands(folder))
 
 
-def listed_or_commanded(folder: str, commanded: Callable[[], Iterable[SmArch]]) -> Iterator[SmArch]:
-    """Yield the SMs of the first file with a list, or else `commanded`, which make would build.
+def listed_or_commanded(folder: str, commanded: Callable[[], Iterable[SmArch]]) -> list[SmArch]:
+    """Return the SMs of the first file with a list, or else `commanded`, which make would build.
 
-    A Makefile that has a flag such as `-arch=sm_90` beside its list builds both.
+    A Makefile that has a flag such as `-arch=sm_90` beside its list builds both, unless its
+    commands show that the list is not used.
     """
     makefile, files = makefile_in(folder), build_files_in(folder)
     files.sort(key=lambda file: (file[0] != makefile, list(_SIGNS_OF_A_LIST).index(file[1])))
     for path, kind in files:
         if _holds(path, _SIGNS_OF_A_LIST[kind]) and (listed := _listed_in(path, kind)):
-            yield from listed
-            if kind is not FileKind.MAKEFILE or not _holds(path, rb"sm_[0-9]"):
-                return
-            break
-    yield from commanded()
+            has_flag = kind is FileKind.MAKEFILE and _holds(path, rb"sm_[0-9]")
+            built = set(commanded() if has_flag else ())
+            return sorted(built) if built and built.isdisjoint(listed) else listed + sorted(built)
+    return list(commanded())
 
 
 def _holds(path: str, pattern: bytes) -> bool:

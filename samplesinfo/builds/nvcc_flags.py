@@ -135,6 +135,11 @@ class Flag(NamedTuple):
             return [self.value[1:-1]]
         return [part.replace("\\,", ",") for part in re.split(r"(?<!\\),", self.value) if part]
 
+    @property
+    def passed_on(self) -> list[str]:
+        """The words that an option such as `-Xcompiler "-Wall -g",-O2` hands to its tool."""
+        return [word for item in self.items for word in item.split()]
+
     def __str__(self) -> str:
         return " ".join(self.words)
 

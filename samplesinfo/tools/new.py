@@ -1,7 +1,9 @@
 """`new`: start a descriptor for a folder."""
 
 import os
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -27,7 +29,8 @@ from samplesinfo.model import (
 )
 from samplesinfo.storage import store
 from samplesinfo.text import unique
-from samplesinfo.tree.names import DESCRIPTOR, FileKind, is_descriptor
+from samplesinfo.tools.cmake.clone import Clone
+from samplesinfo.tree.names import DESCRIPTOR, GENERATED_MARK, FileKind, is_descriptor
 from samplesinfo.tree.sample import build_files_in, descriptor_in, makefile_in
 from samplesinfo.tree.search import StrPath, Tree
 from samplesinfo.tree.sources import main_file, may_be_a_program, must_exist, portable, sources_in
@@ -44,6 +47,10 @@ _BUILD_SETTINGS = (
     "required_dependencies",
     "supported_envs",
     "type",
+)
+_CHOICE_OF_SMS = re.compile(
+    r"^ [^\#\n]*? (?P<choice> (?: CUDA_ARCH | (?<!\w) -arch | -gencode ) [^\#)\r\n]* )",
+    re.VERBOSE | re.MULTILINE,
 )
 
 
@@ -72,7 +79,7 @@ def new(
         place = os.path.dirname(place)
     name = os.path.basename(os.path.abspath(place))
     path = os.path.join(place, DESCRIPTOR)
-    sources = sources_in(place)
+    sources = _not_ignored(place, sources_in(place))
     entry = Entry(
         name=name,
         title=title or name,
@@ -96,6 +103,8 @@ def new(
     version = toolkit or settings.toolkit
     named = parse_archs(archs)
     built = set() if named else set(listed_or_commanded(place, lambda: make.archs))
+    if not (named or built or make.ptx_archs):
+        warnings += _choices_in_cmake_files(place)
     entry.sm_archs = _archs(
         named,
         [sorted(built or make.ptx_archs), settings.archs, sibling.sm_archs if sibling else []],
@@ -136,15 +145,33 @@ def _learn_from_makefile(entry: Entry, folder: str, sources: list[str]) -> Build
     if make.ptx:
         entry.ptx = make.ptx.removesuffix(".cu")
     if make.sources:
-        entry.primary_file = main_file(folder, make.sources)
+        # A wildcard may have caught a scratch file, which a clone would lack.
+        scratch = set(sources_in(folder)).difference(sources)
+        built = [each for each in unique(make.sources) if each not in scratch]
+        built = built or unique(make.sources)
+        entry.primary_file = main_file(folder, built)
         if not make.has_unknown_sources:
             compiled = {*make.sources, make.ptx}
             entry.sources.ignore = [source for source in sources if source not in compiled]
         found = set(sources).difference([make.ptx])
-        entry.sources.extracompilation = [
-            each for each in unique(make.sources) if each not in found
-        ]
+        entry.sources.extracompilation = [each for each in built if each not in found]
     return make
+
+
+def _not_ignored(folder: str, sources: list[str]) -> list[str]:
+    """Return the sources that `cmake` would take without their being named."""
+    clone, real_folder = Clone(), os.path.realpath(folder)
+    return [source for source in sources if clone.takes(real_folder, source, is_named=False)]
+
+
+def _choices_in_cmake_files(folder: str) -> Iterator[Notice]:
+    """Yield a warning for each CMake file that chooses SMs without a list, as with `native`."""
+    for path in (path for path, kind in build_files_in(folder) if kind is FileKind.CMAKE):
+        with suppress(OSError, SamplesInfoError):
+            text = store.read(path).decode(errors="replace")
+            if GENERATED_MARK not in text and (found := _CHOICE_OF_SMS.search(text)):
+                message = f"{quoted(found['choice'])} is no list of SMs; check 'sm_archs'"
+                yield Notice(message, path, text.count("\n", 0, found.start()) + 1)
 
 
 def _extend(items: list[_Item], more: Iterable[_Item]) -> None:

@@ -70,6 +70,11 @@ def test_a_flag_beside_a_list_is_built_too():
     assert built() == "75 80 90"
 
 
+def test_a_list_that_no_command_uses_is_not_built():
+    makefile("-arch=sm_90", "SMS = 50 52")
+    assert built() == "90"
+
+
 def test_the_makefiles_list_counts_first_and_any_list_before_the_commands():
     put("a/a.vcxproj", PROJECT.encode("utf-16"))
     makefile("", "SMS ?= 75 80")

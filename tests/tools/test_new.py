@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import samplesinfo as si
-from tests.support.helpers import NAME, policy, put, sample, sms, snapshot
+from tests.support.helpers import NAME, git, needs_git, policy, put, sample, sms, snapshot
 
 
 def test_new_takes_the_folders_name_and_main_file_and_passes_lint(cli):
@@ -102,3 +102,32 @@ def test_what_a_makefile_links_as_a_program_is_one_though_a_library_has_its_main
     put("a/a.cu", "TEST(Blur, Edges) {}")
     put("a/Makefile", "a: a.cu\n\tnvcc $^ -lgtest_main -o $@\n")
     assert si.load(si.new("a")).type == "exe"
+
+
+@pytest.mark.parametrize(
+    ("line", "lines_named"),
+    [
+        ("set(CMAKE_CUDA_ARCHITECTURES native)", [2]),
+        ('set_property(TARGET a PROPERTY CUDA_ARCHITECTURES "all-major")', [2]),
+        ("target_compile_options(a PRIVATE -arch=native)", [2]),
+        ("set(CMAKE_CUDA_ARCHITECTURES 80)", []),
+        ("add_compile_options(-march=native) # Not -arch=native", []),
+    ],
+)
+def test_a_cmake_file_that_chooses_sms_without_a_list_is_named(line, lines_named):
+    put("a/CMakeLists.txt", f"project(a CUDA)\r\n{line}\r\n")
+    warnings = []
+    si.new("a", on_warning=warnings.append)
+    assert [each.line for each in warnings] == lines_named
+
+
+@needs_git
+@pytest.mark.parametrize("makefile", ["", "a:\n\tnvcc *.cu\n"], ids=["alone", "by a wildcard"])
+def test_a_source_that_git_ignores_is_not_named(makefile):
+    git("init")
+    put(".gitignore", "a.cu\n")
+    for source in ("a/a.cu", "a/blur.cu"):
+        put(source, "int main() {}")
+    put("a/Makefile", makefile)
+    entry = si.load(si.new("a"))
+    assert (entry.primary_file, entry.sources) == ("blur.cu", si.Sources())

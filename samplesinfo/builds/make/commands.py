@@ -57,6 +57,10 @@ class Commands:
         self._made: set[str] = set()
 
     def __iter__(self) -> Iterator[Command]:
+        for name, place in self._evaluation.absent_includes.items():
+            if self._rule_for(name)[0]:
+                self._expander.place = place
+                self._expander.warn(f"cannot read {shown(name)}, as make would first generate it")
         ordinary = (name for name in self._explicit if not name.startswith(".") or "/" in name)
         goal = self._expander.expand("$(.DEFAULT_GOAL)").strip() or next(ordinary, None)
         return self._make(goal, _NO_PLACE) if goal else iter(())

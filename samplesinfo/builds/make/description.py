@@ -150,6 +150,8 @@ class _Describer:
                 map(posixpath.normpath, arguments)
             )
             if step := step_of(command):
+                if command.words[0] in ("then", "else"):
+                    self._warn(step, "cannot tell which branch of this 'if' the shell takes")
                 outputs.update(step.outputs)
                 yield step
             elif ">" in arguments or not (copies_output or _BUILD_NOTHING.fullmatch(program)):
@@ -245,6 +247,8 @@ class _Describer:
             is_wanted = flag.purpose in _SAMPLES_OWN and not is_search
             if is_wanted and self._check_known(step, str(flag)):
                 self._take_flag(flag, is_for_host=not step.is_nvcc)
+            if flag.name == "-optf":
+                self._warn(step, f"{shown(flag.value)} is not searched for SMs; check 'sm_archs'")
 
     def _take_flag(self, flag: Flag, *, is_for_host: bool) -> None:
         """Put a flag in its field. One of a host compiler becomes what nvcc would need."""
@@ -262,7 +266,7 @@ class _Describer:
             case _ if flag.name == "-rdc" or (flag.name, flag.value) == ("-Xcompiler", "-shared"):
                 pass  # `is_separable` and `type` say so.
             case "-Xcompiler" if flag.value.startswith(("-I", "-D")):
-                for each in read_flags(word for item in items for word in item.split()):
+                for each in read_flags(flag.passed_on):
                     self._take_flag(each, is_for_host=True)
             case _ if is_for_host and not _SAME_FOR_NVCC.fullmatch(str(flag)):
                 words = ",".join(word.replace(",", "\\,") for word in flag.words)
@@ -276,14 +280,13 @@ class _Describer:
         Only definitions are compared between compilers, whose other flags differ anyway.
         """
         compiling = [step for step in used if any(map(self._is_source, step.inputs))]
-        steps_of = Counter(step.is_nvcc for step in compiling)
-        having: dict[tuple[bool | None, str], list[Step]] = {}
+        steps_of = Counter(map(_compiler_of, compiling), any=len(compiling))
+        having: dict[tuple[str, str], list[Step]] = {}
         for step in compiling:
             for key in unique(_flags_to_compare(step)):
                 having.setdefault(key, []).append(step)
-        for (is_nvcc, flag), steps in having.items():
-            peers = len(compiling) if is_nvcc is None else steps_of[is_nvcc]
-            if len(steps) < peers and not UNKNOWN.search(flag):
+        for (compiler, flag), steps in having.items():
+            if len(steps) < steps_of[compiler] and not UNKNOWN.search(flag):
                 cause = f"only some sources get {shown(flag)}"
                 self._warn(steps[0], f"{cause}, but a descriptor gives it to all")
 
@@ -315,16 +318,20 @@ class _Describer:
         self.description.warnings.append(where.place._replace(message=message))
 
 
-def _flags_to_compare(step: Step) -> Iterator[tuple[bool | None, str]]:
-    """Yield each flag with whether it is for nvcc, or with None if it is for any compiler."""
+def _compiler_of(step: Step) -> str:
+    return "nvcc" if step.is_nvcc else "host"
+
+
+def _flags_to_compare(step: Step) -> Iterator[tuple[str, str]]:
+    """Yield each flag after the compiler whose other steps should have it: nvcc, host or any."""
     for flag in step.flags:
-        words = [word for item in flag.items for word in item.split()]
         if flag.name == "-D":
-            yield from ((None, f"-D{item}") for item in flag.items)
+            yield from (("any", f"-D{item}") for item in flag.items)
         elif flag.name == "-Xcompiler":
-            yield from ((None if w.startswith("-D") else step.is_nvcc, w) for w in words)
+            for word in flag.passed_on:
+                yield "any" if word.startswith("-D") else _compiler_of(step), word
         elif flag.purpose is Purpose.COMPILING:
-            yield step.is_nvcc, str(flag)
+            yield _compiler_of(step), str(flag)
 
 
 def _paths(written: Iterable[str]) -> Iterator[str]:

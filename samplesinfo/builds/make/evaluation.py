@@ -15,24 +15,34 @@ from samplesinfo.builds.readers.makefile_words import hide_calls
 from samplesinfo.errors import Notice, SamplesInfoError, check_size, quoted
 from samplesinfo.storage import store
 
-# make's own, and what the environment of a machine with CUDA adds.
+_DEPEND_ON_THE_MACHINE = (".FEATURES", "HOME", "MAKE_HOST", "MAKE_VERSION", "PATH", "USER")
+_READ_BY_COMPILERS = re.compile(
+    r"NVCC_ (?: APP | PREP ) END_FLAGS | CPATH | C (?:PLUS)? _INCLUDE_PATH", re.VERBOSE
+)
+_DEPENDENCY_FILE = re.compile(r"\. (?: d | deps? | depend ) $", re.VERBOSE)
+
+# make's own variables, and what the environment of a machine with CUDA adds.
 _DEFAULTS = {
     "AR": "ar",
     "ARFLAGS": "rv",
     "CC": "cc",
     "COMPILE.c": "$(CC) $(CFLAGS) $(CPPFLAGS) -c",
+    "CPP": "$(CC) -E",
     "CXX": "g++",
+    "FC": "f77",
     "LD": "ld",
     "LINK.c": "$(CC) $(CFLAGS) $(CPPFLAGS) $(LDFLAGS)",
     "LINK.o": "$(CC) $(LDFLAGS)",
     "MAKE": "make",
+    "MAKELEVEL": "0",
     "OUTPUT_OPTION": "-o $@",
     "RM": "rm -f",
+    "SHELL": "/bin/sh",
     **dict.fromkeys(["COMPILE.cc", "COMPILE.cpp"], "$(CXX) $(CXXFLAGS) $(CPPFLAGS) -c"),
     **dict.fromkeys(["LINK.cc", "LINK.cpp"], "$(CXX) $(CXXFLAGS) $(CPPFLAGS) $(LDFLAGS)"),
     **dict.fromkeys(["CURDIR", "PWD"], "."),
     **dict.fromkeys(["CUDA_HOME", "CUDA_PATH"], TOOLKIT),
-    **{name: as_unknown(f"$({name})") for name in ("HOME", "MAKE_HOST", "MAKE_VERSION", "USER")},
+    **{name: as_unknown(f"$({name})") for name in _DEPEND_ON_THE_MACHINE},
     **{f"{name}D": f"$(patsubst %/,%,$(dir ${name}))" for name in "@*<^"},
     **{f"{name}F": f"$(notdir ${name})" for name in "@*<^"},
 }
@@ -70,6 +80,8 @@ class Evaluation:
         self.rules: list[Rule] = []
         self.search_path: list[str] = []
         """The folders that `vpath` names."""
+        self.absent_includes: dict[str, Notice] = {}
+        """Each optional include that is not there and may hold settings, with its line."""
         self.target_variables: dict[str, list[tuple[str, str, str]]] = {}
         """For each target or pattern, the name, operator and value of what is set for it."""
         self._budget = self.expander.budget
@@ -185,6 +197,8 @@ class Evaluation:
             case Kind.ASSIGNMENT | Kind.APPEND | Kind.DEFINE:
                 self._open_rule = None
                 name, operator = self.expander.expand(statement.name), makefile.operator(statement)
+                if _READ_BY_COMPILERS.fullmatch(name):
+                    self.expander.warn(f"what {name} gives to the compiler is left out")
                 if text == _ONLY_PRINT:
                     self.expander.warn("it may only print its commands on x86 Linux; they are used")
                 else:
@@ -246,6 +260,8 @@ class Evaluation:
         names = self.expander.shell.files_matching(pattern)
         if not names and (not is_optional or UNKNOWN.search(pattern)):
             self.expander.warn(f"cannot read {shown(pattern)}, as it is not there")
+        elif not names and not _DEPENDENCY_FILE.search(pattern):
+            self.absent_includes[posixpath.normpath(pattern)] = self.expander.place
         for name in names:
             path = os.path.normpath(os.path.join(self.folder, name))
             try:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from samplesinfo.builds.make.limits import UNKNOWN, Budget, as_unknown, as_written, shown
-from samplesinfo.builds.make.shell import Shell
+from samplesinfo.builds.make.shell import Shell, may_be_overlooked
 from samplesinfo.builds.readers.makefile import join_continued_lines
 from samplesinfo.builds.readers.makefile_words import hide_calls
 from samplesinfo.errors import Notice
@@ -180,15 +180,19 @@ class Expander:
         return None if _NOT_KNOWN.fullmatch(name) else ""  # To make, `$(which x)` is a variable.
 
     def _apply(self, name: str, arguments: list[str]) -> str | None:
-        """Return the result of one of `_FUNCTIONS`, or None if an unknown may have changed it."""
+        """Return the result of one of `_FUNCTIONS`, or None if it depends on the machine.
+
+        It does in `$(filter %.cu,$(shell ls))`, which would silently drop the placeholder.
+        """
         *others, text = arguments
         self.budget.spend(_most_work(name, others, text))
         try:
             result = " ".join(_FUNCTIONS[name](*arguments))
         except (TypeError, ValueError):  # An argument is missing, or is not a number.
             return None
-        is_lost = UNKNOWN.search("".join(arguments)) and not UNKNOWN.search(result)
-        return None if is_lost else result
+        drops_placeholder = UNKNOWN.search("".join(arguments)) and not UNKNOWN.search(result)
+        may_have_missed = not result and may_be_overlooked("".join(others), text)
+        return None if drops_placeholder or may_have_missed else result
 
     def _notdir(self, word: str) -> str:
         """Return a path's last part. A name that ends in dots stands for an absolute path."""

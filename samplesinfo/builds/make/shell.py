@@ -16,7 +16,8 @@ TOOLKIT = "/usr/local/cuda"
 _ANSWERS = {
     **dict.fromkeys(["arch", "uname -m", "uname -p"], "x86_64"),
     **dict.fromkeys(["uname", "uname -s"], "Linux"),
-    "uname -a": "Linux x86_64 GNU/Linux",  # A real one also names its host and distribution.
+    "uname -a": "Linux x86_64 GNU/Linux",
+    "uname -o": "GNU/Linux",
     "getconf LONG_BIT": "64",
     "pwd": ".",
 }
@@ -143,14 +144,18 @@ class Shell:
                         yield os.path.join(folder, name).removeprefix(home).replace(os.sep, "/")
 
 
+def may_be_overlooked(word: str, text: str) -> bool:
+    """Return whether a word that is not in our `text` may be in that of a real machine.
+
+    A real `uname -a` also names the host and the distribution, such as Ubuntu.
+    """
+    return _ANSWERS["uname -a"].lower() in text.lower() and not _OTHER_SYSTEM.search(word)
+
+
 def _grep(word: str, options: str, text: str) -> str | None:
-    """Return what grep prints, or None if the word may be in the part of `uname -a` we lack."""
+    """Return what grep prints, or None if that depends on the machine."""
     flags = re.IGNORECASE if "i" in options else 0
     lines = [line for line in text.splitlines() if re.search(word, line, flags)]
-    if (
-        not lines
-        and text.lower() == _ANSWERS["uname -a"].lower()
-        and not _OTHER_SYSTEM.search(word)
-    ):
+    if not lines and may_be_overlooked(word, text):
         return None
     return str(len(lines)) if "c" in options else "\n".join(lines)

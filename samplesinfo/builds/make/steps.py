@@ -47,8 +47,9 @@ def program_of(command: Command) -> tuple[str, list[str]]:
 def step_of(command: Command) -> Step | None:
     """Return what a command builds, or None if it runs no compiler or archiver."""
     program, arguments = program_of(command)
-    if program == "ar" and len(arguments) > 2:
-        archive, *objects = map(posixpath.normpath, arguments[1:])
+    files = (word for word in arguments[1:] if not word.startswith("-"))  # As in `ar rc -s a.a`.
+    if program == "ar" and len(paths := list(map(posixpath.normpath, files))) > 1:
+        archive, *objects = paths
         return Step(program, command.place, Purpose.STATIC_LIBRARY, [archive], objects, [])
     if not _COMPILER.fullmatch(program):
         return None

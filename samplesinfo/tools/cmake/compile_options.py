@@ -83,7 +83,7 @@ class Flags:
             elif flag.name == "-optf":
                 self._add_files(flag)
             elif flag.name == "-Xcompiler":
-                self._add_for_host(flag, [word for item in flag.items for word in item.split()])
+                self._add_for_host(flag, flag.passed_on)
             elif _FOR_THE_HOST_COMPILER.fullmatch(flag.name):
                 self._add_for_host(flag, list(flag.words))
             elif _ACTS_IN_A_SHELL.search(str(flag)):
@@ -136,7 +136,7 @@ class Flags:
         elif not flag.name or self._names_a_file(flag.value):
             self._refuse(flag, "it would not find its file from the build folder")
         elif flag.name == "-Xlinker":
-            self._add_for_linker(flag, [word for item in flag.items for word in item.split()])
+            self._add_for_linker(flag, flag.passed_on)
         elif flag.name == "-Xnvlink":
             self.device_link += flag.words
         else:

@@ -192,6 +192,10 @@ NOT_UNDERSTOOD = {
     "absent object": ("F = old.o\n" + RULE, "3: 'old.o' is left out"),
     "absent include": ("include absent.mk\n" + RULE, "1: cannot read 'absent.mk'"),
     "unknown optional include": ("-include $(shell a).mk\n" + RULE, "1: cannot read '$(shell a)"),
+    "generated include": ("-include a.mk\n" + RULE + "a.mk:\n\t./probe\n", "1: cannot read 'a.mk'"),
+    "include from a pattern": ("-include ./k.mk\n%.mk: %.cu\n\t./probe\n" + RULE, "1: cannot read"),
+    "flags in the environment": ("export NVCC_APPEND_FLAGS = -G\n" + RULE, "1: what NVCC_APPEND"),
+    "if in a recipe": ("demo:\n\tif [ -d a ]; then nvcc demo.cu; fi\n", "2: cannot tell which"),
     "script": (RULE + "\ttouch a; python3 after.py\n", "3: the command 'python3 after.py' is not"),
     "copied header": (RULE + "\tcp ../a.h .\n", "3: the command 'cp ../a.h .' is not"),
     "written header": (RULE + "\techo 1 > version.h\n", "3: the command 'echo 1 > version.h' is"),
@@ -241,6 +245,17 @@ def test_what_only_some_sources_get_is_named():
 def test_no_source_is_ignored_where_a_shell_names_some(command, ignored):
     entry, [_] = learn(f"F = $(shell {command})\n" + RULE, "demo.cu", "k.cu")
     assert entry.sources.ignore == ignored
+
+
+def test_a_file_of_options_is_kept_but_may_hide_the_sms():
+    entry, [warning] = learn("F = --options-file more\n" + RULE)
+    assert entry.cflags == ["--options-file more"]
+    assert warning == "3: 'more' is not searched for SMs; check 'sm_archs'"
+
+
+def test_the_options_of_ar_may_be_several_words():
+    entry, warnings = learn("libdemo.a:\n\tnvcc -c demo.cu\n\tar -r -c -s $@ demo.o\n")
+    assert (entry.type, warnings) == ("lib", [])
 
 
 def test_a_library_that_the_host_compiler_is_told_to_share():

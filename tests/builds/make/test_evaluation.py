@@ -38,6 +38,10 @@ DEFINITIONS = {
     "tr": (branches("ifeq ($(shell uname | tr a-z A-Z),LINUX)"), "YES"),
     "grep that finds": (branches("ifneq ($(shell uname -m | grep 64),)"), "YES"),
     "grep for another system": (branches("ifneq ($(shell uname -a | grep -i cygwin),)"), "NO"),
+    "findstring that fails": (branches("ifneq ($(findstring BSD,$(shell uname -a)),)"), "NO"),
+    "findstring that finds": (branches("ifneq ($(findstring Linux,$(shell uname -a)),)"), "YES"),
+    "make's level and shell": (branches("ifeq ($(MAKELEVEL)$(SHELL),0/bin/sh)"), "YES"),
+    "optional includes that set nothing": ("-include absent.mk a.d\n%.d:\n\tnvcc -M", ""),
     "grep that counts": (branches("ifneq ($(shell uname | grep -c Darwin),0)"), "NO"),
 }
 
@@ -58,6 +62,9 @@ def test_values_are_those_of_make(text, definitions):
         "ifneq (x$(shell uname -a | grep -i microsoft),x)",
         "ifneq ($(shell uname -r | grep -c tegra),0)",
         "ifeq ($(shell test -d /Applications; echo $$?),0)",
+        "ifneq ($(findstring Ubuntu,$(shell uname -a)),)",
+        "ifneq ($(filter %tegra,$(shell uname -a | tr A-Z a-z)),)",
+        "ifneq ($(findstring conda,$(PATH)),)",
         "ifdef ANSWER",
     ],
 )
