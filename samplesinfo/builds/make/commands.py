@@ -25,7 +25,7 @@ class Command(NamedTuple):
     """One simple command of a recipe, and the line that it comes from."""
 
     words: list[str]
-    """As the shell would hand them to the program. They may have unknowns."""
+    """As the shell would hand them to the program. They may hold placeholders."""
     place: Notice
 
 

@@ -12,7 +12,7 @@ from typing import Literal, TypeAlias
 from samplesinfo.arch.sm import SmArch, is_clean_sm
 from samplesinfo.builds.make.commands import Command, Commands
 from samplesinfo.builds.make.evaluation import Evaluation
-from samplesinfo.builds.make.limits import UNKNOWN, as_written, shown
+from samplesinfo.builds.make.limits import PLACEHOLDER, as_written, shown
 from samplesinfo.builds.make.steps import Step, program_of, step_of
 from samplesinfo.builds.nvcc_flags import Flag, Purpose, gpu_code_of, read_flags
 from samplesinfo.document.syntax import forbidden_in
@@ -217,8 +217,8 @@ class _Describer:
     def _take_inputs(self, step: Step) -> None:
         """Take a step's sources and the libraries that it names as files."""
         self.description.uses_mpi |= step.program.startswith("mpi")
-        unknowns = map(as_written, filter(UNKNOWN.search, step.inputs))
-        self.description.has_unknown_sources |= any(map(_MAY_LIST_SOURCES.search, unknowns))
+        references = map(as_written, filter(PLACEHOLDER.search, step.inputs))
+        self.description.has_unknown_sources |= any(map(_MAY_LIST_SOURCES.search, references))
         for name in step.inputs:
             if name in self._by_output or not self._check_known(step, name):
                 continue
@@ -243,7 +243,7 @@ class _Describer:
             self._budget.spend(4000)  # Most of that is for writing it into a descriptor.
             self.description.is_separable |= flag.name in ("-dc", "-rdc") and flag.value != "false"
             # Makefiles search for the driver's library, which CMake finds by itself.
-            is_search = links_driver and flag.name == "-L" and UNKNOWN.search(flag.value)
+            is_search = links_driver and flag.name == "-L" and PLACEHOLDER.search(flag.value)
             is_wanted = flag.purpose in _SAMPLES_OWN and not is_search
             if is_wanted and self._check_known(step, str(flag)):
                 self._take_flag(flag, is_for_host=not step.is_nvcc)
@@ -280,13 +280,13 @@ class _Describer:
         Only definitions are compared between compilers, whose other flags differ anyway.
         """
         compiling = [step for step in used if any(map(self._is_source, step.inputs))]
-        steps_of = Counter(map(_compiler_of, compiling), any=len(compiling))
+        steps_of = {"any": len(compiling), **Counter(map(_compiler_of, compiling))}
         having: dict[tuple[str, str], list[Step]] = {}
         for step in compiling:
             for key in unique(_flags_to_compare(step)):
                 having.setdefault(key, []).append(step)
         for (compiler, flag), steps in having.items():
-            if len(steps) < steps_of[compiler] and not UNKNOWN.search(flag):
+            if len(steps) < steps_of[compiler] and not PLACEHOLDER.search(flag):
                 cause = f"only some sources get {shown(flag)}"
                 self._warn(steps[0], f"{cause}, but a descriptor gives it to all")
 
@@ -308,7 +308,7 @@ class _Describer:
 
     def _check_known(self, step: Step, text: str) -> bool:
         """Return whether a text is wholly known and can stand in XML, and warn if not."""
-        if not (UNKNOWN.search(text) or forbidden_in(text)):
+        if not (PLACEHOLDER.search(text) or forbidden_in(text)):
             return True
         self._warn(step, f"{shown(text)} is not understood, and is left out")
         return False

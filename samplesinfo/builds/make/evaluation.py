@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from samplesinfo.builds.make.expansion import Expander, Variable, assuming_no
-from samplesinfo.builds.make.limits import UNKNOWN, as_unknown, shown
+from samplesinfo.builds.make.limits import PLACEHOLDER, placeholder_for, shown
 from samplesinfo.builds.make.shell import TOOLKIT
 from samplesinfo.builds.readers.base import Kind, Statement
 from samplesinfo.builds.readers.makefile import Makefile
@@ -42,7 +42,7 @@ _DEFAULTS = {
     **dict.fromkeys(["LINK.cc", "LINK.cpp"], "$(CXX) $(CXXFLAGS) $(CPPFLAGS) $(LDFLAGS)"),
     **dict.fromkeys(["CURDIR", "PWD"], "."),
     **dict.fromkeys(["CUDA_HOME", "CUDA_PATH"], TOOLKIT),
-    **{name: as_unknown(f"$({name})") for name in _DEPEND_ON_THE_MACHINE},
+    **{name: placeholder_for(f"$({name})") for name in _DEPEND_ON_THE_MACHINE},
     **{f"{name}D": f"$(patsubst %/,%,$(dir ${name}))" for name in "@*<^"},
     **{f"{name}F": f"$(notdir ${name})" for name in "@*<^"},
 }
@@ -152,7 +152,7 @@ class Evaluation:
             variable = self.expander.variables.get(expand(condition.left).strip(), Variable(""))
             left, right = variable.text, ""
         wants_equal = condition.operator in ("==", "not defined")
-        if not UNKNOWN.search(left + right):
+        if not PLACEHOLDER.search(left + right):
             return (left == right) == wants_equal
         is_equal = assuming_no(left) == assuming_no(right)
         return self._guess(makefile, conditional, outcome=is_equal == wants_equal)
@@ -253,12 +253,14 @@ class Evaluation:
                 self.search_path += ":".join(folders).split(":")
             case ["undefine", name]:
                 self.expander.variables.pop(name, None)
-            case [first, *_] if first not in ("export", "unexport") and not UNKNOWN.match(first):
+            case ["export" | "unexport", *_]:
+                pass
+            case [first, *_] if not PLACEHOLDER.match(first):
                 self.expander.warn(f"{shown(line)} is not understood, and is left out")
 
     def _include(self, pattern: str, *, is_optional: bool) -> None:
         names = self.expander.shell.files_matching(pattern)
-        if not names and (not is_optional or UNKNOWN.search(pattern)):
+        if not names and (not is_optional or PLACEHOLDER.search(pattern)):
             self.expander.warn(f"cannot read {shown(pattern)}, as it is not there")
         elif not names and not _DEPENDENCY_FILE.search(pattern):
             self.absent_includes[posixpath.normpath(pattern)] = self.expander.place

@@ -1,4 +1,4 @@
-"""Expand make's variables and functions. What only a shell could tell becomes an unknown."""
+"""Expand make's variables and functions. What only a shell could tell gets a placeholder."""
 
 import os
 import posixpath
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from samplesinfo.builds.make.limits import UNKNOWN, Budget, as_unknown, as_written, shown
+from samplesinfo.builds.make.limits import PLACEHOLDER, Budget, as_written, placeholder_for, shown
 from samplesinfo.builds.make.shell import Shell, may_be_overlooked
 from samplesinfo.builds.readers.makefile import join_continued_lines
 from samplesinfo.builds.readers.makefile_words import hide_calls
@@ -19,7 +19,8 @@ _REFERENCE = re.compile(r"\$ (?: \0++ | . )", re.VERBOSE)  # In a text whose cal
 _FUNCTION_CALL = re.compile(
     r"(?P<name> [a-z-]++ ) \s++ (?P<arguments> .* )", re.VERBOSE | re.DOTALL
 )
-_SHELL_ANSWER = re.compile(rf"{UNKNOWN.pattern} (?: / [\w.+-]+ )?", re.VERBOSE)  # As of `which`.
+# The answer of `which` ends in the program's name.
+_SHELL_ANSWER = re.compile(rf"{PLACEHOLDER.pattern} (?: / [\w.+-]+ )?", re.VERBOSE)
 
 
 def stem_of(pattern: str, word: str) -> str | None:
@@ -126,7 +127,7 @@ class Expander:
             starts_path = text.endswith(_BEFORE_A_PATH, 0, start) or text.startswith("/", end)
             is_unset = value == "" and reference.strip("$(){}") not in self.variables
             if value is None or (starts_path and is_unset):
-                value = as_unknown(reference)
+                value = placeholder_for(reference)
             self.budget.spend(400 + len(value))
             pieces += [text[done:start], value]
             done = end
@@ -148,7 +149,7 @@ class Expander:
         if call := _FUNCTION_CALL.match(inside):
             return self._call(call["name"], call["arguments"])
         name, _, substitution = self.expand(inside).partition(":")
-        if UNKNOWN.search(name):
+        if PLACEHOLDER.search(name):
             return None
         variable = self.variables.get(name, Variable(""))
         text = variable.text if variable.is_simple else self.expand(variable.text)
@@ -174,7 +175,7 @@ class Expander:
                 return output.replace("\n", " ")
             case "notdir":
                 return " ".join(map(self._notdir, text.split()))
-            case "wildcard" | "realpath" if not UNKNOWN.search(text):
+            case "wildcard" | "realpath" if not PLACEHOLDER.search(text):
                 paths = (path for each in text.split() for path in self.shell.files_matching(each))
                 return self._apply("abspath" if name == "realpath" else "strip", [" ".join(paths)])
         return None if _NOT_KNOWN.fullmatch(name) else ""  # To make, `$(which x)` is a variable.
@@ -190,9 +191,9 @@ class Expander:
             result = " ".join(_FUNCTIONS[name](*arguments))
         except (TypeError, ValueError):  # An argument is missing, or is not a number.
             return None
-        drops_placeholder = UNKNOWN.search("".join(arguments)) and not UNKNOWN.search(result)
+        is_dropped = PLACEHOLDER.search("".join(arguments)) and not PLACEHOLDER.search(result)
         may_have_missed = not result and may_be_overlooked("".join(others), text)
-        return None if drops_placeholder or may_have_missed else result
+        return None if is_dropped or may_have_missed else result
 
     def _notdir(self, word: str) -> str:
         """Return a path's last part. A name that ends in dots stands for an absolute path."""
@@ -221,7 +222,7 @@ class Expander:
     def _tested(self, condition: str) -> str:
         """Return the value of a condition of `if`, `or` or `and`, guessing if need be."""
         value = self.expand(condition.strip())
-        if UNKNOWN.search(value):
+        if PLACEHOLDER.search(value):
             value = assuming_no(value)
             self.warn_of_guess(f"{condition.strip()} is not empty", bool(value))
         return value

@@ -6,21 +6,24 @@ from contextlib import contextmanager
 
 from samplesinfo.errors import MAX_DEPTH, ParseError, quoted
 
-UNKNOWN = re.compile("[\U00100000-\U0010007f]+")
-"""Text whose value is not known, in private-use characters that make and the shell pass by."""
+PLACEHOLDER = re.compile("[\U00100000-\U0010007f]+")
+"""Stands in an expanded text for a value that cannot be worked out, such as `$(shell date)`.
 
-_TO_UNKNOWN = {code: 0x100000 + code for code in range(128)}
-_FROM_UNKNOWN = {private: code for code, private in _TO_UNKNOWN.items()}
+It is that reference in private-use characters, which make's functions and the shell pass by.
+"""
+
+_TO_PRIVATE_USE = {code: 0x100000 + code for code in range(128)}
+_FROM_PRIVATE_USE = {private: code for code, private in _TO_PRIVATE_USE.items()}
 
 
-def as_unknown(written: str) -> str:
-    """Return one word that stands for the value of something like `$(shell date)`."""
-    return written.translate(_TO_UNKNOWN)
+def placeholder_for(written: str) -> str:
+    """Return one word that stands for the value of a reference."""
+    return written.translate(_TO_PRIVATE_USE)
 
 
 def as_written(text: str) -> str:
-    """Return an expanded text with each unknown as the Makefile has it."""
-    return text.translate(_FROM_UNKNOWN)
+    """Return an expanded text with each placeholder turned back into its reference."""
+    return text.translate(_FROM_PRIVATE_USE)
 
 
 def shown(text: str) -> str:
@@ -31,7 +34,8 @@ def shown(text: str) -> str:
 class Budget:
     """The work that is left for one Makefile, in units of about one character that is expanded.
 
-    It is counted and not timed, so that every machine takes the same Makefiles.
+    It is counted and not timed, so that every machine takes the same Makefiles. Each caller
+    spends roughly what its step costs in those units, such as 200 to look for a file.
     """
 
     def __init__(self) -> None:

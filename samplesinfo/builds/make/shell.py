@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 
-from samplesinfo.builds.make.limits import UNKNOWN, Budget, as_unknown
+from samplesinfo.builds.make.limits import PLACEHOLDER, Budget, placeholder_for
 from samplesinfo.tree.sources import names_in
 
 TOOLKIT = "/usr/local/cuda"
@@ -73,7 +73,7 @@ class Shell:
             return None
         output: str | None = ""
         for words in self.commands_in(line):
-            if output is None or UNKNOWN.search(" ".join([output, *words])):
+            if output is None or PLACEHOLDER.search(" ".join([output, *words])):
                 return None
             self._budget.spend(len(output))
             output = self._output_of_command(words, output)
@@ -107,7 +107,7 @@ class Shell:
 
     def _expand_word(self, word: str) -> list[str]:
         if "`" in word or "$" in word or word.startswith("~"):
-            return [as_unknown(word)]
+            return [placeholder_for(word)]
         if re.search(r"""["'\\]""", word):
             self._budget.spend(len(word) * (10 + len(word) // 1000))  # shlex takes quadratic time.
             return shlex.split(word)
@@ -123,7 +123,7 @@ class Shell:
             case ["tr", "a-z", "A-Z"] | ["tr", "[a-z]", "[A-Z]"] | ["tr", "[:lower:]", "[:upper:]"]:
                 return piped.upper()
             case ["which", program] | ["command", "-v", program]:
-                folder = as_unknown(f"$(dir $(shell {command}))")
+                folder = placeholder_for(f"$(dir $(shell {command}))")
                 return f"{TOOLKIT}/bin/nvcc" if program == "nvcc" else f"{folder}/{program}"
             case ["dirname", path] if path.startswith(TOOLKIT):
                 return posixpath.dirname(path)
