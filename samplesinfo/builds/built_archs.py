@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from samplesinfo.arch.change import Change
-from samplesinfo.arch.sm import Policy, SmArch
+from samplesinfo.arch.sm import Policy, SmArch, is_clean_sm
 from samplesinfo.errors import Notice, SamplesInfoError
 from samplesinfo.storage import store
 from samplesinfo.text import unique
@@ -61,10 +61,26 @@ def listed_or_commanded(folder: str, commanded: Callable[[], Iterable[SmArch]]) 
     return list(commanded())
 
 
-def _holds(path: str, pattern: bytes) -> bool:
+def plainly_listed_in(folder: str) -> list[SmArch]:
+    """Return the SMs on the Makefile's lines like `SMS ?= 75 80`, which take no reader to find.
+
+    A file that may have an ignore comment gives none.
+    """
+    makefile = makefile_in(folder)
+    data = _content(makefile) if makefile else b""
+    lists = [] if b"samplesinfo" in data else re.findall(rb"\nSMS \?= ([0-9 ]+)\r?\n", data)
+    names = (f"sm{number.decode()}" for line in lists for number in line.split())
+    return list(map(SmArch, filter(is_clean_sm, names)))
+
+
+def _content(path: str) -> bytes:
     with suppress(OSError):
-        return bool(re.search(pattern, store.read(path).replace(b"\0", b"")))  # It may be UTF-16.
-    return False
+        return store.read(path).replace(b"\0", b"")  # It may be UTF-16.
+    return b""
+
+
+def _holds(path: str, pattern: bytes) -> bool:
+    return bool(re.search(pattern, _content(path)))
 
 
 def _listed_in(path: str, kind: FileKind) -> list[SmArch]:

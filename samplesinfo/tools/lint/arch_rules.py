@@ -7,7 +7,7 @@ from itertools import pairwise
 from samplesinfo.arch.change import Change
 from samplesinfo.arch.sm import Policy, SmArch, rival_of
 from samplesinfo.arch.toolkit import KNOWN
-from samplesinfo.builds.built_archs import archs_built_in
+from samplesinfo.builds.built_archs import archs_built_in, plainly_listed_in
 from samplesinfo.errors import Fault
 from samplesinfo.layout.nested import LOWEST, POLICY, SM_ARCHS
 from samplesinfo.tools.lint.rule import rule
@@ -54,16 +54,19 @@ def arch_empty(subject: Subject) -> Iterator[Fault]:
     if subject.archs or subject.has_bad_sm or not subject.layout.keeps_sorted_sm_list:
         return
 
-    def candidates() -> Iterable[SmArch]:
-        if subject.options.archs or subject.folder is None:
-            return subject.options.archs
-        return archs_built_in(subject.folder)
+    def first_that_suit(*readers: Callable[[str], list[SmArch]]) -> tuple[SmArch, ...]:
+        folder = subject.folder
+        if subject.options.archs or folder is None:
+            return tuple(_lacking(subject, subject.options.archs))
+        found = (tuple(_lacking(subject, read(folder))) for read in readers)
+        return next(filter(None, found), ())
 
     def restore() -> None:
-        change = Change(add=tuple(_lacking(subject, candidates())))
+        change = Change(add=first_that_suit(archs_built_in, plainly_listed_in))
         subject.descriptor.write(subject.editor, {SM_ARCHS: _after(subject, change)})
 
-    fix = restore if any(_lacking(subject, candidates())) else None
+    # To know that there is a fix, a glance mostly does. Reading in full would add a fifth to a run.
+    fix = restore if first_that_suit(plainly_listed_in, archs_built_in) else None
     remedy = "restore them with --fix" if fix else "add some with bump-arch --add"
     yield subject.fault(subject.document.root, f"no <sm-arch> is listed; {remedy}", fix)
 

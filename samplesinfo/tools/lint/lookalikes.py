@@ -26,7 +26,7 @@ class Lookalikes:
         """Return whether the path exists in this exact letter case, on any file system."""
         if not os.path.exists(os.path.join(self._folder, path)):
             return False
-        if not self._may_ignore_case(path):
+        if path == path.swapcase() or not self._may_ignore_case(path):
             return True
         others = self.in_any_case(path)
         return not others or path in others

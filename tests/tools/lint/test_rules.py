@@ -451,3 +451,21 @@ def test_a_prefixed_name_is_a_finding_and_does_not_block_an_edit(line):
 def test_a_misspelled_attribute_is_for_spelling_and_not_for_schema(level):
     data = xml(f'<keyconcepts><concept level="{level}">a</concept></keyconcepts>')
     assert (found(data, "schema"), len(found(data, "spelling"))) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("makefile", "archs"),
+    [
+        pytest.param("\nSMS ?= 75 80\nSMS += 86\n", ["sm75", "sm80", "sm86"], id="with an append"),
+        pytest.param("\nSMS := 80\n", ["sm80"], id="not plain"),
+        pytest.param("\nSMS ?= 50\n", [], id="against the policy"),
+        pytest.param("# samplesinfo: ignore-file\nSMS ?= 80\n", [], id="ignored"),
+        pytest.param("ifdef NO_END\nSMS ?= 80\n", ["sm80"], id="in a broken Makefile"),
+    ],
+)
+def test_an_empty_list_is_called_fixable_only_if_the_fix_fills_it(makefile, archs):
+    path = sample("a", policy(from_="7.0"))
+    put("a/Makefile", makefile)
+    assert [each.fixable for each in si.lint(select="arch-empty")] == [bool(archs)]
+    si.lint(select="arch-empty", fix=True)
+    assert si.load(path).sm_archs == archs
