@@ -130,6 +130,13 @@ def test_the_hook_writes_what_a_clone_would(line, untracked, hook, cli, monkeypa
     assert cli("cmake --check").status == 0
 
 
+def test_the_hook_leaves_out_a_source_that_is_only_meant_to_be_added(hook):
+    git("add", ".")
+    git("add", "--intent-to-add", put("a/draft.cu", ""))
+    hook()
+    assert written().endswith("SOURCES main.cu)\n")
+
+
 def test_the_hook_leaves_out_an_ignored_sample_even_if_it_is_asked_for(hook):
     git("add", ".")
     program("made/b")
