@@ -62,13 +62,12 @@ def listed_or_commanded(folder: str, commanded: Callable[[], Iterable[SmArch]]) 
 
 
 def plainly_listed_in(folder: str) -> list[SmArch]:
-    """Return the SMs on the Makefile's lines like `SMS ?= 75 80`, which take no reader to find.
-
-    A file that may have an ignore comment gives none.
-    """
+    """Return the SMs on the Makefile's lines like `SMS ?= 75 80`, which take no reader to find."""
     makefile = makefile_in(folder)
     data = _content(makefile) if makefile else b""
-    lists = [] if b"samplesinfo" in data else re.findall(rb"\nSMS \?= ([0-9 ]+)\r?\n", data)
+    if b"samplesinfo" in data.lower():  # An ignore comment may hide a list.
+        return []
+    lists = re.findall(rb"\nSMS \?= ([0-9 ]+)\r?\n", data)
     names = (f"sm{number.decode()}" for line in lists for number in line.split())
     return list(map(SmArch, filter(is_clean_sm, names)))
 

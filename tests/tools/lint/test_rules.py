@@ -459,7 +459,7 @@ def test_a_misspelled_attribute_is_for_spelling_and_not_for_schema(level):
         pytest.param("\nSMS ?= 75 80\nSMS += 86\n", ["sm75", "sm80", "sm86"], id="with an append"),
         pytest.param("\nSMS := 80\n", ["sm80"], id="not plain"),
         pytest.param("\nSMS ?= 50\n", [], id="against the policy"),
-        pytest.param("# samplesinfo: ignore-file\nSMS ?= 80\n", [], id="ignored"),
+        pytest.param("# SamplesInfo: ignore\nSMS ?= 80\n", [], id="ignored"),
         pytest.param("ifdef NO_END\nSMS ?= 80\n", ["sm80"], id="in a broken Makefile"),
     ],
 )
