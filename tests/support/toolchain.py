@@ -61,9 +61,14 @@ def skip_compiler_detection(folder="build", detect_cuda=False):
     put(cache_file, "".join(line for line in entries if not (detect_cuda and "CUDA" in line)))
 
 
-def configure(*options, detect_cuda=False):
-    """Return CMake's output. `detect_cuda` is for tests of how nvcc and the SMs are chosen."""
+def configure(*options, detect_cuda=False, will_link=False):
+    """Return CMake's output. `detect_cuda` is for tests of how nvcc and the SMs are chosen.
+
+    Unless they `will_link`, CMake need not build a trial program with the nvcc that it detects.
+    """
     skip_compiler_detection(detect_cuda=detect_cuda)
+    if detect_cuda and not will_link:
+        options = (*options, "-DCMAKE_CUDA_COMPILER_FORCED=ON")
     return must_run("cmake", "-B", "build", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", *options)
 
 

@@ -72,7 +72,7 @@ def test_nothing_of_the_parents_changes(parent):
     )
     commands = []
     for _ in range(2):
-        log = configure("-DCMAKE_BUILD_TYPE=Release", detect_cuda=True)
+        log = configure("-DCMAKE_BUILD_TYPE=Release", detect_cuda=True, will_link=True)
         assert "Samples: 1 to build, 0 skipped" in log
         commands.append((command_for("own.cu"), command_for("a/main.cu")))
     assert commands[0] == commands[1]
