@@ -79,7 +79,8 @@ def new(
         place = os.path.dirname(place)
     name = os.path.basename(os.path.abspath(place))
     path = os.path.join(place, DESCRIPTOR)
-    sources = _not_ignored(place, sources_in(place))
+    clone, real_place = Clone(), os.path.realpath(place)
+    sources = [each for each in sources_in(place) if clone.takes(real_place, each, is_named=False)]
     entry = Entry(
         name=name,
         title=title or name,
@@ -156,12 +157,6 @@ def _learn_from_makefile(entry: Entry, folder: str, sources: list[str]) -> Build
         found = set(sources).difference([make.ptx])
         entry.sources.extracompilation = [each for each in built if each not in found]
     return make
-
-
-def _not_ignored(folder: str, sources: list[str]) -> list[str]:
-    """Return the sources that `cmake` would take without their being named."""
-    clone, real_folder = Clone(), os.path.realpath(folder)
-    return [source for source in sources if clone.takes(real_folder, source, is_named=False)]
 
 
 def _choices_in_cmake_files(folder: str) -> Iterator[Notice]:

@@ -9,6 +9,7 @@ from samplesinfo.builds.make.evaluation import Evaluation, Rule
 from samplesinfo.builds.make.expansion import stem_of
 from samplesinfo.builds.make.limits import shown
 from samplesinfo.errors import Notice
+from samplesinfo.text import unique
 
 _NO_PLACE = Notice("")
 _BUILT_IN_RULES = [
@@ -148,5 +149,5 @@ def _automatic_variables(target: str, stem: str, prerequisites: list[str]) -> di
         "*": stem,
         "<": "".join(prerequisites[:1]),
         "+": " ".join(prerequisites),
-        **dict.fromkeys("^?", " ".join(dict.fromkeys(prerequisites))),
+        **dict.fromkeys("^?", " ".join(unique(prerequisites))),
     }

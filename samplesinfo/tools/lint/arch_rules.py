@@ -185,11 +185,8 @@ def _lacking(subject: Subject, candidates: Iterable[SmArch]) -> Iterator[SmArch]
 
 def _after(subject: Subject, change: Change) -> list[SmArch]:
     """Return the list after a change, or as it is if the policy cannot be read."""
-    return (
-        subject.archs
-        if subject.policy is None
-        else change.apply(subject.archs, subject.policy).archs
-    )
+    policy = subject.policy
+    return subject.archs if policy is None else change.apply(subject.archs, policy).archs
 
 
 def _fix_to(subject: Subject, archs: list[SmArch]) -> Callable[[], None] | None:

@@ -1,6 +1,7 @@
 """Run the chosen rules on one file's bytes, apply their fixes, and silence what remains."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
 from samplesinfo.errors import ValidationError
@@ -59,9 +60,8 @@ def lint_file(
     fixed = ignored = 0
     if fix:
         for _ in range(_PASSES_PER_RULE * len(RULES)):
-            count = _record_fixes(faults)
-            edited = _edited(subject) if count else None
-            if edited is None or edited == data:
+            edited, count = _apply_fixes(subject, faults)
+            if not count or edited == data:
                 break
             data = edited
             fixed += count
@@ -93,24 +93,17 @@ def _find_faults(subject: AnySubject) -> list[RuleFault]:
     ]
 
 
-def _record_fixes(faults: list[RuleFault]) -> int:
-    """Record the fixes of the first rule that has any, and return how many faults they repair.
+def _apply_fixes(subject: AnySubject, faults: list[RuleFault]) -> tuple[bytes, int]:
+    """Return the bytes with the fixes of the first rule that has any, and how many those are.
 
-    Rules take turns because two rules' edits to the same item would collide.
+    Rules take turns because two rules' edits to the same item would collide. Fixes that would
+    break the file do not count.
     """
     first_rule = next((rule for rule, fault in faults if fault.fix), None)
     fixes = [fault.fix for rule, fault in faults if fault.fix and rule is first_rule]
-    try:
+    with suppress(ValidationError):
         for fix in unique(fixes):  # Faults may share a fix.
             fix()
-    except ValidationError:
-        return 0
-    return len(fixes)
-
-
-def _edited(subject: AnySubject) -> bytes | None:
-    """Return the bytes with the recorded edits, or None if those would break the file."""
-    try:
-        return subject.edited()
-    except ValidationError:
-        return None
+        if fixes:
+            return subject.edited(), len(fixes)
+    return b"", 0

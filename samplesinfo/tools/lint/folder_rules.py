@@ -14,7 +14,7 @@ from samplesinfo.tools.lint.lookalikes import Lookalikes
 from samplesinfo.tools.lint.rule import rule
 from samplesinfo.tools.lint.subject import BuildSubject, Subject
 from samplesinfo.tree import git
-from samplesinfo.tree.sources import can_be_checked, must_exist
+from samplesinfo.tree.sources import can_be_checked, must_exist, names_in
 
 _FILE_FIELDS = (
     "primary_file",
@@ -72,13 +72,9 @@ def _named_paths(subject: Subject) -> Iterator[_NamedPath]:
 
 
 def _matches_a_file(folder: str, pattern: str) -> bool:
-    if "*" not in pattern and "?" not in pattern:
-        return False
     start, _, last = pattern.rpartition("/")
-    try:
-        return any(fnmatchcase(name, last) for name in os.listdir(os.path.join(folder, start)))
-    except (OSError, ValueError):
-        return False
+    names = names_in(os.path.join(folder, start)) if "*" in last or "?" in last else []
+    return any(fnmatchcase(name, last) for name in names)
 
 
 def _missing(subject: Subject, named: _NamedPath, name: str, files: Lookalikes) -> Fault:

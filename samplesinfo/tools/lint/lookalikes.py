@@ -1,12 +1,13 @@
 """Find the files that a wrong path may have been meant to name."""
 
 import os
-from functools import cached_property
+from functools import cache, cached_property
 
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.tree import git
 from samplesinfo.tree.names import is_descriptor
 from samplesinfo.tree.search import is_installed_or_built
+from samplesinfo.tree.sources import names_in
 
 _LEVELS_UP = 4
 _MOST_PARTS = 64
@@ -18,7 +19,7 @@ class Lookalikes:
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
-        self._listings: dict[str, list[str]] = {}
+        self._names_in = cache(names_in)
         self.has_seen_all = True
         """False once a search had to stop early, or git could not be asked."""
 
@@ -68,12 +69,8 @@ class Lookalikes:
         """Return the entries of the folder `start` that equal `part` in any letter case."""
         if part in ("", ".", ".."):
             return [part]
-        if start not in self._listings:
-            try:
-                self._listings[start] = sorted(os.listdir(os.path.join(self._folder, start)))
-            except (OSError, ValueError):
-                self._listings[start] = []
-        return [name for name in self._listings[start] if name.lower() == part.lower()]
+        names = self._names_in(os.path.join(self._folder, start))
+        return [name for name in names if name.lower() == part.lower()]
 
     @cached_property
     def _below(self) -> dict[str, list[str]]:
