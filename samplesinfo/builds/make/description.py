@@ -133,7 +133,7 @@ class _Describer:
             self._take_inputs(step)
             self._take_flags(step)
         self._warn_of_partial_flags(used)
-        self._warn_of_two_levels(used)
+        self._warn_of_two_optimisation_levels(used)
         self._warn_of_library_name(main)
         for step in unused:
             if step.product in _TYPES:
@@ -164,7 +164,7 @@ class _Describer:
 
         def rank(step: Step) -> tuple[int, bool]:
             stem = posixpath.basename(step.outputs[0]).partition(".")[0].lower()
-            return step.product.value, name not in (stem, stem.removeprefix("lib"))
+            return list(_TYPES).index(step.product), name not in (stem, stem.removeprefix("lib"))
 
         finished = (step for step in self._steps if step.product in _TYPES and step.inputs)
         return min(finished, key=rank, default=None)
@@ -290,7 +290,7 @@ class _Describer:
                 cause = f"only some sources get {shown(flag)}"
                 self._warn(steps[0], f"{cause}, but a descriptor gives it to all")
 
-    def _warn_of_two_levels(self, used: list[Step]) -> None:
+    def _warn_of_two_optimisation_levels(self, used: list[Step]) -> None:
         levels = unique(str(flag) for step in used for flag in step.flags if flag.name == "-O")
         if len(levels) > 1:
             cause = f"it has both {shown(levels[0])} and {shown(levels[1])}"

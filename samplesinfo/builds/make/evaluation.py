@@ -127,14 +127,18 @@ class Evaluation:
         self._read(self._parse(text.encode(errors="surrogateescape")), None)
 
     def _read(self, makefile: Makefile, path: str | None) -> None:
-        """Carry out each statement whose conditions hold. Text from `eval` has no `path`."""
+        """Carry out each statement whose conditions hold. Text from `eval` has no `path`.
+
+        A branch lists the conditionals around a statement, each by its offset and with the outcome
+        that leads there. That of a conditional ends in the conditional itself.
+        """
         outcomes: dict[int, bool] = {}
         for index, start in enumerate(makefile.starts):
             branch = makefile.branch_at(start)
             self._budget.spend(900 + 5 * len(branch))
             if path:
                 self.expander.place = Notice("", path, makefile.lines.line(start))
-            if not all(outcomes.get(at) == side for at, side in branch if at != start):
+            if not all(outcomes.get(at) == needed for at, needed in branch if at != start):
                 continue
             if branch and branch[-1][0] == start:
                 outcomes[start] = self._holds(makefile, makefile.statement(index))
