@@ -78,7 +78,8 @@ def _refusal_by_load(subject: Subject) -> Fault | None:
     And a value can be blank but for a no-break space or the like, which XSD counts as text.
     """
     document = subject.document
-    has_unicode_space = _UNICODE_SPACE.search("".join(document.root.itertext()))
+    text = "".join(document.root.itertext())
+    has_unicode_space = not text.isascii() and _UNICODE_SPACE.search(text)
     if not has_unicode_space and not subject.descriptor.has_rival_places():
         return None
     from samplesinfo.codec import decode  # It needs xmlschema, which is slow to import.
