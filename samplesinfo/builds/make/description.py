@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias
 
 from samplesinfo.arch.sm import SmArch, is_clean_sm
 from samplesinfo.builds.make.commands import Command, Commands
-from samplesinfo.builds.make.evaluation import Evaluation
+from samplesinfo.builds.make.evaluation import READ_BY_COMPILERS, Evaluation
 from samplesinfo.builds.make.limits import PLACEHOLDER, as_written, shown
 from samplesinfo.builds.make.steps import Step, program_of, step_of
 from samplesinfo.builds.nvcc_flags import Flag, Purpose, gpu_code_of, read_flags
@@ -149,6 +149,9 @@ class _Describer:
             copies_output = program in _COPY and outputs.intersection(
                 map(posixpath.normpath, arguments)
             )
+            for word in command.words:
+                if READ_BY_COMPILERS.fullmatch(word.partition("=")[0]):
+                    self._warn(command, f"what {shown(word)} gives to the compiler is left out")
             if step := step_of(command):
                 if command.words[0] in ("then", "else"):
                     self._warn(step, "cannot tell which branch of this 'if' the shell takes")

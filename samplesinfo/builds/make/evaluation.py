@@ -16,7 +16,7 @@ from samplesinfo.errors import Notice, SamplesInfoError, check_size, quoted
 from samplesinfo.storage import store
 
 _DEPEND_ON_THE_MACHINE = (".FEATURES", "HOME", "MAKE_HOST", "MAKE_VERSION", "PATH", "USER")
-_READ_BY_COMPILERS = re.compile(
+READ_BY_COMPILERS = re.compile(
     r"NVCC_ (?: APP | PREP ) END_FLAGS | CPATH | C (?:PLUS)? _INCLUDE_PATH", re.VERBOSE
 )
 _DEPENDENCY_FILE = re.compile(r"\. (?: d | deps? | depend ) $", re.VERBOSE)
@@ -201,7 +201,7 @@ class Evaluation:
             case Kind.ASSIGNMENT | Kind.APPEND | Kind.DEFINE:
                 self._open_rule = None
                 name, operator = self.expander.expand(statement.name), makefile.operator(statement)
-                if _READ_BY_COMPILERS.fullmatch(name):
+                if READ_BY_COMPILERS.fullmatch(name):
                     self.expander.warn(f"what {name} gives to the compiler is left out")
                 if text == _ONLY_PRINT:
                     self.expander.warn("it may only print its commands on x86 Linux; they are used")

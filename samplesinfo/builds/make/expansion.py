@@ -192,7 +192,8 @@ class Expander:
         except (TypeError, ValueError):  # An argument is missing, or is not a number.
             return None
         is_dropped = PLACEHOLDER.search("".join(arguments)) and not PLACEHOLDER.search(result)
-        may_have_missed = not result and may_be_overlooked("".join(others), text)
+        counts_words = name in ("word", "words") and others != ["1"]
+        may_have_missed = (counts_words or not result) and may_be_overlooked("".join(others), text)
         return None if is_dropped or may_have_missed else result
 
     def _notdir(self, word: str) -> str:

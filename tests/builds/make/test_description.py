@@ -195,6 +195,8 @@ NOT_UNDERSTOOD = {
     "generated include": ("-include a.mk\n" + RULE + "a.mk:\n\t./probe\n", "1: cannot read 'a.mk'"),
     "include from a pattern": ("-include ./k.mk\n%.mk: %.cu\n\t./probe\n" + RULE, "1: cannot read"),
     "flags in the environment": ("export NVCC_APPEND_FLAGS = -G\n" + RULE, "1: what NVCC_APPEND"),
+    "flags before a command": ("demo:\n\tCPATH=inc nvcc demo.cu\n", "2: what 'CPATH=inc' gives"),
+    "the host's name": ("F = -D$(word 2,$(shell uname -a))\n" + RULE, "3: '-D$(word 2,"),
     "if in a recipe": ("demo:\n\tif [ -d a ]; then nvcc demo.cu; fi\n", "2: cannot tell which"),
     "script": (RULE + "\ttouch a; python3 after.py\n", "3: the command 'python3 after.py' is not"),
     "copied header": (RULE + "\tcp ../a.h .\n", "3: the command 'cp ../a.h .' is not"),
