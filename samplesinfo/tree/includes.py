@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from glob import glob
 from itertools import islice
 
@@ -32,7 +33,8 @@ def included_paths(text: str, kind: FileKind, folder: str) -> list[str]:
 
         include $(TOP)/make/$(COMPILER).inc
     """
-    paths = (path for name in _included_names(text, kind) for path in _matches(name, folder))
+    names = unique(_included_names(text, kind))
+    paths = (path for name in names for path in _matches(name, folder))
     return unique(os.path.realpath(path) for path in paths if os.path.isfile(path))
 
 
@@ -48,22 +50,28 @@ def _included_names(text: str, kind: FileKind) -> Iterator[str]:
                 yield name if "." in name else f"*/{name}.cmake"  # A module.
     elif kind is FileKind.VCXPROJ:
         for name in re.findall(_MSBUILD_IMPORT, text, re.VERBOSE):
-            yield re.sub(
-                r"^\*/?", "*/", _with_wildcards(name.replace("\\", "/"))
-            )  # $(SolutionDir)a
+            # The value in `$(SolutionDir)a.props` ends with a separator.
+            yield re.sub(r"^\*/?", "*/", _with_wildcards(name.replace("\\", "/")))
 
 
 def _names_in_makefile(text: str) -> Iterator[str]:
-    """Yield the names after each `include`. For `include $(CONFIG)`, those are its values."""
-    variables = set()
+    """Yield the names after each `include`, also with each value that a variable in them has."""
     for directive in re.finditer(_MAKE_INCLUDE, text, re.VERBOSE):
         before = text[max(directive.start() - 80, 0) : directive.start()].rpartition("\n")[2]
         if before.lstrip("\ufeff \t") in ("", "-", "s"):
-            variables.update(re.findall(r"(?<!\S)\$[({](\w+)[)}](?!\S)", directive[1]))
-            yield from _with_wildcards(directive[1].replace("\\", " ")).split()
-    for name, value in re.findall(_MAKE_ASSIGNMENT, text, re.VERBOSE) if variables else ():
-        if name in variables:
-            yield from _with_wildcards(value).split()
+            names = directive[1].replace("\\", " ")
+            yield from _with_wildcards(names).split()
+            for variable in re.finditer(r"\$[({](\w+)[)}]", names):
+                for value in _values_in(text).get(variable[1], ()):
+                    yield from _with_wildcards(names.replace(variable[0], value)).split()
+
+
+@lru_cache(maxsize=1)
+def _values_in(makefile: str) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for name, value in re.findall(_MAKE_ASSIGNMENT, makefile, re.VERBOSE):
+        values.setdefault(name, []).append(value.strip())
+    return values
 
 
 def _with_wildcards(name: str) -> str:

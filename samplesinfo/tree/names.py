@@ -1,5 +1,6 @@
 """Tell descriptors and build files by their names, in any letter case."""
 
+import re
 from enum import Enum, auto
 
 DESCRIPTOR = "NsightEclipse.xml"
@@ -19,10 +20,7 @@ class FileKind(Enum):
 
 
 _NAMES = {
-    FileKind.MAKEFILE: """
-        makefile gnumakefile makefile.am makefile.common makefile.config makefile.cuda makefile.defs
-        makefile.gpu makefile.in makefile.inc makefile.linux makefile.nvcc makefile.rules make.inc
-    """,
+    FileKind.MAKEFILE: "gnumakefile make.inc",
     FileKind.CMAKE: "cmakelists.txt",
     FileKind.README: "readme.md",
     FileKind.SCRIPT: """
@@ -33,11 +31,21 @@ _NAMES = {
     """,
 }
 _ENDINGS = {
-    FileKind.MAKEFILE: "mk",
+    FileKind.MAKEFILE: "mak mk",
     FileKind.CMAKE: "cmake",
     FileKind.VCXPROJ: "props vcxproj",
     FileKind.SCRIPT: "bash bat bzl cmd gn gni m4 pri pro ps1 sh zsh",
 }
+_MAKEFILE = re.compile(
+    r"""
+    makefile
+    (?: [._-]  # Makefile.common and makefile_mpi, but no copy or file in another language
+        (?! (?: backup | bak | copy | old | orig | rej | save | tmp
+              | html | json | log | md | pl | py | toml | txt | ya?ml ) \b )
+        [a-z0-9]+ )*
+    """,
+    re.VERBOSE,
+)
 _BY_NAME = {name: kind for kind, names in _NAMES.items() for name in names.split()}
 _BY_ENDING = {ending: kind for kind, endings in _ENDINGS.items() for ending in endings.split()}
 
@@ -51,4 +59,5 @@ def build_kind(name: str) -> FileKind | None:
     if name == "BUILD":  # This is Bazel's, while `build` is more often a folder or a program.
         return FileKind.SCRIPT
     stem, _, ending = name.lower().rpartition(".")
-    return _BY_NAME.get(name.lower()) or (_BY_ENDING.get(ending) if stem else None)
+    kind = _BY_NAME.get(name.lower()) or (_BY_ENDING.get(ending) if stem else None)
+    return kind or (FileKind.MAKEFILE if _MAKEFILE.fullmatch(name.lower()) else None)

@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
@@ -131,8 +132,7 @@ class Tree:
 
     def includers(self, real: str, kind: FileKind) -> list[str]:
         """Return the real paths of the tree's files that include this one."""
-        is_where_a_build_starts = real.lower().endswith((f"{os.sep}makefile", ".vcxproj"))
-        if is_where_a_build_starts or kind in (FileKind.README, FileKind.SCRIPT):
+        if kind in (FileKind.README, FileKind.SCRIPT) or real.lower().endswith(".vcxproj"):
             return []
         return self._includers(kind).get(real, [])
 
@@ -140,9 +140,7 @@ class Tree:
         """Return the target for a named file, which need not exist, or None if it is excluded."""
         real = self._real(path)
         folder = self._folder(os.path.dirname(real))
-        if self._is_excluded(path, real, folder):
-            return None
-        return self._target(path, folder)
+        return None if self._is_excluded(path, real, folder) else self._target(path, folder)
 
     def settings_in(self, folder: str) -> Settings:
         return self._folder(self._real(folder)).settings
@@ -175,16 +173,22 @@ class Tree:
         return common if os.path.isdir(common) else os.path.dirname(common)
 
     def _find_includers(self, kind: FileKind) -> dict[str, list[str]]:
-        """Search the named folders, and those of the named files, for what includes what."""
+        includers: dict[str, list[str]] = {}
+        for real in self._build_files[kind]:
+            for included in self._includes(real, kind):
+                includers.setdefault(included, []).append(real)
+        return includers
+
+    @cached_property
+    def _build_files(self) -> dict[FileKind | None, list[str]]:
+        """The real paths of the targets in the named folders and those of the named files."""
         folders = {real if os.path.isdir(real) else os.path.dirname(real) for real in self._named}
         search = Tree(sorted(folders), self.takes_build_files)
         search._includes = self._includes
-        includers: dict[str, list[str]] = {}
-        for target in search.targets():
-            if isinstance(target, Target) and target.kind is kind:
-                for included in self._includes(target.real_path, kind):
-                    includers.setdefault(included, []).append(target.real_path)
-        return includers
+        by_kind = defaultdict(list)
+        for target in without_errors(search.targets(), on_error=lambda error: None):
+            by_kind[target.kind].append(target.real_path)
+        return by_kind
 
     def _real(self, path: str) -> str:
         """Return `os.path.realpath(path)`, but resolve each folder only once."""
@@ -250,9 +254,8 @@ class Tree:
             path, real, parent, is_build_output = waiting.pop()
             try:
                 listing = _Listing.of(path)
-                if real != real_top and (
-                    reason := _reason_to_skip_folder(parent, real, listing.has)
-                ):
+                reason = real != real_top and _reason_to_skip_folder(parent, real, listing.has)
+                if reason:
                     self._on_left_out(LeftOut(path, reason))
                     continue
                 folder = parent.subfolder(real, listing.has)
@@ -270,7 +273,7 @@ class Tree:
                 ]
 
     def _subfolders(
-        self, path: str, folder: _Folder, top: str, names: list[str]
+        self, path: str, folder: _Folder, top: str, names: set[str]
     ) -> list[tuple[str, str]]:
         """Return the path and the real path of each subfolder to search."""
         visible = (name for name in sorted(names) if not name.startswith("."))
@@ -296,9 +299,8 @@ class Tree:
             elif not stat.S_ISLNK(mode):
                 self._on_left_out(LeftOut(shown, "not a regular file"))
             elif self._take_link(shown, top):
-                targets.append(
-                    self._target(shown, self._folder(os.path.dirname(self._real(shown))))
-                )
+                its_folder = self._folder(os.path.dirname(self._real(shown)))
+                targets.append(self._target(shown, its_folder))
         for target in targets:  # The list grows on the way.
             if target.kind is FileKind.MAKEFILE:
                 targets += self._take_included(target, top)
@@ -340,10 +342,9 @@ class Tree:
         """Return the paths that git ignores in a repository. It is asked only once for each."""
         if repository not in self._ignored:
             is_inside = git.is_within(self._common_folder, repository)
+            folder = self._common_folder if is_inside else repository
             try:
-                paths = git.ignored_paths(
-                    repository, self._common_folder if is_inside else repository
-                )
+                paths = git.ignored_paths(repository, folder)
             except SamplesInfoError as error:
                 if self._writes:
                     raise
@@ -388,16 +389,13 @@ class Tree:
         return None
 
     def _warn_of_links_to_folders(
-        self, path: str, folder: _Folder, top: str, names: list[str]
+        self, path: str, folder: _Folder, top: str, names: set[str]
     ) -> None:
         """Warn of links that lead out of the search. A link to a folder is never followed."""
         for name in sorted(names):
             link = _join(folder.real, name)
-            if (
-                name.startswith(".")
-                or not os.path.isdir(link)
-                or self._reason_to_leave_out(link, folder, top)
-            ):
+            is_wanted = not name.startswith(".") and os.path.isdir(link)
+            if not is_wanted or self._reason_to_leave_out(link, folder, top):
                 continue
             if self._named_folder_around(os.path.realpath(link), top) is None:
                 self._on_left_out(LeftOut(_join(path, name), _LEADS_OUT, is_surprising=True))
@@ -426,27 +424,20 @@ def _as_text(path: StrPath) -> str:
 class _Listing(NamedTuple):
     """The names in a folder, by kind."""
 
-    files: list[str]
+    files: set[str]
     """Everything that is not a folder, including all links."""
-    folders: list[str]
-    links: list[str]
+    folders: set[str]
+    links: set[str]
     has: _Has
 
     @classmethod
     def of(cls, folder: str) -> "_Listing":
-        files, folders, links = [], [], []
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                if entry.is_file(follow_symlinks=False):
-                    files.append(entry.name)
-                elif entry.is_symlink() or _is_junction(entry):
-                    files.append(entry.name)
-                    links.append(entry.name)
-                elif entry.is_dir():
-                    folders.append(entry.name)
-                else:
-                    files.append(entry.name)
-        return cls(files, folders, links, {*files, *folders}.__contains__)
+        with os.scandir(folder) as listing:
+            entries = list(listing)
+        links = {entry.name for entry in entries if entry.is_symlink() or _is_junction(entry)}
+        folders = {entry.name for entry in entries if entry.name not in links and entry.is_dir()}
+        names = {entry.name for entry in entries}
+        return cls(names - folders, folders, links, names.__contains__)
 
 
 def _is_junction(entry: os.DirEntry[str]) -> bool:

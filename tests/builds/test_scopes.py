@@ -118,6 +118,7 @@ def test_makefiles_that_only_share_an_included_file_share_no_variables(cli):
         ),
         pytest.param("include make/$(COMPILER).inc", "make/gcc.inc", id="a variable in the name"),
         pytest.param("C ?= site.config\ninclude $(C)", "site.config", id="a variable for the name"),
+        pytest.param("C = gpu/site\ninclude $(C).txt", "gpu/site.txt", id="a variable for a part"),
         pytest.param("include $(wildcard parts/*.rules)", "parts/a.rules", id="a wildcard"),
     ],
 )
