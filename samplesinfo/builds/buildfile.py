@@ -2,19 +2,20 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from itertools import groupby
 
 from samplesinfo.builds.ignores import Ignores
 from samplesinfo.builds.readers import reader_for
-from samplesinfo.builds.readers.base import NoStatements, Reader, Statement, Word
+from samplesinfo.builds.readers.base import Kind, NoStatements, Occurrence, Reader, Statement, Word
 from samplesinfo.builds.scopes import Project, Scope
 from samplesinfo.builds.version_tests import VersionTests
 from samplesinfo.errors import MAX_BYTES, ParseError, ValidationError, check_edited_size, check_size
 from samplesinfo.text import Splice, apply_splices
 from samplesinfo.tree.names import GENERATED_MARK, FileKind
 
-_CHANGES_MEANING = "left alone, as the edit would change what the file means"
 _NUMBER = re.compile(r"[0-9][\w.]*")
 ABOUT_CUDA = re.compile(
     r"(?i: cuda | nvcc | gencode | \.cu\b | (?: \bsm | compute ) _[0-9] ) | \bSMS\b | HIGHEST_SM",
@@ -81,12 +82,22 @@ class BuildFile:
         is_conditional = bool(statement.branch or statement.test)
         return is_conditional and self.version_tests.apply_to(statement, word)
 
+    def find(self, pattern: re.Pattern[str], near: str = "") -> list[Occurrence]:
+        """Return the matches that `Reader.find` gives, except those that are to be left alone."""
+        found = self.reader.find(pattern, near)
+        return [each for each in found if not self.is_left_alone(each.statement, each.word)]
+
     @cached_property
     def is_about_cuda(self) -> bool:
-        """Whether it speaks of CUDA outside its comments."""
-        offsets = (match.start() for match in ABOUT_CUDA.finditer(self.text))
-        statements = ((offset, self.reader.statement_at(offset)) for offset in offsets)
-        return any(statement.start <= offset < statement.end for offset, statement in statements)
+        """Whether it, or a CMake file that inherits its settings, speaks of CUDA in a statement."""
+        scope = self.own_scope
+        if self.kind is FileKind.CMAKE and self._folder is not None:
+            scope = self._project.below(scope, self._folder)
+        return any(
+            reader.is_in_statement(match.start())
+            for reader in scope.readers
+            for match in ABOUT_CUDA.finditer(reader.text)
+        )
 
     @cached_property
     def own_scope(self) -> Scope:
@@ -108,22 +119,53 @@ class BuildFile:
         return self._project.scope_of_folder(self._folder, self.kind)
 
     def edited(self, splices: Sequence[Splice]) -> "BuildFile":
-        """Return the file with these splices, read again.
+        """Return the file that `spliced` gives the bytes of."""
+        return BuildFile(self.spliced(splices), self.kind, self._folder, self._name, self._project)
 
-        Raises ValidationError unless, apart from SMs and versions, it has the same statements.
+    def spliced(self, splices: Sequence[Splice]) -> bytes:
+        """Return the file's bytes with these splices.
+
+        Raises ValidationError unless, apart from SMs and versions, they have the same statements.
+        """
+        data = check_edited_size(self.reader.encode(apply_splices(self.text, splices)))
+        with suppress(ParseError):
+            if self._keeps_its_statements(splices, data):
+                return data
+        raise ValidationError("left alone, as the edit would change what the file means")
+
+    def _keeps_its_statements(self, splices: Sequence[Splice], data: bytes) -> bool:
+        """Read again what the splices can affect, and compare it with what it was.
+
+        An assignment that is still one whole assignment leaves the rest of the file as it was.
+        After an edit anywhere else, and in a README, all of the file is read again.
         """
         old = self.reader
-        data = check_edited_size(old.encode(apply_splices(self.text, splices)))
-        try:
-            edited = BuildFile(data, self.kind, self._folder, self._name, self._project)
-        except ParseError:
-            raise ValidationError(_CHANGES_MEANING) from None
-        new = edited.reader
-        touched = {old.index_at(at) for start, end, _ in splices for at in (start - 1, end - 1)}
-        is_same = len(new.starts) == len(old.starts)
-        if not is_same or any(_outline(old, index) != _outline(new, index) for index in touched):
-            raise ValidationError(_CHANGES_MEANING)
-        return edited
+        sources = []
+        for index, group in groupby(sorted(splices), lambda splice: old.index_at(splice[0])):
+            kind, _, start, end, *_ = old.statement(index)
+            own = list(group)
+            is_inside = all(start < first and last <= end for first, last, _ in own)
+            is_assignment = kind in (Kind.ASSIGNMENT, Kind.APPEND)
+            if not (is_inside and is_assignment) or self.kind is FileKind.README:
+                ends = (at - 1 for first, last, _ in splices for at in (first, last))
+                return _have_same_outline(old, type(old)(data), set(map(old.index_at, ends)))
+            sources.append((old.text[start:end], apply_splices(old.text, own, start, end)))
+        return all(_is_same_assignment(self.kind, *pair) for pair in sources)
+
+
+@lru_cache(maxsize=64)  # A tree has the same few assignments in all its files.
+def _is_same_assignment(kind: FileKind, *sources: str) -> bool:
+    """Read an assignment's old and new source, each as a file, and compare them."""
+    old, new = (reader_for(kind)(f"{each}\n".encode(errors="replace")) for each in sources)
+    if not _have_same_outline(old, new, [0]):
+        return False
+    # If it has gained a backslash at its end, it takes in the line break.
+    return old.text[old.statement(0).end :] == new.text[new.statement(0).end :]
+
+
+def _have_same_outline(old: Reader, new: Reader, indexes: Iterable[int]) -> bool:
+    is_as_long = len(old.starts) == len(new.starts)
+    return is_as_long and all(_outline(old, index) == _outline(new, index) for index in indexes)
 
 
 def _outline(reader: Reader, index: int) -> list[object]:

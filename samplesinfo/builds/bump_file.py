@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from samplesinfo.arch.change import Change, EditKind
 from samplesinfo.arch.sm import Policy
@@ -13,21 +12,13 @@ from samplesinfo.builds.sm_lists.leftovers import Leftovers, too_new_for_cmake
 from samplesinfo.builds.sm_lists.plan import plan_list
 from samplesinfo.builds.sm_lists.rewrite import rewrite
 from samplesinfo.builds.standard_and_pins import Edit, toolkit_edits
-from samplesinfo.errors import Fault, ValidationError
+from samplesinfo.errors import Fault, Notice, ValidationError
+from samplesinfo.text import unique
 from samplesinfo.tree.names import FileKind
+from samplesinfo.tree.outcome import Outcome, Status
 
 # A list's host and lowest SM can shift as it loses SMs, so one pass may leave work for another.
 _MOST_PASSES = 5
-
-
-class Bumped(NamedTuple):
-    """A file after a change, with what was done to it and what is left to do."""
-
-    file: BuildFile
-    """The file with all its edits, which the offsets of the faults refer to."""
-    edits: list[Edit]
-    leftovers: list[Fault]
-    warnings: list[Fault]
 
 
 class Bump:
@@ -64,13 +55,8 @@ class Bump:
         verdicts = [plan.needs_newer for found, plan in self._plans if not found.context.is_append]
         return bool(verdicts) and all(verdicts)
 
-    @property
-    def is_ruled_out(self) -> bool:
-        """Whether the policy keeps an SM out of some list."""
-        return any(plan.ruled_out for _, plan in self._plans)
-
-    def finish(self) -> Bumped:
-        """Edit the file until a second run would change nothing."""
+    def finish(self, path: str = "") -> tuple[bytes, Outcome]:
+        """Edit the file until a second run would change nothing. Return its bytes and outcome."""
         bump, made = self, []
         try:
             for _ in range(_MOST_PASSES):
@@ -78,26 +64,53 @@ class Bump:
                 if not edits:
                     break
                 made += edits
-                edited = bump._file.edited([edit.splice for edit in edits])
-                if self._is_done_in_one_pass():
-                    return Bumped(edited, made, [], [])
-                bump = Bump(edited, self._change, self._policy)
+                splices = [edit.splice for edit in edits]
+                if not self._needs_second_look():
+                    return self._file.spliced(splices), self._outcome(path, made, [], [])
+                bump = Bump(bump._file.edited(splices), self._change, self._policy)
                 if all(isinstance(each, Edit) for each in self._settings):
                     bump._settings = []  # They have all been moved.
         except ValidationError as error:
             start = self._plans[0][0].start if self._plans else 0
-            return Bumped(self._file, [], [Fault(start, f"{error.message}; edit it by hand")], [])
+            refusal = Fault(start, f"{error.message}; edit it by hand")
+            return self._file.data, self._outcome(path, [], self._notices(path, [refusal]), [])
         warnings = [*too_new_for_cmake(self._lists, bump._lists), *bump._left.to_check()]
-        return Bumped(bump._file, made, bump._leftovers(), warnings)
+        notices = bump._notices(path, bump._leftovers()), bump._notices(path, warnings)
+        return bump._file.data, self._outcome(path, made, *notices)
 
-    def _is_done_in_one_pass(self) -> bool:
-        """Return whether the first pass is known to do everything, and to leave nothing to say."""
+    def _needs_second_look(self) -> bool:
+        """Return whether the edited file may have more to edit, or anything to report.
+
+        A Makefile's or CMake file's list can change its host as it loses SMs: without the 50,
+        `SMS = 50 87` is a list for Tegra. And some CMake versions refuse an SM with a suffix.
+        """
         add, remove, toolkit = self._change
         kind = self._file.kind
-        hosts_may_shift = (remove or toolkit) and kind in (FileKind.MAKEFILE, FileKind.CMAKE)
-        may_be_too_new = kind is FileKind.CMAKE and any(arch.suffix for arch in add)
-        return not (
-            hosts_may_shift or may_be_too_new or self._leftovers() or any(self._left.to_check())
+        if (remove or toolkit) and kind in (FileKind.MAKEFILE, FileKind.CMAKE):
+            return True
+        if kind is FileKind.CMAKE and any(arch.suffix for arch in add):
+            return True
+        return bool(self._leftovers()) or any(self._left.to_check())
+
+    def _notices(self, path: str, faults: list[Fault]) -> list[Notice]:
+        reader = self._file.reader
+        return unique(Notice(each.message, path, reader.lines.line(each.offset)) for each in faults)
+
+    def _outcome(
+        self, path: str, edits: list[Edit], leftovers: list[Notice], warnings: list[Notice]
+    ) -> Outcome:
+        """Return the outcome, with the status to report if the file is unchanged."""
+        if not (edits or leftovers or warnings or self.is_concerned):
+            return Outcome(path, Status.NOT_SELECTED)
+        is_ruled_out = any(plan.ruled_out for _, plan in self._plans)
+        status = Status.RULED_OUT if is_ruled_out else Status.UNCHANGED
+        return Outcome(
+            path,
+            Status.BY_HAND if leftovers else status,
+            leftovers=tuple(leftovers),
+            warnings=tuple(warnings),
+            changes=tuple(unique(str(edit.subject) for edit in edits)),
+            crosses_major=any(edit.crosses_major for edit in edits),
         )
 
     def _edits(self) -> Iterator[Edit]:

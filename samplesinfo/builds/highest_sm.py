@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from enum import Enum, auto
 from typing import NamedTuple
 
 from samplesinfo.arch.sm import CODE, SmArch, highest_plain
@@ -27,18 +26,17 @@ _LAST_OR_NUMBER = re.compile(
 )
 
 
-class _Method(Enum):
-    LAST_AS_TEXT = auto()  # $(lastword $(sort $(SMS))), which puts 90 after 120
-    LAST = auto()  # $(lastword $(SMS))
-    NUMBER = auto()  # HIGHEST_SM := 90
-
-
 class Pick(NamedTuple):
-    """A place that picks one SM of the list, in a way that can go wrong."""
+    """A place that picks one SM of the list, in one of three ways that can go wrong.
+
+    HIGHEST_SM := $(lastword $(sort $(SMS)))    # sorts as text, and so puts 90 after 120
+    HIGHEST_SM := $(lastword $(SMS))
+    HIGHEST_SM := 90                            # a number
+    """
 
     start: int
     end: int
-    method: _Method
+    sorts_as_text: bool
     number: SmArch | None = None
 
 
@@ -54,15 +52,14 @@ def picks_in(file: BuildFile) -> Iterator[Pick]:
     """Return each sort of `SMS` as text, and each other value of `HIGHEST_SM` in a known form."""
     if file.kind is not FileKind.MAKEFILE:
         return
-    for match in _LAST_AS_TEXT.finditer(file.text) if file.reader.starts else ():
-        statement = file.reader.statement_at(match.start())
-        if statement.start <= match.start() < statement.end and not file.is_ignored(match.start()):
-            yield Pick(*match.span(), _Method.LAST_AS_TEXT)
+    for match in _LAST_AS_TEXT.finditer(file.text):
+        if file.reader.is_in_statement(match.start()) and not file.is_ignored(match.start()):
+            yield Pick(*match.span(), sorts_as_text=True)
     for statement in file.reader.assignments_to("HIGHEST_SM"):
         value = _LAST_OR_NUMBER.fullmatch(file.text, statement.start, statement.end)
         if value and not file.is_left_alone(statement):
             number = SmArch(value["number"]) if value["number"] else None
-            yield Pick(*value.span("pick"), _Method.NUMBER if number else _Method.LAST, number)
+            yield Pick(*value.span("pick"), sorts_as_text=False, number=number)
 
 
 def corrections(
@@ -77,7 +74,7 @@ def corrections(
     breaks_sorting = any(arch.suffix or arch.number >= 100 for arch in gained)
     for pick in picks_in(file) if None not in highest else ():
         # Sorting as text may be right for today's list, but not for one given to make.
-        may_be_wrong = pick.method is _Method.LAST_AS_TEXT or _first_mistake(pick, distinct)
+        may_be_wrong = pick.sorts_as_text or _first_mistake(pick, distinct)
         named_the_highest = highest_before == {pick.number} and len(highest) == 1
         if may_be_wrong and (breaks_sorting or named_the_highest):
             yield _corrected(pick, distinct)
@@ -109,7 +106,7 @@ def _corrected(pick: Pick, lists: Collection[Sequence[SmArch]]) -> Splice:
 def _first_mistake(pick: Pick, lists: Iterable[Sequence[SmArch]]) -> tuple[SmArch, SmArch] | None:
     """Return the SM that is picked and the right one, for the first list where they differ."""
     for archs in lists:
-        last = max(archs, key=str) if pick.method is _Method.LAST_AS_TEXT else archs[-1]
+        last = max(archs, key=str) if pick.sorts_as_text else archs[-1]
         picked = pick.number or last
         right = highest_plain(archs)
         if right and picked != right:

@@ -48,8 +48,11 @@ class Scope:
     def find(self, pattern: re.Pattern[str]) -> Iterator[Occurrence]:
         return (each for reader in self.readers for each in reader.find(pattern))
 
-    def statements_naming(self, name: str) -> Iterator[Statement]:
-        return (each for reader in self.readers for each in reader.statements_naming(name))
+    def uses_of(self, name: str) -> Iterator[tuple[Statement, Word]]:
+        """Yield each reference to a variable, with its statement."""
+        for statement in (each for file in self.readers for each in file.statements_naming(name)):
+            references = (word for word in statement.words if word.is_reference)
+            yield from ((statement, word) for word in references if word.text == name)
 
     def value_of(self, name: str) -> Value:
         """Return the words that any statement gives to a variable."""
@@ -76,12 +79,16 @@ class Project:
 
     def scopes_of(self, own: Scope, folder: str, name: str) -> list[Scope]:
         """Return a file's scopes: one for each outermost file that includes it, or else its own."""
-        path, kind, [reader] = os.path.join(folder, name), own.kind, own.readers
+        path, kind = os.path.join(folder, name), own.kind
         above = reachable(self._includers(path, kind), lambda each: self._includers(each, kind))
-        if outermost := [each for each in above if not self._includers(each, kind)]:
-            return [self._scope_from(kind, each) for each in outermost]
-        included = self._with_includes(kind, *included_paths(reader.text, kind, folder))
-        return [Scope(kind, [reader, *included.readers]) if included.readers else own]
+        outermost = [each for each in above if not self._includers(each, kind)]
+        return [self._scope_from(kind, each) for each in outermost] or [self.below(own, folder)]
+
+    def below(self, own: Scope, folder: str) -> Scope:
+        """Return a file with all that it includes."""
+        [reader] = own.readers
+        included = self._with_includes(own.kind, *included_paths(reader.text, own.kind, folder))
+        return Scope(own.kind, [reader, *included.readers]) if included.readers else own
 
     def _scope_of_folder(self, folder: str, kind: FileKind) -> Scope:
         """Return all of a folder's files of one kind as a scope."""

@@ -74,8 +74,7 @@ def toolkit_edits(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:
 
 def pins(file: BuildFile) -> list[Occurrence]:
     """Return each toolkit version that Visual Studio imports, or that a README links to."""
-    found = file.reader.find(_PINS[file.kind]) if file.kind in _PINS else ()
-    return _not_left_alone(file, found)
+    return file.find(_PINS[file.kind]) if file.kind in _PINS else []
 
 
 def paths(file: BuildFile) -> list[Occurrence]:
@@ -90,16 +89,23 @@ def _not_left_alone(file: BuildFile, places: Iterable[Occurrence]) -> list[Occur
 def _all_paths(file: BuildFile) -> list[Occurrence]:
     found = file.reader.find(_PATH) if file.kind is not FileKind.README else ()
     used = (path for path in found if path.word.role not in (Role.PRINTED, Role.REMOVED))
-    return [path for path in used if _names_a_toolkit(path.match)]
+    return list(filter(_names_a_toolkit, used))
 
 
 def _other_versions(file: BuildFile) -> list[Occurrence]:
-    """Return each version that CMake is to find exactly, or that a variable gives to a path."""
+    """Return each version of the toolkit that is written in one of these two ways.
+
+    find_package(CUDAToolkit 11.4 EXACT)
+
+    VERSION = 11.4
+    CUDA_PATH = /opt/cuda-$(VERSION)
+    """
     found = list(file.reader.find(_EXACT_PACKAGE)) if file.kind is FileKind.CMAKE else []
     for name in {name for scope in file.scopes for name in scope.ask(_variables_in_paths)}:
         for statement, word in file.own_scope.value_of(name):
             match = _JUST_A_VERSION.fullmatch(file.text, word.start, word.end)
-            if match and not (word.is_in_call and word.role is Role.OTHER):  # `$(shell cut -f 5)`
+            is_for_a_program = word.is_in_call and word.role is Role.OTHER  # `$(shell cut -f 5)`
+            if match and not is_for_a_program:
                 found.append(Occurrence(statement, word, match))
     return _not_left_alone(file, found)
 
@@ -169,10 +175,11 @@ def _is_installed(path: Occurrence) -> bool:
     return bool(has_their_start) and not _NAME_GOES_ON.match(text, end)
 
 
-def _names_a_toolkit(path: re.Match[str]) -> bool:
+def _names_a_toolkit(path: Occurrence) -> bool:
     """Return whether a number is a release, and not a chapter as in `cuda/7/` or `cuda/3.1/`."""
-    major, *minor = map(int, re.split("[._]", path["version"]))
-    return is_released((major, minor[0] if minor else 0)) and bool(minor or "cuda-" in path[0])
+    major, *minor = _release(path)
+    is_a_version = bool(minor) or "cuda-" in path.match[0]
+    return is_a_version and is_released((major, minor[0] if minor else 0))
 
 
 def _moved(place: Occurrence, toolkit: Toolkit) -> Edit:

@@ -60,6 +60,7 @@ class Mention(NamedTuple):
     """A place that names an SM."""
 
     start: int
+    end: int
     arch: SmArch
     statement: Statement
     word: Word
@@ -93,16 +94,11 @@ class Variables:
         """Each `sm_50`, and each bare `50` that flows into a variable which holds SMs."""
         file, reader = self._file, self._reader
         found = [
-            Mention(match.start(), SmArch(match["sm"]), statement, word)
+            Mention(*match.span(), SmArch(match["sm"]), statement, word)
             for statement, word, match in reader.find(reader.mention)
             if word.role not in (Role.REMOVED, Role.PRINTED)
         ]
-        # The other files are read only if this one has a number that they could make an SM of.
-        has_variables = reader.kind in _WITH_VARIABLES
-        scopes = (
-            () if has_variables and not any(self._bare_sms(Word(0, file.text))) else file.scopes
-        )
-        for name in {name for scope in scopes for name in scope.ask(_variables_with_sms)}:
+        for name in {name for scope in file.scopes for name in scope.ask(_variables_with_sms)}:
             for statement, word in file.own_scope.value_of(name):
                 found += (Mention(*each, statement, word) for each in self._bare_sms(word))
         not_ignored = (each for each in found if not file.is_ignored(each.start))
@@ -126,7 +122,7 @@ class Variables:
         if not word.is_reference:
             named = self._reader.mention.finditer(self._reader.text, word.start, word.end)
             found = {SmArch(each["sm"]): True for each in named}
-            found |= {arch: True for _, arch in self._bare_sms(word)}
+            found |= {arch: True for _, _, arch in self._bare_sms(word)}
         elif word.text != self._reader.list_variable and depth < MAX_DEPTH:
             found = self._archs_in_variable(word.text, depth + 1)
         else:
@@ -162,41 +158,39 @@ class Variables:
         scopes = [self._file.folder_scope, *self._file.scopes]
         return any(scope.ask(_uses_list_as_one_value) for scope in scopes)
 
-    def _bare_sms(self, word: Word) -> Iterator[tuple[int, SmArch]]:
-        """Return each number in a word that could be an SM, with its offset."""
+    def _bare_sms(self, word: Word) -> Iterator[tuple[int, int, SmArch]]:
+        """Return each number in a word that could be an SM, after its start and end."""
         for match in _BARE_SM.finditer(self._reader.text, word.start, word.end):
             arch = SmArch(match["sm"])
             if arch in KNOWN and arch.number >= _LOWEST_BARE_SM:
-                yield match.start(), arch
+                yield *match.span(), arch
 
 
 def _uses_of_list(reader: Reader) -> Uses:
-    variable = reader.list_variable
+    """Return how a file uses its list of SMs, as `Uses` describes."""
     if reader.kind not in _WITH_VARIABLES:
         return Uses([])
+    variable = reader.list_variable
     others = (each for each in reader.statements_near(variable) if each.name != variable)
-    starts = [each.start for each in others if variable in reader.text[each.start : each.end]]
-    uses = list(_uses_through_lists(reader, variable))
-    pasted_after = [before.text for before, word in uses if word.role is Role.PASTED]
-    follows_sm = any(text.endswith(("sm_", "compute_")) for text in pasted_after)
+    uses = _uses_through_lists(reader, variable)
     roles = {word.role for _, word in uses}
+    prefixes = [before.text for before, word in uses if word.role is Role.PASTED]  # `sm_`, `-DN=`
     return Uses(
-        starts,
+        [each.start for each in others if variable in reader.text[each.start : each.end]],
         as_one_value=not roles.issubset(_TAKE_A_LIST),
         by_length=Role.INDEXED in roles,
-        as_sms=Role.LOOPED in roles or follows_sm,
-        as_a_count=any(map(_A_COUNT.search, pasted_after)),
+        as_sms=Role.LOOPED in roles or any(text.endswith(("sm_", "compute_")) for text in prefixes),
+        as_a_count=any(map(_A_COUNT.search, prefixes)),
     )
 
 
-def _uses_through_lists(reader: Reader, variable: str) -> Iterator[tuple[Word, Word]]:
+def _uses_through_lists(reader: Reader, variable: str) -> list[tuple[Word, Word]]:
     """Return each use of a variable, as the word before it and the reference itself.
 
     After `ALL = $(SMS) 90`, the uses of `ALL` count as those of `SMS`.
     """
-    waiting, seen = [variable], {variable}
-    while waiting:
-        name = waiting.pop()
+    uses, names, seen = [], [variable], {variable}
+    for name in names:  # The list grows on the way.
         for statement in reader.statements_naming(name):
             items = (word for word in statement.words if word.role is Role.ITEM)
             is_a_list = all(word.is_reference or reader.item.fullmatch(word.text) for word in items)
@@ -204,10 +198,11 @@ def _uses_through_lists(reader: Reader, variable: str) -> Iterator[tuple[Word, W
                 if not word.is_reference or word.text != name:
                     continue
                 if word.role is not Role.ITEM or not is_a_list:
-                    yield before, word
+                    uses.append((before, word))
                 elif word.variable not in seen:
                     seen.add(word.variable)
-                    waiting.append(word.variable)
+                    names.append(word.variable)
+    return uses
 
 
 def _uses_list_as_one_value(scope: Scope) -> bool:
@@ -226,7 +221,7 @@ def _variables_with_sms(scope: Scope) -> set[str]:
     names = {each.match["name"] for each in scope.find(_AFTER_A_PREFIX)}
     for reader in scope.readers:
         is_markup = reader.kind in (FileKind.VCXPROJ, FileKind.README)
-        if not is_markup and (ABOUT_CUDA.search(reader.text) or "GPU" in reader.text):
+        if not is_markup and ("GPU" in reader.text or ABOUT_CUDA.search(reader.text)):
             names.update(filter(_holds_sms, identifiers(reader.text)))
     return scope.sources_of(names)
 

@@ -57,7 +57,7 @@ def run(arguments: Namespace, console: Console) -> Exit:
 
     if not any(map(is_descriptor, names)):  # Only a descriptor has a policy.
         tally.omit_if_none(Status.RULED_OUT)
-    sentences = [] if names else ["Nothing to change: no file names an SM or a CUDA version."]
+    sentences = [] if names else ["Nothing to change: found no list of SMs, and nothing too old."]
     if restored := subjects.pop(EditKind.RESTORED, 0):
         verb = "were" if restored > 1 else "was"
         sentences.append(f"{count(restored, 'empty list')} {verb} first restored from build files.")

@@ -13,10 +13,9 @@ from samplesinfo.builds.built_archs import restored_archs
 from samplesinfo.document.content import Content, own_text
 from samplesinfo.document.editor import Editor
 from samplesinfo.document.parse import parse
-from samplesinfo.errors import Fault, Notice, ParseError, SamplesInfoError
+from samplesinfo.errors import Notice, ParseError, SamplesInfoError
 from samplesinfo.layout.descriptor import Descriptor
 from samplesinfo.layout.nested import SM_ARCHS
-from samplesinfo.text import unique
 from samplesinfo.tree.jobs import Mode, run_on_each
 from samplesinfo.tree.names import FileKind, build_kind
 from samplesinfo.tree.outcome import Outcome, Status, as_outcome, edit_file
@@ -152,22 +151,7 @@ class _Job:
         if bump.needs_newer_toolkit or sample_needs_newer:
             status = Status.NEEDS_NEWER if bump.is_concerned else Status.NOT_SELECTED
             return data, Outcome(path, status)
-
-        edited, edits, leftovers, warnings = bump.finish()
-        if not (edits or leftovers or warnings or bump.is_concerned):
-            return data, Outcome(path, Status.NOT_SELECTED)
-
-        def notice(fault: Fault) -> Notice:
-            return Notice(fault.message, path, edited.reader.lines.line(fault.offset))
-
-        return edited.data, Outcome(
-            path,
-            _status(is_left_to_do=bool(leftovers), is_ruled_out=bump.is_ruled_out),
-            leftovers=tuple(unique(map(notice, leftovers))),
-            warnings=tuple(unique(map(notice, warnings))),
-            changes=tuple(unique(str(edit.subject) for edit in edits)),
-            crosses_major=any(edit.crosses_major for edit in edits),
-        )
+        return bump.finish(path)
 
 
 def _change_descriptor(path: str, change: Change, data: bytes) -> tuple[bytes, Outcome]:
@@ -191,10 +175,11 @@ def _change_descriptor(path: str, change: Change, data: bytes) -> tuple[bytes, O
     if changes:
         data = descriptor.result(editor)
 
+    status = Status.RULED_OUT if result.ruled_out else Status.UNCHANGED
     was_for_another_major = change.toolkit and any(map(change.toolkit.is_of_another_major, before))
     return data, Outcome(
         path,
-        _status(is_left_to_do=bool(result.clashes), is_ruled_out=result.ruled_out),
+        Status.BY_HAND if result.clashes else status,
         emptied=bool(before) and not result.archs,
         leftovers=_clashes(path, data, result),
         warnings=tuple(warnings),
@@ -233,10 +218,3 @@ def _clashes(path: str, data: bytes, result: Result) -> tuple[Notice, ...]:
     return tuple(
         after.document.notice_at(elements[each.present], str(each)) for each in result.clashes
     )
-
-
-def _status(*, is_left_to_do: bool, is_ruled_out: bool) -> Status:
-    """Return the status to report when the file is unchanged."""
-    if is_left_to_do:
-        return Status.BY_HAND
-    return Status.RULED_OUT if is_ruled_out else Status.UNCHANGED

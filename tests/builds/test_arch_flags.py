@@ -94,3 +94,37 @@ def test_a_named_file_is_judged_with_the_makefile_beside_it(cli):
     put("Makefile", "include a.mk\nB = -code=$(C)\n")
     path = put("a.mk", "A = -arch=compute_61\n")
     assert (cli(f"{MOVE} a.mk").status, path.read_text()) == (1, "A = -arch=compute_61\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param("a:\n\tsed -i 's/-arch=sm_61/-arch=sm_80/' b/Makefile\n", id="sed's pattern"),
+        pytest.param("a:\n\tnvcc a.cu && grep -- -arch=sm_61 log\n", id="after nvcc's command"),
+        pytest.param("HELP = try -arch=sm_61\n$(info $(HELP))\n", id="a variable that is printed"),
+        pytest.param("A = -arch=sm_61,compute_61\n", id="two values"),
+    ],
+)
+def test_a_flag_that_may_not_be_one_for_nvcc_is_only_reported(text, cli):
+    path = put("Makefile", text)
+    status, _, err = cli(MOVE)
+    assert (status, path.read_text()) == (1, text)
+    assert "still names sm61" in err
+
+
+@pytest.mark.parametrize("echo", ["$(Q)echo", "@/bin/echo", "$(ECHO)"])
+def test_a_message_is_neither_edited_nor_reported(echo, cli):
+    text = f"help:\n\t{echo} nvcc -arch=sm_61\n"
+    path = put("Makefile", text)
+    assert (cli(MOVE).status, path.read_text()) == (0, text)
+
+
+def test_a_code_flag_counts_in_a_file_that_includes_the_makefile(cli):
+    path = put("Makefile", "A = -arch=compute_61\n")
+    put("a/Makefile", "include ../Makefile\nA += -code=sm_61\n")
+    assert (cli(MOVE).status, path.read_text()) == (1, "A = -arch=compute_61\n")
+
+
+def test_an_sm_with_no_successor_is_reported_once(cli):
+    put("Makefile", "A = -arch=sm_121\n")
+    assert cli("bump-arch --build-files --remove sm121").err.count("still names sm121") == 1

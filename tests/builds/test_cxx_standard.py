@@ -40,6 +40,15 @@ def expected(text):
         pytest.param(
             "A = -ccbin g++ -std=c++<new>\na:\n\t$(NVCC) -ccbin $(CXX) $(A)\n", id="ccbin"
         ),
+        pytest.param("a:\n\tg++ -std=c++<old> a.cpp&&nvcc -std=c++<new>\n", id="no blank at &&"),
+        pytest.param(
+            "define A\ng++ -std=c++<old> a.cpp\nnvcc -std=c++<new> a.cu\nendef\n",
+            id="two commands in a define",
+        ),
+        pytest.param(
+            NVCC + "A = -std=c++<old>\nb:\n\tnvc++ $(A)\n\tmpiicpc $(A)\n\tcl.exe $(A)\n",
+            id="other vendors' compilers",
+        ),
         pytest.param(NVCC + "CXXFLAGS = -std=c++<old>\n", id="a built-in rule"),
         pytest.param("CXX = nvcc\nCXXFLAGS = -std=c++<new>\n", id="a built-in rule with nvcc"),
         pytest.param(NVCC + "b: A += -std=c++<old>\nb:\n\tg++ $(A)\n", id="for one target"),
@@ -87,6 +96,11 @@ def test_a_standard_is_followed_into_the_makefile_that_includes_it(recipe, year,
             id="a target with no CUDA",
         ),
         pytest.param(
+            "add_executable(a a.cpp)\nadd_executable(b b.cu)\n"
+            "set_target_properties(a b PROPERTIES CXX_STANDARD <new>)",
+            id="two targets, one with CUDA",
+        ),
+        pytest.param(
             "file(GLOB S *)\nadd_executable(a a.cpp ${S})\n"
             "target_compile_features(a PRIVATE cxx_std_<new>)",
             id="a target with unknown sources",
@@ -96,3 +110,11 @@ def test_a_standard_is_followed_into_the_makefile_that_includes_it(recipe, year,
 def test_a_cmake_files_standard_stays_if_it_cannot_reach_nvcc(text, cli):
     text = f"project(a CXX CUDA)\n{text}\n"
     assert moved("CMakeLists.txt", text, cli) == expected(text)
+
+
+@pytest.mark.parametrize(("folder", "year"), [("gpu", "17"), ("host", "11")])
+def test_a_cmake_files_standard_is_raised_if_a_subdirectory_gives_it_to_nvcc(folder, year, cli):
+    put("gpu/CMakeLists.txt", "enable_language(CUDA)\nadd_executable(a a.cu)\n")
+    put("host/CMakeLists.txt", "add_executable(b b.cpp)\n")
+    template = f"set(CMAKE_CXX_STANDARD {{}})\nadd_subdirectory({folder})\n"
+    assert moved("CMakeLists.txt", template.format(11), cli) == template.format(year)

@@ -711,6 +711,10 @@ def test_a_count_of_multiprocessors_is_no_list(text, cli):
         pytest.param(
             FileKind.VCXPROJ, '<A\n B="cuda"/>', (" B", "<!-- c --> B"), id="a comment inside a tag"
         ),
+        pytest.param(FileKind.MAKEFILE, "SMS = 86\n", ("86", "86\nA = 1"), id="a line split"),
+        pytest.param(FileKind.MAKEFILE, "a:\n\tcuda 86\nb:\n", ("86", "86\\"), id="in a recipe"),
+        pytest.param(FileKind.CMAKE, CMAKE("86"), ("86", "86 #"), id="a command left open"),
+        pytest.param(FileKind.VCXPROJ, "<A><B>86</B></A>", ("86", "8<6"), id="markup in a value"),
     ],
 )
 def test_an_edit_that_would_change_the_statements_is_refused(kind, text, splice):

@@ -55,6 +55,8 @@ class Word(NamedTuple):
     is_reference: bool = False
     is_quoted: bool = False
     is_in_call: bool = False
+    starts_command: bool = False
+    """It follows `;`, `&&`, `|` or a line break, and so starts another shell command."""
 
     @property
     def end(self) -> int:
@@ -228,6 +230,11 @@ class Reader(ABC):
 
     def statement_at(self, offset: int) -> Statement:
         return self.statement(self.index_at(offset))
+
+    def is_in_statement(self, offset: int) -> bool:
+        """Return whether an offset is in a statement, rather than in a comment between two."""
+        statement = self.statement_at(offset) if self.starts else None
+        return statement is not None and statement.start <= offset < statement.end
 
     def statements_near(self, pattern: str) -> Iterator[Statement]:
         """Return each statement that matches, in itself or in the comments that follow it."""

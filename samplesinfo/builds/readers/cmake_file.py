@@ -37,7 +37,6 @@ _ROLES = {
     **dict.fromkeys(["message", "option", "unset", "mark_as_advanced"], Role.PRINTED),
     **dict.fromkeys(["else", "endif", "cmake_print_variables"], Role.PRINTED),
     **dict.fromkeys(["math", "string"], Role.COMPARED),
-    "list": Role.LOOPED,
     "foreach": Role.LOOPED,
 }
 _LIST_ROLES = {
@@ -156,11 +155,8 @@ class CMakeFile(Reader):
         elif name in ("if", "elseif", "while"):
             kind, variable, words = Kind.CONDITIONAL, "", _tested_words(arguments)
         else:
-            kind, variable, words = (
-                Kind.OTHER,
-                _output_of(name, texts),
-                _argument_words(name, arguments),
-            )
+            kind, variable = Kind.OTHER, _output_of(name, texts)
+            words = _argument_words(name, arguments)
         has_test = kind is Kind.CONDITIONAL or any("$<VERSION_" in text for text in texts)
         branch = self._conditionals.branch_at(start)
         test = " ".join(texts) if has_test else ""
@@ -197,17 +193,15 @@ def _tested_words(arguments: Sequence[_Argument]) -> Iterator[Word]:
 
 
 def _argument_words(command: str, arguments: Sequence[_Argument]) -> Iterator[Word]:
-    """Return the words of any other command. Each is the value of the keyword before it."""
-    texts = [argument.text for argument in arguments]
-    role = _ROLES.get(command, Role.COMPARED if command.startswith("check_") else Role.OTHER)
-    gets_first_or_last = texts[:1] == ["GET"] and texts[2:-1] in (["0"], ["-1"])
-    if command == "list" and texts and not gets_first_or_last:
-        role = _LIST_ROLES.get(texts[0], role)
-    elif command == "foreach" and "RANGE" in texts:
-        role = Role.OTHER
-    elif command == "string" and (texts[:2] == ["REPLACE", ";"] or texts[:1] == ["JOIN"]):
-        role = Role.LOOPED
+    """Return the words of a command that neither assigns nor tests.
 
+    A word's variable is the keyword before it, or the variable of its loop:
+
+        set_target_properties(app PROPERTIES CUDA_ARCHITECTURES 75)
+        foreach(arch 75 80)
+    """
+    texts = [argument.text for argument in arguments]
+    role = _role_in(command, texts)
     sets_properties = command.startswith("set_")
     variable = texts[0] if command == "foreach" and texts else ""
     for argument in arguments:
@@ -221,6 +215,20 @@ def _argument_words(command: str, arguments: Sequence[_Argument]) -> Iterator[Wo
         else:  # These take pairs, so whether they run depends on an unquoted list's length.
             takes_list = command == "set_property" or argument.style == "quoted"
             yield from _words(argument, Role.LOOPED if takes_list else Role.INDEXED, variable)
+
+
+def _role_in(command: str, texts: Sequence[str]) -> Role:
+    """Return what a command does with its arguments."""
+    match command, *texts:
+        case "list", "GET", _, "0" | "-1", _:  # A list of any length has a first and a last item.
+            return Role.LOOPED
+        case "list", subcommand, *_:
+            return _LIST_ROLES.get(subcommand, Role.LOOPED)
+        case "foreach", _, "RANGE", *_:
+            return Role.OTHER
+        case ("string", "REPLACE", ";", *_) | ("string", "JOIN", *_):
+            return Role.LOOPED
+    return _ROLES.get(command, Role.COMPARED if command.startswith("check_") else Role.OTHER)
 
 
 def _output_of(command: str, texts: Sequence[str]) -> str:

@@ -1,7 +1,7 @@
 """Makefiles, as logical lines: assignments, conditionals, `define`, rules and recipes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import accumulate
 
@@ -131,13 +131,11 @@ class Makefile(Reader):
     def read_statement(self, index: int) -> Statement:
         start = self.starts[index]
         source = self.text[start : _end_of(_LINE, self.text, self._end_of_define.get(start, start))]
-        read = _read_line if len(source) > _LONGEST_CACHED else _read_short_line
+        read = _read_recipe if start in self._recipes else _read_line
         if start in self._end_of_define:
             read = _read_define
-        elif start in self._recipes:
-            read = _read_recipe
         try:
-            statement = read(source)
+            statement = read(source) if len(source) > _LONGEST_CACHED else _cached(read, source)
         except ParseError as error:
             raise self.error_at(start, error.message) from None
         words = [Word(start + word.start, *word[1:]) for word in statement.words]
@@ -246,7 +244,9 @@ def _read_line(source: str) -> Statement:
     return _statement(Kind.OTHER, "", source, 0, Word())
 
 
-_read_short_line = lru_cache(maxsize=1024)(_read_line)
+@lru_cache(maxsize=1024)  # A tree's Makefiles share most of their lines.
+def _cached(read: Callable[[str], Statement], source: str) -> Statement:
+    return read(source)
 
 
 def _read_recipe(source: str) -> Statement:

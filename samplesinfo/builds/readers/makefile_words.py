@@ -42,6 +42,14 @@ _ARGUMENTS: dict[str, tuple[Role | None, ...]] = {
 }
 _MAP_EACH_ITEM = ("addprefix", "addsuffix", "patsubst")
 _GENCODE = re.compile("gencode|generate-code")
+_CHUNK = re.compile(r"(?: \S (?<!&&) (?=\S) )*+ \S", re.VERBOSE)  # `a&&b` is `a&&` and `b`.
+_PRINTS = re.compile(
+    r"""
+    [@+-]* (?: (?: \$[({] \w+ [)}] | \S*/ )? (?: echo | printf )  # @echo, $(Q)echo, /bin/echo
+             | \$[({] (?: ECHO | PRINTF ) [)}] )
+    """,
+    re.VERBOSE,
+)
 
 
 def hide_calls(text: str) -> str:
@@ -79,8 +87,12 @@ def words_in(text: str, start: int, end: int, outer: Word, depth: int = 0) -> It
         raise ParseError(f"function calls nest over the limit of {MAX_DEPTH} deep; use variables")
     code = hide_calls(text[start:end])
     is_captured = outer.is_in_call or bool(re.search(r"[|`]|>(?!&2)", code))
-    command, quote, last_two = outer, "", ["", ""]
-    for chunk in re.finditer(r"\S+", code):
+    command, quote, last_two, end_of_last = outer, "", ["", ""], 0
+    for chunk in _CHUNK.finditer(code):
+        is_on_new_line = "\n" in code[end_of_last : chunk.start()]  # As in a `define`.
+        starts_command = not quote and (is_on_new_line or last_two[1].endswith((";", "&", "|")))
+        if starts_command:
+            command = outer
         is_quoted = outer.is_quoted or bool(quote)
         for mark in re.findall(r"""["'`]""", chunk[0]):
             is_quoted, quote = True, "" if mark == quote else quote or mark
@@ -91,17 +103,17 @@ def words_in(text: str, start: int, end: int, outer: Word, depth: int = 0) -> It
             name = "shell_variable" if piece["shell_variable"] else 0
             at, variable = start + piece.start(name), command.variable
             word = Word(at, piece[name], role, variable, bool(name), is_quoted, outer.is_in_call)
+            if starts_command and piece is pieces[0]:
+                word = word._replace(starts_command=True)
             yield from _words_of_call(text, word, depth + 1) if piece["call"] else [word]
 
         # In the shell, a message and `for NAME in` are known to take a list.
         if outer.role in (Role.OTHER, Role.PASTED) and not quote:
-            if chunk[0].endswith((";", "&")):
-                command = outer
-            elif chunk[0].lstrip("@-+") in ("echo", "printf") and not is_captured:
-                command = outer._replace(role=Role.PRINTED)
+            if _PRINTS.fullmatch(text, start + chunk.start(), start + chunk.end()):
+                command = command if is_captured else outer._replace(role=Role.PRINTED)
             elif chunk[0] == "in" and last_two[0].lstrip("@-+") == "for":
                 command = outer._replace(role=Role.LOOPED, variable=last_two[1])
-        last_two = [last_two[1], chunk[0]]
+        last_two, end_of_last = [last_two[1], chunk[0]], chunk.end()
 
 
 def _words_of_call(text: str, call: Word, depth: int) -> Iterator[Word]:

@@ -10,8 +10,8 @@ from samplesinfo.arch.sm import CODE, SmArch
 from samplesinfo.arch.toolkit import KNOWN, Host
 from samplesinfo.builds.branches import BranchIndex, host_of
 from samplesinfo.builds.buildfile import BuildFile
-from samplesinfo.builds.readers.base import Form, Item, Occurrence, Role, Statement
-from samplesinfo.builds.scopes import Scope
+from samplesinfo.builds.readers.base import Form, Item, Occurrence, Statement
+from samplesinfo.builds.sm_lists.arch_flags import lone_arch_flags
 from samplesinfo.builds.sm_lists.assignments import (
     SmAssignment,
     Token,
@@ -25,20 +25,6 @@ from samplesinfo.text import Ranges
 from samplesinfo.tree.names import FileKind
 
 _PTX_FLAG = re.compile(rf"arch=compute_(?P<sm>{CODE}) ,code=compute_(?P=sm) (?![\w,])", re.VERBOSE)
-_ARCH_FLAG = re.compile(
-    rf"""
-    (?<![\w-]) (?: -arch | --gpu-architecture ) [=\s\\;"']++ (?: sm | compute ) _
-    (?P<sm>{CODE}) (?! [\w$] | ,sm_ )
-    """,
-    re.VERBOSE,
-)
-_CODE_FLAG = re.compile(
-    r"""
-    - (?<!\w-) (?: code | gencode | gpu-code | generate-code ) \b
-    | code= [\[\\"']* (?: sm | compute ) _  # the value of a -gencode that is elsewhere
-    """,
-    re.VERBOSE,
-)
 _MACHINE_CODE_FLAG = re.compile(rf"code=sm_(?P<sm>{CODE})\b")
 
 
@@ -111,32 +97,22 @@ class SmLists:
     @cached_property
     def under_version_tests(self) -> list[SmList]:
         """The lists under a test of the toolkit's version, which are never edited."""
-        return [
-            SmList(statement.start, tokens, Context(self._host(statement, tokens), is_append=adds))
-            for statement, adds, tokens, *_ in self._assignments
-            if self.file.is_left_alone(statement) and not self.file.is_ignored(statement.start)
-        ]
+        lists = []
+        for statement, appends, tokens, *_ in self._assignments:
+            if self.file.is_left_alone(statement) and not self.file.is_ignored(statement.start):
+                context = Context(self._host(statement, tokens), is_append=appends)
+                lists.append(SmList(statement.start, tokens, context))
+        return lists
 
     @cached_property
     def arch_flags(self) -> list[SmList]:
-        """Each `-arch=sm_61` as a list of one, unless something else in reach depends on it.
-
-        That is a flag such as `-code=sm_61`, or a line that tests for the flag or filters it out.
-        """
-        if self.reader.kind not in (FileKind.MAKEFILE, FileKind.CMAKE):
-            return []
-        flags = [
-            (statement, Token(*match.span("sm"), SmArch(match["sm"]), Form.BOTH))
-            for statement, word, match in self.reader.find(_ARCH_FLAG, near="-arch")
-            if word.role.is_passed_on and not self.file.is_left_alone(statement, word)
-        ]
-        if flags and any(scope.ask(_depends_on_arch_flags) for scope in self.file.scopes):
-            return []
-        hosts = ((token, self._host(statement, [token])) for statement, token in flags)
-        return [
-            SmList(token.start, [token], Context(host, Shape.ONE_VALUE), is_arch_flag=True)
-            for token, host in hosts
-        ]
+        """Each lone `-arch=sm_61`, as a list of one."""
+        lists = []
+        for statement, _, match in lone_arch_flags(self.file):
+            token = Token(*match.span("sm"), SmArch(match["sm"]), Form.BOTH)
+            context = Context(self._host(statement, [token]), Shape.ONE_VALUE)
+            lists.append(SmList(token.start, [token], context, is_arch_flag=True))
+        return lists
 
     @property
     def tokens(self) -> list[Token]:
@@ -152,7 +128,7 @@ class SmLists:
     def mentions_outside_lists(self) -> list[Mention]:
         """Return the SMs that are named outside the editable lists, and under no version test."""
         listed = Ranges((token.start, token.end) for token in self.tokens)
-        outside = (each for each in self.variables.mentions if each.start not in listed)
+        outside = (each for each in self.variables.mentions if each.end - 1 not in listed)
         return [each for each in outside if not self.file.is_left_alone(each.statement, each.word)]
 
     def listed_archs(self) -> list[SmArch]:
@@ -244,12 +220,6 @@ class SmLists:
             shape = Shape.ANY_LENGTH if token.arch == lowest else Shape.FIXED
             context = Context(host, shape, sometimes=frozenset(ptx - {token.arch}))
             yield SmList(token.start, [token], context)
-
-
-def _depends_on_arch_flags(scope: Scope) -> bool:
-    has_code = any(flag.word.role is not Role.PRINTED for flag in scope.find(_CODE_FLAG))
-    roles = {flag.word.role for flag in scope.find(_ARCH_FLAG)}
-    return has_code or not roles.isdisjoint([Role.COMPARED, Role.PROBED, Role.REMOVED])
 
 
 def _with_appends_marked(lists: list[SmList], assignments: list[SmAssignment]) -> list[SmList]:

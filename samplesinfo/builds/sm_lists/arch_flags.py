@@ -1,0 +1,57 @@
+"""The flags such as `-arch=sm_61` whose SM can be replaced with no other edit."""
+
+import re
+
+from samplesinfo.arch.sm import CODE
+from samplesinfo.builds.buildfile import BuildFile
+from samplesinfo.builds.compilers import Compiler, assigned_variable, compiler_of_word
+from samplesinfo.builds.readers.base import Occurrence, Role
+from samplesinfo.builds.scopes import Scope
+from samplesinfo.tree.names import FileKind
+
+_ARCH_FLAG = re.compile(
+    rf"""
+    (?<![\w-]) (?: -arch | --gpu-architecture ) [=\s\\;"']++ (?: sm | compute ) _
+    (?P<sm>{CODE}) (?! [\w$] | ,sm_ | ,compute_ )
+    """,
+    re.VERBOSE,
+)
+_CODE_FLAG = re.compile(
+    r"""
+    - (?<!\w-) (?: code | gencode | gpu-code | generate-code ) \b
+    | code= [\[\\"']* (?: sm | compute ) _  # the value of a -gencode that is elsewhere
+    """,
+    re.VERBOSE,
+)
+
+
+def lone_arch_flags(file: BuildFile) -> list[Occurrence]:
+    """Return each such flag for nvcc, unless something that is read with the file depends on it.
+
+    That is a flag such as `-code=sm_61`, or a line that tests for the flag or filters it out.
+    """
+    if file.kind not in (FileKind.MAKEFILE, FileKind.CMAKE):
+        return []
+    flags = [flag for flag in file.find(_ARCH_FLAG, near="-arch") if flag.word.role.is_passed_on]
+    if flags and any(scope.ask(_depends_on_arch_flags) for scope in file.scopes):
+        return []
+    return [flag for flag in flags if any(_is_for_nvcc(scope, flag) for scope in file.scopes)]
+
+
+def _depends_on_arch_flags(scope: Scope) -> bool:
+    has_code = any(flag.word.role is not Role.PRINTED for flag in scope.find(_CODE_FLAG))
+    roles = {flag.word.role for flag in scope.find(_ARCH_FLAG)}
+    return has_code or not roles.isdisjoint([Role.COMPARED, Role.PROBED, Role.REMOVED])
+
+
+def _is_for_nvcc(scope: Scope, flag: Occurrence) -> bool:
+    """Return False for a Makefile's flag in another program's command, or in a help text."""
+    if scope.kind is not FileKind.MAKEFILE:
+        return True
+    if variable := assigned_variable(flag.statement):
+        return not scope.ask(_is_only_printed, variable)
+    return compiler_of_word(scope, flag.statement, flag.word) is Compiler.NVCC
+
+
+def _is_only_printed(scope: Scope, variable: str) -> bool:
+    return {word.role for _, word in scope.uses_of(variable)} == {Role.PRINTED}
