@@ -138,10 +138,12 @@ def _words_of_call(text: str, call: Word, depth: int) -> Iterator[Word]:
     arguments = hide_calls(text[start:end]).split(",", len(roles) - 1)
     for argument, own_role in zip(arguments, roles, strict=False):
         outer = inside._replace(role=role_if_mapped) if function in _MAP_EACH_ITEM else inside
-        if own_role and call.role is not Role.PRINTED:
+        if own_role and call.role is not Role.PRINTED:  # All that is inside a message is printed.
+            # Any list has a `$(word 1,...)` and a `$(word $(words ...),...)`.
             takes_an_end = own_role is Role.INDEXED and not re.search("[2-9]", arguments[0])
             outer = inside._replace(role=Role.LOOPED if takes_an_end else own_role, is_quoted=False)
         if function == "foreach" and own_role is Role.LOOPED:
+            # In `-arch=$(foreach sm,$(SMS),sm_$(sm))`, the whole result must be one word.
             role = Role.PASTED if call.role is Role.PASTED and not call.is_quoted else outer.role
             outer = outer._replace(role=role, variable=arguments[0].strip())
         yield from words_in(text, start, start + len(argument), outer, depth)
