@@ -98,7 +98,10 @@ class Variables:
             for statement, word, match in reader.find(reader.mention)
             if word.role not in (Role.REMOVED, Role.PRINTED)
         ]
-        for name in {name for scope in file.scopes for name in scope.ask(_variables_with_sms)}:
+        # The other files are read only if this one has a number that they could make an SM of.
+        has_none = reader.kind in _WITH_VARIABLES and not any(self._bare_sms(Word(0, file.text)))
+        scopes = () if has_none else file.scopes
+        for name in {name for scope in scopes for name in scope.ask(_variables_with_sms)}:
             for statement, word in file.own_scope.value_of(name):
                 found += (Mention(*each, statement, word) for each in self._bare_sms(word))
         not_ignored = (each for each in found if not file.is_ignored(each.start))
