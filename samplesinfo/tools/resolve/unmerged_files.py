@@ -1,12 +1,12 @@
 """`resolve`: merge the files that git has left in conflict, and stage those that come out clean."""
 
 import os
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import chain
+from pathlib import PurePosixPath
 
 from samplesinfo.builds.buildfile import BuildFile
 from samplesinfo.builds.scopes import Project
@@ -98,7 +98,8 @@ class _StoppedMerge:
         unmerged = history.unmerged_files(repository)
         self.names = {os.path.join(repository, *name.split("/")): name for name in unmerged}
         self.marker_sizes = history.marker_sizes(repository, unmerged)
-        as_left = history.files_at(repository, "AUTO_MERGE") or {}  # git 2.34 began to write it.
+        # The `ort` strategy, the default since git 2.34, records the files as it left them.
+        as_left = history.files_at(repository, "AUTO_MERGE") or {}
         self.blobs = {
             file: [*unmerged[name], as_left.get(name)]
             for file, name in self.names.items()
@@ -113,19 +114,26 @@ class _StoppedMerge:
     def is_of_one_sample(self, file: str, side_paths: list[str]) -> bool:
         """Return whether a file is in the same sample on both sides, where it has these paths.
 
-        Samples' files are so alike that git takes a deleted sample and a new one for a rename. One
-        that has only moved has kept its name, which is in its descriptor or is its folder's.
+        Samples' files are so alike that git takes a deleted sample and a new one for a rename. So
+        a sample that has moved must have kept the name in its descriptor, or be only regrouped:
+
+            Samples/blur -> Samples/Images/blur     is the same sample
+            lab1/src -> lab2/src                    may not be
         """
-        folders = set(map(posixpath.dirname, side_paths))
+        folders = {PurePosixPath(path).parent.parts for path in side_paths}
         if len(folders) == 1:
             return True
         above = (each for each in git.upwards(file) if git.is_within(each, self.repository))
         descriptor = next(filter(None, map(descriptor_in, above)), None)
         names = self._names_in(descriptor) if descriptor else set()
         if len(names) > 1 or file == descriptor:
-            return len(names) <= 1
-        names.add(os.path.basename(os.path.dirname(descriptor or file)))
-        return bool(folders) and all(names.intersection(each.split("/")) for each in folders)
+            return len(names) == 1
+        if not folders:
+            return False
+        shorter, longer = sorted(folders, key=len)
+        is_regrouped = shorter[-1:] == longer[-1:] and set(shorter) <= set(longer)
+        old_folders = folders - {PurePosixPath(self.names[file]).parent.parts}
+        return is_regrouped or all(map(names.intersection, old_folders))
 
     def _names_in(self, descriptor: str) -> set[str]:
         stages = self.read(descriptor)[:3] if descriptor in self.blobs else [store.read(descriptor)]
@@ -164,7 +172,7 @@ class _ConflictedFile:
             raise SamplesInfoError("it is unmerged, but has no markers that git wrote")
         if not hunks and self._markers_left(text):
             return self._result(data, [], set())
-        self._check_stages([*gits_hunks, *hunks])
+        self._check_stages([*hunks, *gits_hunks])
 
         if self._kind:
             read = cache(partial(self._read_build_file, self._kind))

@@ -200,6 +200,32 @@ def test_files_that_git_has_paired_with_another_samples_are_left(cli, how):
         git("checkout", "--merge", "b")
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "left"),
+    [("blur", "images/blur", []), ("lab1/src", "lab2/src", ["lab2/src/Makefile"])],
+    ids=["regrouped", "only the last folder is alike"],
+)
+def test_without_a_descriptor_only_the_folders_tell_a_sample(cli, old, new, left):
+    def files(folder, archs):
+        return {f"{folder}/Makefile": sample_in("a", "a", archs)["a/src/Makefile"]}
+
+    sides = [commit("main", files(new, "80 89"), ["base"])]
+    sides += [commit("other", files(old, "80 86"), ["base"])]
+    join([commit("base", files(old, "80")), *sides])
+    assert (cli("resolve").status, unmerged()) == (len(left), left)
+
+
+def test_a_moved_descriptor_with_no_name_is_left(cli):
+    def files(folder, archs):
+        path = f"{folder}/{NAME}"
+        return {path: sample_in(folder, "a", archs)[path].replace(b"<name>a</name>", b"")}
+
+    sides = [commit("main", files("b", "80 89"), ["base"])]
+    sides += [commit("other", files("a", "80 86"), ["base"])]
+    join([commit("base", files("a", "80")), *sides])
+    assert ("another sample's file" in cli("resolve").err, unmerged()) == (True, [f"b/{NAME}"])
+
+
 def test_a_file_that_moved_to_two_places_is_not_to_be_added_with_its_markers(cli):
     stop_after_a_move(sample_in("x", "a", "80 89"), sample_in("y", "a", "80 86"))
     run = cli("resolve")
