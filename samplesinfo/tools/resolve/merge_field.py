@@ -15,7 +15,7 @@ from samplesinfo.layout.nested import EXCLUDE, INCLUDE, SM_ARCHS
 from samplesinfo.schema.faults import missing
 from samplesinfo.tools.resolve import three_way
 from samplesinfo.tools.resolve.merge_markup import Version
-from samplesinfo.tools.resolve.three_way import Conflict, Key, Side, is_disputed, merge_order, pick
+from samplesinfo.tools.resolve.three_way import SIDES, Conflict, Key, Side, is_disputed, pick
 from samplesinfo.values import field_codecs
 
 _ORDER_MATTERS = ("cflags", "compilations", "includepaths", "libraries", "librarypaths")
@@ -35,6 +35,7 @@ class FieldMerge:
         self._field = field
         self._codec = field_codecs()[field]
         self._winner = winner
+        self._descriptors = [version.descriptor for version in versions]
         self.conflicts: list[Conflict] = []
         self.warnings: set[str] = set()
 
@@ -74,8 +75,8 @@ class FieldMerge:
         if is_ordered and is_disputed(shared):
             self._dispute("two orders")
             first, second = (theirs, ours) if self._winner is Side.THEIRS else (ours, theirs)
-            return merge_order([], list(first), list(second))
-        return merge_order(list(base), list(ours), list(theirs))
+            return three_way.merge_order([], list(first), list(second))
+        return three_way.merge_order(list(base), list(ours), list(theirs))
 
     def _value(self, key: Key) -> Value | None:
         """Return an item's merged value, or None if it is removed."""
@@ -122,11 +123,21 @@ class FieldMerge:
             years, *of_sides = (set(map(_year, each)) - {""} for each in (values, ours, theirs))
             if self._field == "cflags" and len(years) > 1 and years not in of_sides:
                 raise ValidationError("two C++ standards")
+            if self._field == SM_ARCHS:
+                self._check_new_policies(values)
         except ValidationError as error:
             self._dispute(error.message)
             return lists[self._winner]
         has_two_bumps = self._field == SM_ARCHS and is_disputed(lists)
         return self._in_sm_order(values) if has_two_bumps else values
+
+    def _check_new_policies(self, values: list[Value]) -> None:
+        """Raise ValidationError if one side adds an SM that the other has newly ruled out."""
+        policies = [descriptor.policy() for descriptor in self._descriptors]
+        for side in SIDES:
+            for arch in (SmArch(str(each)) for each in values if each not in self._lists[side]):
+                if policies[Side.BASE].admits(arch) and (why := policies[side].objection(arch)):
+                    raise ValidationError(f"a side adds {arch}, but the other's policy {why}")
 
     def _in_sm_order(self, values: list[Value]) -> list[Value]:
         """Put each new SM in its place, as a bump does. Of sm120 and sm120f, keep the winner's."""

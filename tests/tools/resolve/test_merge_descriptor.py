@@ -218,6 +218,12 @@ CONFLICTS = {
         *(included(*each) for each in (["7.0"], [], ["7.0", "8.0"])),
         "supported_sm_architectures.include: one side, or",
     ),
+    "an SM that the other side rules out": (
+        [SM70],
+        [SM70, policy(exclude="8.0")],
+        [SM70, SM80],
+        "sm_archs: a side adds sm80, but the other's policy excludes 8.0",
+    ),
     "two new standards": (
         flags("-g"),
         flags("-g -std=c++14"),
