@@ -19,7 +19,7 @@ from samplesinfo.errors import SamplesInfoError
 from samplesinfo.text import Splice, apply_splices
 from samplesinfo.tools.resolve import three_way
 from samplesinfo.tools.resolve.markers import Hunk, find_hunks, merge_lines, side_of
-from samplesinfo.tools.resolve.merge_sm_lists import ListMerge, lists_in, place_of
+from samplesinfo.tools.resolve.merge_sm_lists import ListMerge, lists_in, places_of
 from samplesinfo.tools.resolve.three_way import SIDES, Side, is_disputed, pick
 
 
@@ -91,7 +91,7 @@ class BuildFileMerge:
     def _merge_setting(self, setting: EditKind, found: list[list[Splice]]) -> None:
         """Give each value that of the side which changed it, or the higher if both raised it."""
         places = [
-            [place_of(file, start) for start, _, _ in values]
+            places_of(file, (start for start, _, _ in values))
             for file, values in zip(self._files, found, strict=True)
         ]
         if not places[Side.BASE] == places[Side.OURS] == places[Side.THEIRS]:

@@ -1,20 +1,23 @@
 """Work out the merged items of a build file's SM lists, by the rules of `bump-arch`."""
 
+import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 
 from samplesinfo.arch.change import Change
 from samplesinfo.arch.sm import Policy
 from samplesinfo.arch.toolkit import Host
 from samplesinfo.builds.buildfile import BuildFile
-from samplesinfo.builds.readers.base import Form, Item
+from samplesinfo.builds.readers.base import Form, Item, Statement
 from samplesinfo.builds.sm_lists.find import Context, SmList, SmLists
 from samplesinfo.builds.sm_lists.plan import plan_list
 from samplesinfo.errors import SamplesInfoError
 from samplesinfo.tools.resolve import three_way
 from samplesinfo.tools.resolve.three_way import is_disputed
 from samplesinfo.tree.names import FileKind
+
+_NUMBER = re.compile(r"[0-9][0-9._]*[af]?")
 
 
 class ListMerge:
@@ -106,18 +109,38 @@ def lists_in(file: BuildFile) -> list[SmList]:
     return lists.editable + lists.under_version_tests + lists.arch_flags
 
 
-def place_of(file: BuildFile, offset: int) -> Hashable:
-    """Return the kind, the variable and the conditions of the statement at an offset."""
-    statement = file.reader.statement_at(offset)
-    tests = ((file.reader.statement_at(at).test, is_true) for at, is_true in statement.branch)
-    return statement.kind, statement.name, *tests
+def places_of(file: BuildFile, offsets: Iterable[int]) -> list[Hashable]:
+    """Return the kind, the variable and the conditions of the statement at each offset.
+
+    Where two are alike in those, the rest of their words tells them apart, numbers aside:
+
+        nvcc -arch=sm_70 a.cu
+        nvcc -arch=sm_70 b.cu
+    """
+    reader = file.reader
+    statements = list(map(reader.statement_at, offsets))
+    places = [
+        (each.kind, each.name, *((reader.statement_at(at).test, way) for at, way in each.branch))
+        for each in statements
+    ]
+    uses = Counter(places)
+
+    def words_of(statement: Statement) -> Hashable:
+        words = (word.text for word in statement.words if not reader.item_in(word))
+        return _NUMBER.sub("", " ".join(words))
+
+    return [
+        (place, words_of(statement)) if uses[place] > 1 else place
+        for place, statement in zip(places, statements, strict=True)
+    ]
 
 
 def _shape(file: BuildFile, lists: list[SmList]) -> Hashable:
     """Return what no bump changes: where each list is, and all but the SMs of each assignment."""
     items = {token.start for found in lists for token in found.tokens}
-    shape = [place_of(file, found.start) for found in lists]
-    for statement in file.reader.assignments_to(file.reader.list_variable):
-        words = (word.text for word in statement.words if word.start not in items)
-        shape.append((place_of(file, statement.start), *words))
-    return tuple(shape)
+    assignments = file.reader.assignments_to(file.reader.list_variable)
+    return (
+        *places_of(file, (found.start for found in lists)),
+        *places_of(file, (each.start for each in assignments)),
+        *(tuple(w.text for w in each.words if w.start not in items) for each in assignments),
+    )

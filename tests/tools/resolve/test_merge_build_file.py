@@ -234,6 +234,20 @@ LEFT = {
         hosts("72 87", "70 80 86"),
         SPLIT,
     ),
+    "two commands that one side swaps, while the other raises one's SM": (
+        "Makefile",
+        "all:\n\tnvcc -arch=sm_70 a.cu\n\tnvcc -arch=sm_70 b.cu\n",
+        "all:\n\tnvcc -arch=sm_70 -g b.cu\n\tnvcc -arch=sm_70 -g a.cu\n",
+        "all:\n\tnvcc -arch=sm_80 a.cu\n\tnvcc -arch=sm_70 b.cu\n",
+        SPLIT,
+    ),
+    "two commands that one side swaps, while the other raises one's standard": (
+        "Makefile",
+        "all:\n\tnvcc -std=c++11 a.cu\n\tnvcc -std=c++11 b.cu\n",
+        "all:\n\tnvcc -std=c++11 -g b.cu\n\tnvcc -std=c++11 -g a.cu\n",
+        "all:\n\tnvcc -std=c++17 a.cu\n\tnvcc -std=c++11 b.cu\n",
+        "does not merge",
+    ),
     "a new append on each side": (
         "Makefile",
         *(f"SMS = 80\n{more}" for more in ("", "SMS += 89\n", "SMS += 86\n")),
