@@ -152,6 +152,24 @@ def test_a_submodule_is_named_if_its_commit_changed_and_is_compared_only_from_in
     assert rows(diff("HEAD~")) == [["sm_archs", "added sm90", "b"]]
 
 
+@needs_git
+def test_a_submodule_with_uncommitted_edits_to_its_samples_is_named(diff):
+    sample("a"), sample("lib/b", *sms(80))
+    with contextlib.chdir("lib"):
+        commit()
+    commit()
+    named = [["(submodule)", "lib has changed; its samples are not compared"]]
+    put("lib/notes.txt", "This is no descriptor.")
+    assert diff().status == 0
+    sample("lib/b", *sms(90))
+    assert (diff().status, rows(diff()), rows(diff("HEAD a"))) == (1, named, [])
+    sample("lib/b", *sms(80)), sample("lib/c")
+    assert rows(diff()) == named
+
+    sample("copy/a"), sample("copy/lib/b", *sms(80))  # Its b has not been removed.
+    assert rows(diff("copy HEAD:")) == named
+
+
 def test_sides_with_nothing_to_compare_are_an_error(diff):
     os.mkdir("empty")
     assert (diff("empty empty").status, diff("typo empty").status) == (2, 2)

@@ -98,7 +98,7 @@ class Comparison:
         self.errors = list(sides.errors.values())
         before, after = sides.old.submodules, sides.new.submodules
         self.submodules = sorted({folder for folder, _ in before.items() ^ after.items()})
-        """The folder of each that is new, gone or at another commit."""
+        """The folder of each that is new, gone, at another commit, or has edited descriptors."""
         self.added: list[ComparedSample] = []
         self.removed: list[ComparedSample] = []
         self.moved: dict[ComparedSample, str] = {}
@@ -154,7 +154,8 @@ class Comparison:
         yield from ((None, each) for each in come.values() if self._was_searched(each.folder))
 
     def _was_searched(self, folder: str) -> bool:
-        return not any(map(PurePosixPath(folder).is_relative_to, self._sides.errors))
+        unsearched = (*self._sides.errors, *self.submodules)
+        return not any(map(PurePosixPath(folder).is_relative_to, unsearched))
 
     def _load(self, folder: str, file: Stored, like: _Loaded | None = None) -> _Loaded:
         """Load a sample. Most have not changed, and so share the entry of the one they are like."""

@@ -46,17 +46,19 @@ class Sides:
     """The `old` and `new` snapshots. A name that is a path is never taken for a revision.
 
     A revision stands for the same place as the other side, if that is a path in its repository,
-    and otherwise for the current folder.
+    and otherwise for the folder `here`.
     """
 
-    def __init__(self, old: str, new: str, on_left_out: Callable[[LeftOut], object]) -> None:
+    def __init__(
+        self, old: str, new: str, on_left_out: Callable[[LeftOut], object], here: str = os.curdir
+    ) -> None:
         self.errors: dict[str, SamplesInfoError] = {}
         """Why a folder could not be searched. Nothing is known of the samples in it."""
         self._on_left_out = on_left_out
         paths = [os.path.realpath(name) for name in (old, new) if os.path.lexists(name)]
         self._has_one_revision = len(paths) == 1
 
-        here = os.path.realpath(os.curdir)
+        here = os.path.realpath(here)
         place = paths[0] if paths else here
         self._repository = git.repository_of(here) or git.repository_of(place)
         is_in_repository = self._repository and git.is_within(place, self._repository)
@@ -93,9 +95,13 @@ class Sides:
             else:
                 folder = _folder_of(_from(top, target.path))
                 found[folder] = Stored(target.path, partial(store.read, target.path))
-        repository = git.repository_of(os.path.realpath(top))
+        repository = git.repository_of(place := os.path.realpath(top))
         commits = history.submodule_commits(repository) if repository else {}
-        return Snapshot(found, _within(_from(repository or top, os.path.realpath(top)), commits))
+        submodules = _within(_from(repository or place, place), commits)
+        for folder, commit in submodules.items():
+            if git.is_repository(path := os.path.join(top, folder)):
+                submodules[folder] = _with_edits(commit, path)
+        return Snapshot(found, submodules)
 
     def _in_git(self, name: str) -> Snapshot:
         revision, colon, inside = name.partition(":")
@@ -126,6 +132,17 @@ class Sides:
         }
         commits = {path: blob.id for path, blob in files.items() if blob.mode == history.SUBMODULE}
         return Snapshot(found, _within(top, commits))
+
+
+def _with_edits(commit: str, submodule: str) -> str:
+    """Return a submodule's commit, followed by a hash of any uncommitted edits to its samples."""
+    sides = Sides(commit, submodule, on_left_out=lambda path: None, here=submodule)
+    committed, on_disk = (
+        {(folder, file.read().replace(b"\r\n", b"\n")) for folder, file in side.descriptors.items()}
+        | set(side.submodules.items())
+        for side in (sides.old, sides.new)
+    )
+    return commit if committed == on_disk else f"{commit}-dirty-{hash(frozenset(on_disk))}"
 
 
 def _within(top: str, commits: dict[str, str]) -> dict[str, str]:
