@@ -64,7 +64,7 @@ def _report_unmatched(assignments: Assignments, console: Console) -> None:
     """Report each value to remove or replace that no file had."""
     for pattern in assignments.unmatched():
         if isinstance(pattern, RefusedText):
-            console.error(pattern.error)
+            console.error(pattern.value)
         else:
             name = pattern.field.name
             console.warning(

@@ -158,8 +158,6 @@ class _EntryEdit:
             name: {} for name in assignments.edited_fields
         }
         """By field, what each old value became: another with `--replace`, or None if removed."""
-        self._originals: dict[tuple[str, Value | None], list[Value]] = {}
-        """By field and current value, the values in the file that have become it."""
         self._assignments = assignments
         self._entry = entry
         self._path = path
@@ -171,7 +169,8 @@ class _EntryEdit:
         """Edit the entry, and return its bytes and the outcome."""
         had_archs = bool(self._entry.sm_archs)
         for field, patterns in self._assignments.new_values.items():
-            self._set(field, patterns if field.many else patterns[-1:])
+            items = [each.new_item() for each in (patterns if field.many else patterns[-1:])]
+            self._assign(field, unique(items) if field.name == SM_ARCHS else items)
         if not had_archs and field_named(SM_ARCHS) not in self._assignments.new_values:
             self._restore_lost_list()
         for old, new in self._assignments.replacements:
@@ -216,40 +215,32 @@ class _EntryEdit:
         if found := {index for index, item in enumerate(items) if pattern.matches(item)}:
             self._assignments.matched.add(pattern)
             return found
-        for item in (item for item in items if pattern.matches(item, fold_case=True)):
+        if alike := [item for item in items if pattern.matches(item, fold_case=True)]:
             self._warn(
-                f"{pattern.field.name} has {quoted(item_text(item))}, which differs from "
+                f"{pattern.field.name} has {quoted(item_text(alike[0]))}, which differs from "
                 f"{quoted(pattern.text)} only in letter case, and so does not match"
             )
-            break
         return set()
-
-    def _set(self, field: Field, patterns: list[Pattern]) -> None:
-        items = [pattern.new_item() for pattern in patterns]
-        self._assign(field, unique(items) if field.name == SM_ARCHS else items)
 
     def _remove(self, pattern: Pattern) -> None:
         gone, items = self._matching_indexes(pattern), self._items(pattern.field)
-        for index in gone:
-            self._note_rename(pattern.field, items[index], None)
+        self._note_renames(pattern.field, [(items[index], None) for index in gone])
         self._assign(pattern.field, [each for at, each in enumerate(items) if at not in gone])
 
-    def _note_rename(self, field: Field, item: object, successor: object | None) -> None:
-        """Record that an item became `successor`, which passes its comment on, or was removed."""
-        codec = field_codecs()[field.name]
-        text = codec.encode(item)
-        new_text = None if successor is None else codec.encode(successor)
-        # An earlier --replace may have led to this item.
-        originals = self._originals.pop((field.name, text), [text])
-        self._renames[field.name].update(dict.fromkeys(originals, new_text))
-        self._originals.setdefault((field.name, new_text), [new_text] if new_text else []).extend(
-            originals
-        )
+    def _note_renames(self, field: Field, pairs: list[tuple[Any, Any]]) -> None:
+        """Record what each item has become, which gets its comment. A removed one becomes None."""
+        as_value = field_codecs()[field.name].encode
+        step = {as_value(old): None if new is None else as_value(new) for old, new in pairs}
+        # An earlier --replace may have led to one of these items.
+        earlier = self._renames[field.name]
+        self._renames[field.name] = step | {
+            old: now and step.get(now, now) for old, now in earlier.items()
+        }
 
     def _replace(self, old: Pattern, new: Pattern) -> None:
         """Change each item that matches `old`, and warn if that makes a duplicate."""
         field, items = old.field, self._items(old.field)
-        uses = Counter(map(repr, items))
+        uses, replaced = Counter(map(repr, items)), []
         for index in sorted(self._matching_indexes(old)):
             before, after = items[index], new.in_place_of(items[index], old)
             is_an_sm = field.name == SM_ARCHS
@@ -259,7 +250,8 @@ class _EntryEdit:
             if after != before and uses[repr(after)] == 2:
                 self._warn(f"{field.name} now has {quoted(item_text(after))} twice")
             items[index] = after
-            self._note_rename(field, before, after)
+            replaced.append((before, after))
+        self._note_renames(field, replaced)
         self._assign(field, items)
 
     def _add(self, pattern: Pattern) -> None:

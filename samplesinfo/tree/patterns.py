@@ -1,7 +1,6 @@
 """Parse field names and values as they are typed on a command line, and match items to them."""
 
 import json
-from abc import ABC, abstractmethod
 from dataclasses import is_dataclass, replace
 from typing import Any
 
@@ -85,15 +84,16 @@ def item_spellings(item: object) -> list[str]:
     return [item_text(item)]
 
 
-class Pattern(ABC):
-    """A typed value for a field. It can match existing items, or make a new one.
+class Pattern:
+    """A field's `value`, which was typed as `text`. It can match existing items, or make a new one.
 
-    For an item with several parts, it may give only some of them.
+    For an item with several parts, a subclass holds a dict of those that were given.
     """
 
-    def __init__(self, field: Field, text: str) -> None:
+    def __init__(self, field: Field, text: str, value: Any) -> None:
         self.field = field
         self.text = text
+        self.value = value
 
     def matches(self, item: object, *, fold_case: bool = False) -> bool:
         if isinstance(item, Refused):
@@ -110,61 +110,33 @@ class Pattern(ABC):
         """Return `item` with the parts that this pattern gives, and its other parts unchanged."""
         return self.new_item()
 
-    @abstractmethod
-    def _matches(self, item: Any, fold_case: bool) -> bool: ...
-
-    @abstractmethod
-    def _new_item(self) -> Any: ...
-
-
-class _PlainValue(Pattern):
-    """The value of an item that has only one part."""
-
-    def __init__(self, field: Field, text: str) -> None:
-        super().__init__(field, text)
-        self._value = self._new_item()
-
-    def _matches(self, item: object, fold_case: bool) -> bool:
-        return _is_same(self._value, item, fold_case)
+    def _matches(self, item: Any, fold_case: bool) -> bool:
+        return _is_same(self.value, item, fold_case)
 
     def _new_item(self) -> Any:
-        try:
-            return field_codecs()[self.field.name].scalars[0].parse(self.text)
-        except ValidationError as error:
-            raise ValidationError(f"{self.field.name}: {error.message}") from None
+        return self.value
 
 
 class RefusedText(Pattern):
-    """A value that the schema refuses. It matches only the same text in a damaged file."""
-
-    def __init__(self, field: Field, text: str, error: ValidationError) -> None:
-        super().__init__(field, text)
-        self.error = error
+    """Text that the schema refuses, which only a damaged file can have. `value` is the error."""
 
     def _matches(self, item: object, fold_case: bool) -> bool:
         return False
-
-    def _new_item(self) -> Any:
-        raise self.error
 
 
 class _SomeParts(Pattern):
     """Some or all parts of an item, given by its text or as a JSON object."""
 
-    def __init__(self, field: Field, text: str, parts: dict[str, Any]) -> None:
-        super().__init__(field, text)
-        self._parts = parts
-
     def _matches(self, item: object, fold_case: bool) -> bool:
         return all(
-            _is_same(part, getattr(item, name), fold_case) for name, part in self._parts.items()
+            _is_same(part, getattr(item, name), fold_case) for name, part in self.value.items()
         )
 
     def _new_item(self) -> Any:
-        return from_plain(self.field.item_type, self._parts, self.field.name)
+        return from_plain(self.field.item_type, self.value, self.field.name)
 
     def in_place_of(self, item: Any, matched_by: Pattern) -> Any:
-        return self.new_item() if isinstance(item, Refused) else replace(item, **self._parts)
+        return self.new_item() if isinstance(item, Refused) else replace(item, **self.value)
 
 
 class _System(Pattern):
@@ -174,25 +146,25 @@ class _System(Pattern):
     """
 
     def __init__(self, field: Field, text: str) -> None:
-        super().__init__(field, text)
         platform, colon, arch = (half.strip() for half in text.partition(":"))
         if not colon and is_cpu(platform):
             platform, arch = "", platform
-        self._halves = {name: w for name, w in (("platform", platform), ("arch", arch)) if w}
-        if not self._halves:
+        halves = {name: word for name, word in (("platform", platform), ("arch", arch)) if word}
+        if not halves:
             raise ValidationError(f"{field.name}: name a platform or a CPU, as in linux:x86_64")
+        super().__init__(field, text, halves)
 
     def _matches(self, item: Env, fold_case: bool) -> bool:
-        return all(_half_named(word, item) for word in self._halves.values())
+        return all(_half_named(word, item) for word in self.value.values())
 
     def _new_item(self) -> Env:
-        return Env(**self._halves)
+        return Env(**self.value)
 
     def in_place_of(self, item: Env, matched_by: Pattern) -> Env:
-        halves = self._halves
-        if isinstance(matched_by, _System) and matched_by._halves.keys() == halves.keys():
+        halves = self.value
+        if isinstance(matched_by, _System) and matched_by.value.keys() == halves.keys():
             # A CPU that was written as the platform is replaced where it is.
-            halves = {_half_named(matched_by._halves[n], item) or n: w for n, w in halves.items()}
+            halves = {_half_named(matched_by.value[n], item) or n: w for n, w in halves.items()}
         return replace(item, **halves)
 
 
@@ -218,7 +190,10 @@ def parse_pattern(field: Field, text: str) -> Pattern:
     if is_json_object(field, text):
         return _SomeParts(field, text, _json_parts(field, text))
     if codec.is_plain:
-        return _PlainValue(field, text)
+        try:
+            return Pattern(field, text, codec.scalars[0].parse(text))
+        except ValidationError as error:
+            raise ValidationError(f"{field.name}: {error.message}") from None
     if field.item_type is Env:
         return _System(field, text)
     if codec.has_text:
