@@ -37,7 +37,8 @@ class Markers(NamedTuple):
     def paths(self, path: str) -> list[str]:
         """Return a file's path on each side, or none if git has not said.
 
-        A label is `HEAD`, or `HEAD:old/Makefile` after a rename, or `ours` if git has forgotten.
+        `<<<<<<< HEAD` means that the file is at `path` on both sides, and `HEAD:old/Makefile` that
+        it has moved. `git checkout --merge` writes `ours`, whichever is so.
         """
         if ":" in self.ours:
             return [label.rpartition(":")[2] for label in (self.ours, self.end)]

@@ -76,12 +76,13 @@ class BuildFileMerge:
         return apply_splices(self._files[side].text, [*self._splices[side], *more])
 
     def _write_list(self, versions: Sequence[SmList], items: Sequence[Item]) -> None:
-        """Give each version of a list these items. An empty README gets the other's links."""
+        """Give each version of a list these items."""
         for side, file, found in zip(Side, self._files, versions, strict=True):
             self._offsets[side] += [token.start for token in found.tokens]
             if found.tokens:
                 self._splices[side] += rewrite(file.reader, found, items)
             elif items and isinstance(file.reader, Readme):
+                # An empty section has no link to model new ones on, so it gets a side's own.
                 donor = Side.OURS if versions[Side.OURS].tokens else Side.THEIRS
                 reader, tokens = self._files[donor].reader, versions[donor].tokens
                 links = reader.text[reader.lines.start_of_line(tokens[0].start) : tokens[-1].end]
@@ -119,16 +120,16 @@ class BuildFileMerge:
 
         hunks_left = find_hunks(merged, len(markers.theirs))
         for side in SIDES:
-            result = self._read(side_of(merged, hunks_left, side))
-            if [Counter(found.items) for found in lists_in(result)] != self._expected:
-                raise SamplesInfoError("the two sides' changes to an SM list do not fit together")
-            if _picks_wrong_sm(result) and not any(map(_picks_wrong_sm, self._stages[1:])):
-                raise SamplesInfoError("HIGHEST_SM would not be the highest SM of the merged list")
-        base, ours, theirs = (Counter(stage.text.splitlines()) for stage in self._stages)
-        too_many = Counter(merged.splitlines()) - ((ours & theirs) | (ours + theirs - base))
-        if not hunks_left and any(map(str.strip, (too_many & base).keys() - list_lines)):
+            self._check_lists(self._read(side_of(merged, hunks_left, side)))
+        if not hunks_left and _lines_brought_back(self._stages, merged) - list_lines:
             raise SamplesInfoError("one side has moved a line that the other has moved or removed")
         return merged
+
+    def _check_lists(self, result: BuildFile) -> None:
+        if [Counter(found.items) for found in lists_in(result)] != self._expected:
+            raise SamplesInfoError("the two sides' changes to an SM list do not fit together")
+        if _picks_wrong_sm(result) and not any(_picks_wrong_sm(self._stages[s]) for s in SIDES):
+            raise SamplesInfoError("HIGHEST_SM would not be the highest SM of the merged list")
 
     def _other_conflicts(self, text: str, hunks: Sequence[Hunk]) -> list[list[Splice]]:
         """Return each version's splices that put back the conflicts which have no merged value."""
@@ -149,6 +150,15 @@ class BuildFileMerge:
                 for side, (start, end) in spans.items():
                     splices[side].append((start, end, text[hunk.start : hunk.end]))
         return splices
+
+
+def _lines_brought_back(stages: list[BuildFile], merged: str) -> set[str]:
+    """Return the base's lines that the merged text has more often than the two sides leave them."""
+    base, ours, theirs = (Counter(stage.text.splitlines()) for stage in stages)
+    allowed = (ours & theirs) | (ours + theirs - base)
+    return {
+        line for line in Counter(merged.splitlines()) - allowed if line in base and line.strip()
+    }
 
 
 def _picks_wrong_sm(file: BuildFile) -> bool:

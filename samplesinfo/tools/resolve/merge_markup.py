@@ -56,6 +56,7 @@ class Version:
 
     @cached_property
     def _item_labels(self) -> dict[Element, str]:
+        """A label such as `keywords[2]` for each element that holds an item."""
         return {
             element: f"{field}[{index}]"
             for field in self.descriptor.fields()
@@ -168,12 +169,13 @@ class MarkupMerge:
         base, ours, theirs = pieces
         present = ours or theirs
         assert present
-        if text := self._merge_text(pieces, present):
+        if not present.text:  # The start and the end of an element have only space.
+            text = pick([piece and piece.space for piece in pieces]) or ""
+        elif text := self._merge_text(pieces, present) or "":
+            # A version that lacks the piece has not changed the space before it.
             text = pick([(piece or base or present).space for piece in pieces]) + text
-        elif not present.text:  # It is the space at the end of an element.
-            text = pick([piece and piece.space for piece in pieces])
         trailing = [piece.trailing if piece else [] for piece in pieces]
-        return (text or "") + (self._merge_sequence(trailing) if any(trailing) else "")
+        return text + (self._merge_sequence(trailing) if any(trailing) else "")
 
     def _merge_text(self, pieces: list[_Piece | None], present: _Piece) -> str | None:
         """Return a piece's own text. Of a removed element, only the new comments stay."""
@@ -195,12 +197,16 @@ class MarkupMerge:
         sources = (node.source() if node else ("", "", "") for node in nodes)
         starts, contents, ends = zip(*sources, strict=True)
         unknown = [node.unknown() if node else [] for node in nodes]
-        attributes = [[part for part in each if part[0] == tag and part[1]] for each in unknown]
+        attributes = [
+            [(name, text) for owner, name, text in parts if owner == tag and name != _TEXT]
+            for parts in unknown
+        ]
         start = starts[self._side_to_take(attributes, starts, tag)]
         if any(node.holds_text() for node in nodes if node):
             inner = [each[len(own) :] for each, own in zip(unknown, attributes, strict=True)]
             side = self._side_to_take(inner, contents, tag)
-            new_remarks = (_new_remarks(nodes[0], node, nodes[side]) for node in nodes[1:] if node)
+            base, *sides = nodes
+            new_remarks = (_new_remarks(base, node, nodes[side]) for node in sides if node)
             content = contents[side] + "".join(new_remarks)
         else:
             content = self._merge_sequence([node.pieces() if node else [] for node in nodes])
@@ -209,7 +215,11 @@ class MarkupMerge:
         return f"{start}{content}" + (pick(ends) or f"</{tag}>")
 
     def _side_to_take(self, unknown: Sequence[object], sources: Sequence[str], tag: str) -> Side:
-        """Return the side that has changed some unknown content, or else its spelling."""
+        """Return the side whose version of a start tag or a text to take, of the three `sources`.
+
+        `unknown` is what each says beyond the fields' values. A side that has changed that wins
+        over one that has changed only the spelling, such as the quotes.
+        """
         if is_disputed(unknown):
             self.conflicts.append(Conflict(f"<{tag}>", "two values"))
             return self._winner
