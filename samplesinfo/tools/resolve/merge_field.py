@@ -74,6 +74,7 @@ class FieldMerge:
         is_ordered = self._field in _ORDER_MATTERS or self._field.startswith("postbuildevent")
         if is_ordered and is_disputed(shared):
             self._dispute("two orders")
+            # With no base, the order of the first list holds, and the second only adds items.
             first, second = (theirs, ours) if self._winner is Side.THEIRS else (ours, theirs)
             return three_way.merge_order([], list(first), list(second))
         return three_way.merge_order(list(base), list(ours), list(theirs))
