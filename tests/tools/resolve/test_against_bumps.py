@@ -39,15 +39,20 @@ def written(folder, files, name, *bumps):
     return Path(folder).absolute()
 
 
+def bumped_copy(source, folder, bump):
+    si.bump_arch(shutil.copytree(source, folder), build_files=True, **bump)
+    return Path(folder).absolute()
+
+
 def write_versions(name, fork):
     """Write a sample's base and both sides. Return its last folder, and each right result."""
     written(f"base/{name}", fork.files, name)
     bumped = written(f"bumped/{name}", fork.files, name, fork.bump)
     if isinstance(fork.other, dict):
-        written(f"other/{name}", fork.files, name, fork.other)
+        other = written(f"other/{name}", fork.files, name, fork.other)
         return name, [
-            written(f"bump_last/{name}", fork.files, name, fork.other, fork.bump),
-            written(f"bump_first/{name}", fork.files, name, fork.bump, fork.other),
+            bumped_copy(other, f"bump_last/{name}", fork.bump),
+            bumped_copy(bumped, f"bump_first/{name}", fork.other),
         ]
     folder, edited = _NEW_FOLDERS.get(fork.other, "{}").format(name), EDITS[fork.other](fork.files)
     other = written(f"other/{folder}", edited, name)
@@ -101,8 +106,9 @@ def meanings(paths):
     style=st.sampled_from(["merge", "diff3"]),
 )
 def test_a_staged_file_means_what_the_bump_gives_on_the_other_side(
-    cli, tmp_path, random, how, style
+    cli, tmp_path, monkeypatch, random, how, style
 ):
+    monkeypatch.setattr("os.fsync", lambda file: None)  # Thousands of files are written.
     with contextlib.chdir(mkdtemp(dir=tmp_path)):
         samples = {}
         for index, fork in enumerate(forks(random)):
