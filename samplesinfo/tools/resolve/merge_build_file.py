@@ -71,6 +71,8 @@ class BuildFileMerge:
             for setting, find in _SETTINGS:
                 self._merge_setting(setting, list(map(find, self._files)))
         self.text = self._merged_text(text, hunks) if hunks and any(self._offsets) else text
+        if not (hunks and find_hunks(self.text, len(hunks[0].markers.theirs))):
+            self._check_lines(read(self.text))
 
     def _edited(self, side: Side, more: Iterable[Splice] = ()) -> str:
         return apply_splices(self._files[side].text, [*self._splices[side], *more])
@@ -113,7 +115,7 @@ class BuildFileMerge:
                 self._offsets[side].append(start)
 
     def _merged_text(self, text: str, hunks: Sequence[Hunk]) -> str:
-        """Merge the lines of the edited versions, and check that no SM or line has gone astray."""
+        """Merge the lines of the edited versions, and check that no SM has gone astray."""
         kept, markers = self._other_conflicts(text, hunks), hunks[0].markers
         list_lines = _list_lines(self._read(self._edited(Side.OURS)))
         merged = merge_lines([self._edited(side, kept[side]) for side in Side], markers, list_lines)
@@ -121,8 +123,6 @@ class BuildFileMerge:
         hunks_left = find_hunks(merged, len(markers.theirs))
         for side in SIDES:
             self._check_lists(self._read(side_of(merged, hunks_left, side)))
-        if not hunks_left and _lines_brought_back(self._stages, merged) - list_lines:
-            raise SamplesInfoError("one side has moved a line that the other has moved or removed")
         return merged
 
     def _check_lists(self, result: BuildFile) -> None:
@@ -130,6 +130,16 @@ class BuildFileMerge:
             raise SamplesInfoError("the two sides' changes to an SM list do not fit together")
         if _picks_wrong_sm(result) and not any(_picks_wrong_sm(self._stages[s]) for s in SIDES):
             raise SamplesInfoError("HIGHEST_SM would not be the highest SM of the merged list")
+
+    def _check_lines(self, result: BuildFile) -> None:
+        """Raise if a line of the base is there more often than the two sides have left it.
+
+        That comes of a line that a side has moved, or of taking both sides of a conflict by hand.
+        """
+        base, ours, theirs = (Counter(stage.text.splitlines()) for stage in self._stages)
+        surplus = Counter(result.text.splitlines()) - ((ours & theirs) | (ours + theirs - base))
+        if any(map(str.strip, (surplus & base).keys() - _list_lines(result))):
+            raise SamplesInfoError("a side has removed or moved a line that would be back")
 
     def _other_conflicts(self, text: str, hunks: Sequence[Hunk]) -> list[list[Splice]]:
         """Return each version's splices that put back the conflicts which have no merged value."""
@@ -150,15 +160,6 @@ class BuildFileMerge:
                 for side, (start, end) in spans.items():
                     splices[side].append((start, end, text[hunk.start : hunk.end]))
         return splices
-
-
-def _lines_brought_back(stages: list[BuildFile], merged: str) -> set[str]:
-    """Return the base's lines that the merged text has more often than the two sides leave them."""
-    base, ours, theirs = (Counter(stage.text.splitlines()) for stage in stages)
-    allowed = (ours & theirs) | (ours + theirs - base)
-    return {
-        line for line in Counter(merged.splitlines()) - allowed if line in base and line.strip()
-    }
 
 
 def _picks_wrong_sm(file: BuildFile) -> bool:

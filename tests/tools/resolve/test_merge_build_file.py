@@ -361,6 +361,12 @@ def test_a_file_settled_by_hand_is_staged_only_with_the_merged_sms(cli):
         assert (read("Makefile").decode(), unmerged()) == (f"SMS := {sms}\n", left)
 
 
+def test_both_sides_taken_by_hand_are_not_staged_with_a_removed_line(cli):
+    stop({"Makefile": make("70 \\\n  89", "75 \\\n  80", "75 \\\n  89")})
+    put("Makefile", "SMS ?= 75 \\\n  80\n  89\n")
+    assert ("would be back" in cli("resolve").err, unmerged()) == (True, ["Makefile"])
+
+
 @pytest.mark.parametrize("style", ["merge", "diff3"])
 def test_a_build_files_other_conflicts_stay_as_git_left_them(cli, style):
     sides = [("80", 1, 1), ("80 89", 2, 1), ("80 86", 1, 2)]
