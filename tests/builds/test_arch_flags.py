@@ -79,6 +79,8 @@ def test_the_new_sm_suits_the_policy(cli):
         pytest.param(
             {"Makefile": "include a.mk\nB = $(filter-out -arch=sm_61,$(A))\n"}, id="filtered out"
         ),
+        pytest.param({"Makefile": "include a.mk\nexport A\nall:\n\t$(MAKE) -C b\n"}, id="exported"),
+        pytest.param({"Makefile": "include a.mk\nall:\n\tmake -C b B=$(A)\n"}, id="handed down"),
     ],
 )
 def test_a_flag_that_something_depends_on_is_only_reported(files, cli):

@@ -23,6 +23,8 @@ _CODE_FLAG = re.compile(
     """,
     re.VERBOSE,
 )
+_SUB_MAKE = re.compile(r"^\t .* (?: \$[({]MAKE[)}] | \bmake\b ) (.*)", re.VERBOSE | re.MULTILINE)
+_EXPORT = re.compile(r"^ [ \t]* (?: export\b | \.EXPORT_ALL_VARIABLES )", re.VERBOSE | re.MULTILINE)
 
 
 def lone_arch_flags(file: BuildFile) -> list[Occurrence]:
@@ -41,7 +43,20 @@ def lone_arch_flags(file: BuildFile) -> list[Occurrence]:
 def _depends_on_arch_flags(scope: Scope) -> bool:
     has_code = any(flag.word.role is not Role.PRINTED for flag in scope.find(_CODE_FLAG))
     roles = {flag.word.role for flag in scope.find(_ARCH_FLAG)}
-    return has_code or not roles.isdisjoint([Role.COMPARED, Role.PROBED, Role.REMOVED])
+    is_tested = not roles.isdisjoint([Role.COMPARED, Role.PROBED, Role.REMOVED])
+    return has_code or is_tested or _hands_variables_down(scope)
+
+
+def _hands_variables_down(scope: Scope) -> bool:
+    """Return whether a sub-make gets variables, to which it may add a `-code` that we cannot see.
+
+    export ARCH = -arch=compute_61
+    all:
+        $(MAKE) -C src
+    """
+    text = "\n".join(reader.text for reader in scope.readers)
+    arguments = _SUB_MAKE.findall(text) if scope.kind is FileKind.MAKEFILE else []
+    return bool(arguments) and bool(_EXPORT.search(text) or "=" in "".join(arguments))
 
 
 def _is_for_nvcc(scope: Scope, flag: Occurrence) -> bool:
