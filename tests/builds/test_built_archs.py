@@ -133,3 +133,18 @@ def test_edit_restores_a_lost_list_only_to_add_to_it(flags, archs, cli):
     put("a/Makefile", "SMS ?= 75 86\n")
     assert cli(f"edit {flags}").status == 0
     assert si.load(path).sm_archs == archs
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "codes"),
+    [
+        ("Makefile", "SMS = 75\nSMS += 70\nSMS = 80 86\n", "80 86"),
+        ("Makefile", "SMS ?= 75\nSMS ?= 80 86\n", "75"),
+        ("Makefile", "SMS = 75\nifdef NEW\nSMS = 80\nendif\n", "75 80"),
+        ("CMakeLists.txt", "set({0} 75)\nset({0} 80)\n".format("CMAKE_CUDA_ARCHITECTURES"), "80"),
+    ],
+    ids=["set again", "a second default", "set again under a condition", "set again in CMake"],
+)
+def test_a_list_that_never_takes_effect_does_not_count(name, text, codes):
+    put(f"a/{name}", text)
+    assert built() == codes

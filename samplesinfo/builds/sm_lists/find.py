@@ -10,7 +10,7 @@ from samplesinfo.arch.sm import CODE, SmArch
 from samplesinfo.arch.toolkit import KNOWN, Host
 from samplesinfo.builds.branches import BranchIndex, host_of
 from samplesinfo.builds.buildfile import BuildFile
-from samplesinfo.builds.readers.base import Form, Item, Occurrence, Statement
+from samplesinfo.builds.readers.base import Branch, Form, Item, Occurrence, Statement
 from samplesinfo.builds.sm_lists.arch_flags import lone_arch_flags
 from samplesinfo.builds.sm_lists.assignments import (
     SmAssignment,
@@ -133,8 +133,27 @@ class SmLists:
 
     def listed_archs(self) -> list[SmArch]:
         """Return the SMs that the lists give machine code with any toolkit, with repeats."""
-        indirect = {arch for found in self.indirect for arch in found.context.alongside}
-        return [arch for found in self.editable for arch in found.archs] + sorted(indirect)
+        dead = self._without_effect()
+        archs = [arch for found in self.editable if found.start not in dead for arch in found.archs]
+        return archs + sorted({arch for found in self.indirect for arch in found.context.alongside})
+
+    def _without_effect(self) -> set[int]:
+        """Return where the assignments start that never count, such as the first and last here:
+
+        SMS = 75
+        SMS = 80
+        SMS ?= 90
+        """
+        dead: set[int] = set()
+        in_force: dict[tuple[Branch, int], int] = {}
+        for statement, appends, _, _, uses_before in self._assignments:
+            place = statement.branch, uses_before
+            if place in in_force and not appends:
+                is_default = "?=" in self.reader.text[statement.start : statement.end]
+                dead.add(statement.start if is_default else in_force[place])
+            if not appends and statement.start not in dead:
+                in_force[place] = statement.start
+        return dead
 
     def _lists_of(self, assignments: list[SmAssignment]) -> list[SmList]:
         """Return each assignment as a list, with the SMs that other statements build along with it.
