@@ -62,10 +62,10 @@ def listed_or_commanded(folder: str, commanded: Callable[[], Iterable[SmArch]]) 
 
 
 def plainly_listed_in(folder: str) -> list[SmArch]:
-    """Return the SMs on the Makefile's lines like `SMS ?= 75 80`, which take no reader to find."""
+    """Guess the SMs from lines like `SMS ?= 75 80`. That needs no reader, and is never saved."""
     makefile = makefile_in(folder)
     data = _content(makefile) if makefile else b""
-    if b"samplesinfo" in data.lower():  # An ignore comment may hide a list.
+    if b"samplesinfo" in data.lower() or b",$(SMS)," not in data:  # It may be ignored, or a count.
         return []
     lists = re.findall(rb"\nSMS \?= ([0-9 ]+)\r?\n", data)
     names = (f"sm{number.decode()}" for line in lists for number in line.split())

@@ -9,7 +9,7 @@ from samplesinfo.arch.sm import Policy, SmArch, rival_of
 from samplesinfo.arch.toolkit import KNOWN
 from samplesinfo.builds.built_archs import archs_built_in, plainly_listed_in
 from samplesinfo.errors import Fault
-from samplesinfo.layout.nested import LOWEST, POLICY, SM_ARCHS
+from samplesinfo.layout.nested import LOWEST, POLICY
 from samplesinfo.tools.lint.rule import rule
 from samplesinfo.tools.lint.subject import Subject
 
@@ -45,36 +45,26 @@ def arch_toolkit(subject: Subject) -> Iterator[Fault]:
 
 @rule()
 def arch_empty(subject: Subject) -> Iterator[Fault]:
-    """No SM at all, in the nested layout. The fix adds those of the `archs` setting that suit, or
-    without that setting, those that the build files beside it list.
+    """No SM at all, in the nested layout. The fix restores those that the build files beside it
+    have, and adds those of the `archs` setting.
 
     Example:
         <title>Box Blur</title>
     """
     if subject.archs or subject.has_bad_sm or not subject.layout.keeps_sorted_sm_list:
         return
-
-    def first_that_suit(*readers: Callable[[str], list[SmArch]]) -> tuple[SmArch, ...]:
-        folder = subject.folder
-        if subject.options.archs or folder is None:
-            return tuple(_lacking(subject, subject.options.archs))
-        found = (tuple(_lacking(subject, read(folder))) for read in readers)
-        return next(filter(None, found), ())
-
-    def restore() -> None:
-        change = Change(add=first_that_suit(archs_built_in, plainly_listed_in))
-        subject.descriptor.write(subject.editor, {SM_ARCHS: _after(subject, change)})
-
     # To know that there is a fix, a glance mostly does. Reading in full would add a fifth to a run.
-    fix = restore if first_that_suit(plainly_listed_in, archs_built_in) else None
+    may_glance = not subject.options.is_fixing
+    fix = (may_glance and _fix_adding(subject, plainly_listed_in)) or _fix_adding(subject)
     remedy = "restore them with --fix" if fix else "add some with bump-arch --add"
     yield subject.fault(subject.document.root, f"no <sm-arch> is listed; {remedy}", fix)
 
 
 @rule()
 def arch_missing(subject: Subject) -> Iterator[Fault]:
-    """With `archs` set: one that the policy admits and the list lacks. The fix adds it. An SM that
-    the set `toolkit` cannot compile is not asked for, nor sm120 beside sm120f.
+    """With `archs` set: one that the policy admits and the list lacks. The fix adds it, after it
+    has restored an empty list. An SM that the set `toolkit` cannot compile is not asked for, nor
+    sm120 beside sm120f.
 
     Settings:
         archs = ["sm80", "sm90"]
@@ -83,7 +73,7 @@ def arch_missing(subject: Subject) -> Iterator[Fault]:
         <sm-arch>sm80</sm-arch>
     """
     if missing := tuple(_lacking(subject, subject.options.archs)):
-        fix = _fix_to(subject, _after(subject, Change(add=missing)))
+        fix = _fix_adding(subject)
         _, at = subject.listed[-1] if subject.listed else (None, subject.document.root)
         for arch in missing:
             yield subject.fault(
@@ -187,6 +177,15 @@ def _after(subject: Subject, change: Change) -> list[SmArch]:
     """Return the list after a change, or as it is if the policy cannot be read."""
     policy = subject.policy
     return subject.archs if policy is None else change.apply(subject.archs, policy).archs
+
+
+def _fix_adding(
+    subject: Subject, built_in: Callable[[str], list[SmArch]] = archs_built_in
+) -> Callable[[], None] | None:
+    """Return a fix that adds the SMs of the settings, and to a lost list those that are built."""
+    built = built_in(subject.folder) if subject.folder and not subject.archs else []
+    change = Change(add=tuple(_lacking(subject, [*built, *subject.options.archs])))
+    return _fix_to(subject, _after(subject, change))
 
 
 def _fix_to(subject: Subject, archs: list[SmArch]) -> Callable[[], None] | None:

@@ -37,6 +37,7 @@ class Options(NamedTuple):
     ignored: frozenset[str]
     archs: tuple[SmArch, ...] = ()
     toolkit: Toolkit | None = None
+    is_fixing: bool = False
 
 
 RULES: dict[str, LintRule] = {}

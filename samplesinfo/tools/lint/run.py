@@ -79,7 +79,7 @@ class Linter:
         self._select = None if select is None else named_rules(split_names(select))
         self._ignore = named_rules(split_names(ignore))
         self._lint_file = partial(lint_file, fix=fix, add_ignore=add_ignore)
-        self._mode = mode
+        self._fix, self._mode = fix, mode
         self._toolkit = cache(choose_toolkit)
         self._options = cache(self._options_under)
         self._samples = Samples()
@@ -153,4 +153,4 @@ class Linter:
             selected, ignored = self._select, frozenset()
         ignored |= self._ignore
         toolkit = self._toolkit(settings.toolkit) if settings.toolkit else None
-        return Options(selected - ignored, ignored, settings.archs, toolkit)
+        return Options(selected - ignored, ignored, settings.archs, toolkit, self._fix)

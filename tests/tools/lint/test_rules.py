@@ -460,7 +460,9 @@ def test_a_misspelled_attribute_is_for_spelling_and_not_for_schema(level):
         pytest.param("\nSMS := 80\n", ["sm80"], id="not plain"),
         pytest.param("\nSMS ?= 50\n", [], id="against the policy"),
         pytest.param("# SamplesInfo: ignore\nSMS ?= 80\n", [], id="ignored"),
-        pytest.param("ifdef NO_END\nSMS ?= 80\n", ["sm80"], id="in a broken Makefile"),
+        pytest.param("\nSMS ?= 80\nA = $(foreach n,$(SMS),sm_$(n))\n", ["sm80"], id="in a loop"),
+        pytest.param("ifdef NO_END\nSMS ?= 80\n", [], id="in a broken Makefile"),
+        pytest.param("\nSMS ?= 108\nFLAGS = -DNUM_SMS=$(SMS)\n", [], id="a count of processors"),
     ],
 )
 def test_an_empty_list_is_called_fixable_only_if_the_fix_fills_it(makefile, archs):
@@ -469,3 +471,27 @@ def test_an_empty_list_is_called_fixable_only_if_the_fix_fills_it(makefile, arch
     assert [each.fixable for each in si.lint(select="arch-empty")] == [bool(archs)]
     si.lint(select="arch-empty", fix=True)
     assert si.load(path).sm_archs == archs
+
+
+def test_a_list_that_only_looks_restorable_is_left_and_holds_up_no_other_fix():
+    path = sample("a", *box("keywords", "<keyword>a</keyword>", "<keyword>a</keyword>"))
+    put("a/Makefile", "ifdef NO_END\nSMS ?= 80\nA = $(foreach n,$(SMS),sm_$(n))\n")
+    findings = si.lint(select="arch-empty,duplicate", fix=True)
+    assert [(each.rule, each.fixable) for each in findings] == [("arch-empty", False)]
+    assert (si.load(path).sm_archs, si.load(path).keywords) == ([], ["a"])
+
+
+@pytest.mark.parametrize(
+    ("rule", "lines"),
+    [
+        pytest.param("arch-empty", [], id="arch-empty"),
+        pytest.param("arch-missing", [], id="arch-missing"),
+        pytest.param("arch-missing", [FLAT], id="arch-missing in a flat file"),
+    ],
+)
+def test_the_archs_setting_does_not_narrow_a_sample_that_has_lost_its_list(rule, lines):
+    path = sample("a", *lines)
+    put("a/Makefile", "SMS ?= 75 86\n")
+    put("samplesinfo.toml", 'archs = ["sm120"]\n')
+    assert si.lint(select=rule, fix=True) == []
+    assert si.load(path).sm_archs == ["sm75", "sm86", "sm120"]
