@@ -10,17 +10,19 @@ from samplesinfo.builds.scopes import Scope, reachable
 from samplesinfo.errors import MAX_DEPTH
 from samplesinfo.tree.names import FileKind
 
-_NVCC = re.compile(r"(?i) nvcc (?! _?flags ) | ^cudacxx$", re.VERBOSE)
+_NVCC = re.compile(r"(?i) nvcc (?! _?flags ) | ^cudacxx$ | cuda_compiler$", re.VERBOSE)
 _ANOTHER_COMPILER = re.compile(
     r"""
     (?: .* [/@+-] )?
     (?: (?: c | g | clang | nvc | pgc | mpic ) \+\+ | g?cc | clang | cl | dpcpp | hipcc
-      | (?:mpi)? icp?[cx] | mpicc | mpicxx | CXX | CC | HIPCC | MPICXX | HOST_COMPILER )
+      | (?:mpi)? icp?[cx] | mpicc | mpicxx | CXX | CC | HIPCC | MPICXX | HOST_COMPILER
+      | CMAKE_C (?:XX)? _COMPILER )
     (?: -[0-9.]+ | \.exe )?
     """,
     re.VERBOSE,
 )
 _EXPORT = re.compile(r"export [ \t]++ ([\w \t]++)", re.VERBOSE)
+_BEFORE_A_COMMAND = ("COMMAND", "ARGS")  # Keywords of CMake.
 _BUILT_IN_USERS = {"CXXFLAGS": "CXX", "CPPFLAGS": "CXX", "CFLAGS": "CC"}
 # FindCUDA hands the host's flags to nvcc. CMake's own support for CUDA does not.
 _FIND_CUDA = re.compile(r"(?i) find_package \s*\( \s* CUDA \b | cuda_add_", re.VERBOSE)
@@ -34,15 +36,20 @@ class Compiler(IntEnum):
     NVCC = auto()
 
 
+def may_be_in_a_command(scope: Scope, word: Word) -> bool:
+    """Return whether a word is a Makefile's, or is in the likes of `add_test(COMMAND app -n)`."""
+    return scope.kind is FileKind.MAKEFILE or word.variable in _BEFORE_A_COMMAND
+
+
 def compiler_of_word(scope: Scope, statement: Statement, word: Word) -> Compiler:
     """Return the first compiler that is named in the shell command which a word is part of."""
-    if scope.kind is not FileKind.MAKEFILE:
+    if not may_be_in_a_command(scope, word):
         return Compiler.UNKNOWN
     compiler = Compiler.UNKNOWN
     for each in statement.words:
-        if each.starts_command:
+        if each.starts_command or each.text == "COMMAND":
             compiler = Compiler.UNKNOWN
-        if compiler is Compiler.UNKNOWN:
+        if compiler is Compiler.UNKNOWN and each.text not in _BEFORE_A_COMMAND:
             compiler = scope.ask(_compiler_named, each.text, each.is_reference)
         if each is word:
             break

@@ -11,6 +11,7 @@ from samplesinfo.builds.compilers import (
     assigned_variable,
     compiler_of_variable,
     compiler_of_word,
+    may_be_in_a_command,
 )
 from samplesinfo.builds.readers.base import Occurrence, Statement, Word
 from samplesinfo.builds.scopes import Scope
@@ -57,7 +58,7 @@ def _compiler_of(scope: Scope, statement: Statement, word: Word) -> Compiler:
     """Return who gets a standard. CMake takes CUDA's from that of C++, unless it is a flag."""
     if "++" in word.text and (variable := assigned_variable(statement)):
         return scope.ask(compiler_of_variable, variable)
-    if scope.kind is FileKind.MAKEFILE:
+    if may_be_in_a_command(scope, word):
         return compiler_of_word(scope, statement, word)
     # The targets come before any keyword: set_property(TARGET a b PROPERTY ...).
     texts = (each.text for each in statement.words if each.text != "TARGET")

@@ -35,6 +35,11 @@ from tests.support.helpers import policy, put, sample, sms, snapshot
             "add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-arch=sm_{}>)",
             id="in a generator expression",
         ),
+        pytest.param(
+            "CMakeLists.txt",
+            "add_custom_target(a COMMAND ${{CMAKE_CUDA_COMPILER}} -arch=sm_{} a.cu)",
+            id="in a CMake command that runs nvcc",
+        ),
     ],
 )
 def test_a_dropped_sm_is_replaced(name, template, cli):
@@ -109,6 +114,23 @@ def test_a_named_file_is_judged_with_the_makefile_beside_it(cli):
 )
 def test_a_flag_that_may_not_be_one_for_nvcc_is_only_reported(text, cli):
     path = put("Makefile", text)
+    status, _, err = cli(MOVE)
+    assert (status, path.read_text()) == (1, text)
+    assert "still names sm61" in err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param("add_test(NAME a COMMAND tool -arch=sm_61)", id="a test's argument"),
+        pytest.param(
+            "execute_process(COMMAND nvcc a.cu COMMAND cuobjdump -arch sm_61 a.out)",
+            id="after nvcc's command",
+        ),
+    ],
+)
+def test_a_flag_in_another_programs_command_is_only_reported_in_cmake_too(text, cli):
+    path = put("CMakeLists.txt", text)
     status, _, err = cli(MOVE)
     assert (status, path.read_text()) == (1, text)
     assert "still names sm61" in err

@@ -87,6 +87,14 @@ def test_a_standard_is_followed_into_the_makefile_that_includes_it(recipe, year,
         ),
         pytest.param("set(FUJITSU_FLAGS -Kfast -std=c++<old>)", id="another compiler's variable"),
         pytest.param(
+            "add_custom_target(a COMMAND g++ -std=c++<old> a.cpp COMMAND nvcc -std=c++<new> b.cu)",
+            id="two commands",
+        ),
+        pytest.param(
+            "set(A -std=c++<old>)\nadd_custom_target(a COMMAND ${CMAKE_CXX_COMPILER} ${A} a.cpp)",
+            id="through a variable to the host compiler",
+        ),
+        pytest.param(
             "add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-std=c++<old>>)", id="only for C++"
         ),
         pytest.param(

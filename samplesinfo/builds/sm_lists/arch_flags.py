@@ -4,7 +4,12 @@ import re
 
 from samplesinfo.arch.sm import CODE
 from samplesinfo.builds.buildfile import BuildFile
-from samplesinfo.builds.compilers import Compiler, assigned_variable, compiler_of_word
+from samplesinfo.builds.compilers import (
+    Compiler,
+    assigned_variable,
+    compiler_of_word,
+    may_be_in_a_command,
+)
 from samplesinfo.builds.readers.base import Occurrence, Role
 from samplesinfo.builds.scopes import Scope
 from samplesinfo.tree.names import FileKind
@@ -60,8 +65,8 @@ def _hands_variables_down(scope: Scope) -> bool:
 
 
 def _is_for_nvcc(scope: Scope, flag: Occurrence) -> bool:
-    """Return False for a Makefile's flag in another program's command, or in a help text."""
-    if scope.kind is not FileKind.MAKEFILE:
+    """Return False for a flag in another program's command, or in a Makefile's help text."""
+    if not may_be_in_a_command(scope, flag.word):
         return True
     if variable := assigned_variable(flag.statement):
         return not scope.ask(_is_only_printed, variable)
