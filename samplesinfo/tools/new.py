@@ -11,7 +11,7 @@ from typing import TypeVar
 from samplesinfo.arch.change import Change
 from samplesinfo.arch.nvcc import choose_toolkit
 from samplesinfo.arch.sm import Policy, SmArch, parse_archs, rival_of
-from samplesinfo.arch.toolkit import NEWEST, Toolkit
+from samplesinfo.arch.toolkit import NEWEST, Host, Toolkit
 from samplesinfo.builds.built_archs import listed_or_commanded
 from samplesinfo.builds.make.description import BuildDescription, describe_makefile
 from samplesinfo.codec import decode, dumps
@@ -106,6 +106,9 @@ def new(
     built = set() if named else set(listed_or_commanded(place, lambda: make.archs))
     if not (named or built or make.ptx_archs):
         warnings += _choices_in_cmake_files(place)
+    if make.archs and (unbuilt := sorted(filter(Host.X86.takes, built - make.archs))):
+        cause = f"its build files list {', '.join(unbuilt)}, which a plain make does not build"
+        warnings.append(Notice(f"{cause}; check 'sm_archs'", path))
     entry.sm_archs = _archs(
         named,
         [sorted(built or make.ptx_archs), settings.archs, sibling.sm_archs if sibling else []],

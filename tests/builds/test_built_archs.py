@@ -75,6 +75,21 @@ def test_a_list_that_no_command_uses_is_not_built():
     assert built() == "90"
 
 
+@pytest.mark.parametrize(
+    ("test", "other", "unbuilt"),
+    [
+        pytest.param("ifeq ($(shell uname),Darwin)", "30 80", ["sm30"], id="for macOS"),
+        pytest.param("ifeq ($(TARGET_ARCH),aarch64)", "80 87", [], id="for Tegra"),
+    ],
+)
+def test_new_warns_of_listed_sms_for_x86_that_a_plain_make_does_not_build(test, other, unbuilt):
+    start = f"{test}\nSMS = {other}\nelse\nSMS = 80\nendif"
+    makefile("$(foreach n,$(SMS),-gencode arch=compute_$n,code=sm_$n)", start)
+    warnings = []
+    si.new("a", on_warning=warnings.append)
+    assert [sm for each in warnings for sm in re.findall(r"sm\d+", each.message)] == unbuilt
+
+
 def test_the_makefiles_list_counts_first_and_any_list_before_the_commands():
     put("a/a.vcxproj", PROJECT.encode("utf-16"))
     makefile("", "SMS ?= 75 80")
