@@ -17,13 +17,14 @@ _MAKE_INCLUDE = r"include [ \t]++ ( (?: [^\r\n\#\\] | \\\r?\n )*+ )"
 _MAKE_ASSIGNMENT = r"(?m) ^ [\ufeff \t]*+ (\w++) [ \t]*+ [:?+]*+ = ([^\r\n\#]*+)"
 _CMAKE_INCLUDE = r"""(?im) ^ [^\#\n]*? \b (include | add_subdirectory) \s* \( \s* "? ([^\s")]+)"""
 _MSBUILD_IMPORT = r"""<Import \s [^<>]*? Project \s*=\s* ["'] ([^"']+)"""
-_REFERENCE = r"\$[({] (?: (?: wildcard | abspath | realpath ) \s+ ([^(){}]*) | [^(){}]* ) [)}]"
+_INNERMOST_REFERENCE = r"(?x) \$[({] ([^(){}]*) [)}]"
 _NOT_A_BUILD_FILE = r"""(?i)
     \. (?: d | deps? | depend | pl?o | [ch](?:pp)? | cc | cuh? ) $  # a compiler's output, or input
     | (?: ^ | / ) (?: Microsoft\. | CUDA[ ] ) [^/]* $               # it comes with Visual Studio
     | (?: ^ | / ) (?= [^/]* \* ) (?: \w? [^\w/] )* \w? $            # its name is all but unknown
 """
 _FOLDERS_TRIED = 4
+_LONGEST_AFFIX = 255
 
 
 def included_paths(text: str, kind: FileKind, folder: str) -> list[str]:
@@ -77,8 +78,23 @@ def _values_in(makefile: str) -> dict[str, list[str]]:
 def _with_wildcards(name: str) -> str:
     """Return a name with `*` for each variable or call, from the innermost outwards."""
     for _ in range(min(name.count("$"), MAX_DEPTH)):
-        name = re.sub(_REFERENCE, lambda call: call[1] or "*", name, flags=re.VERBOSE)
+        name = re.sub(_INNERMOST_REFERENCE, lambda call: _result_of(call[1]), name)
     return name
+
+
+def _result_of(call: str) -> str:
+    """Return patterns for what is in `$(...)`: `addsuffix .inc,a b` gives `a.inc b.inc`."""
+    function, _, arguments = call.partition(" ")
+    match function, *arguments.split(","):
+        case "wildcard" | "abspath" | "realpath" | "sort" | "strip", names:
+            return names
+        case "addprefix", prefix, names:
+            return " ".join(prefix[:_LONGEST_AFFIX] + name for name in names.split())
+        case "addsuffix", suffix, names:
+            return " ".join(name + suffix[:_LONGEST_AFFIX] for name in names.split())
+        case ("foreach", _, _, each) | ("patsubst", _, each, _):
+            return each.replace("%", "*")
+    return call.partition(":%=")[2].replace("%", "*") or "*"
 
 
 def _matches(name: str, folder: str) -> list[str]:

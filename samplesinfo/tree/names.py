@@ -31,7 +31,7 @@ _NAMES = {
     """,
 }
 _ENDINGS = {
-    FileKind.MAKEFILE: "mak mk",
+    FileKind.MAKEFILE: "mak make mk",
     FileKind.CMAKE: "cmake",
     FileKind.VCXPROJ: "props vcxproj",
     FileKind.SCRIPT: "bash bat bzl cmd gn gni m4 pri pro ps1 sh zsh",

@@ -120,6 +120,11 @@ def test_makefiles_that_only_share_an_included_file_share_no_variables(cli):
         pytest.param("C ?= site.config\ninclude $(C)", "site.config", id="a variable for the name"),
         pytest.param("C = gpu/site\ninclude $(C).txt", "gpu/site.txt", id="a variable for a part"),
         pytest.param("include $(wildcard parts/*.rules)", "parts/a.rules", id="a wildcard"),
+        pytest.param("include $(addprefix mk/,a b)", "mk/b", id="addprefix"),
+        pytest.param("P = a b\ninclude $(addsuffix /rules,$(P))", "b/rules", id="addsuffix"),
+        pytest.param("include $(P:%=%.inc)", "b.inc", id="a substitution"),
+        pytest.param("include $(patsubst %,mk/%.inc,$(P))", "mk/b.inc", id="patsubst"),
+        pytest.param("include $(foreach p,$(P),$(p).inc)", "b.inc", id="foreach"),
     ],
 )
 def test_an_included_file_is_edited_whatever_its_name(directive, name):

@@ -6,7 +6,8 @@ from samplesinfo.tree.names import FileKind, build_kind
 
 
 @pytest.mark.parametrize(
-    "name", ["GNUmakefile", "Makefile.am", "makefile_mpi", "Makefile-cuda.x86_64", "rules.mak"]
+    "name",
+    ["GNUmakefile", "Makefile.am", "makefile_mpi", "Makefile-cuda.x86_64", "rules.mak", "a.make"],
 )
 def test_a_makefile_is_known_by_its_name(name):
     assert build_kind(name) is FileKind.MAKEFILE
