@@ -61,12 +61,14 @@ def ignored_paths(repository: str, folder: str) -> set[str]:
 
 
 def untracked_paths(repository: str) -> set[str]:
-    """Return the paths that are not in the index. A folder stands for its content."""
+    """Return the paths that no commit would take. A folder stands for its content."""
     # For `git commit PATH`, a hook is given an index that has only what is being committed.
     is_the_hooks = repository == repository_of(os.path.realpath(os.curdir))
     index = os.environ.get("GIT_INDEX_FILE") if is_the_hooks else None
-    output = run(repository, "ls-files", "-z", "--others", "--directory", index=index)
-    return _paths_in(os.fsdecode(output), repository)
+    others = run(repository, "ls-files", "-z", "--others", "--directory", index=index)
+    listing = ["diff-files", "-z", "--name-only", "--diff-filter=A", "--ignore-submodules"]
+    only_intended = run(repository, *listing, index=index)  # As after `git add -N`.
+    return _paths_in(os.fsdecode(others + only_intended), repository)
 
 
 def _paths_in(listing: str, repository: str) -> set[str]:

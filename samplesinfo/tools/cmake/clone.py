@@ -20,7 +20,7 @@ class Clone:
         self._committed = committed
         self._settings_in = Tree([]).settings_in
         self._ignored_in = cache(_ignored_paths)
-        self._untracked_in = cache(self._paths_not_committed)
+        self._untracked_in = cache(git.untracked_paths)
 
     def takes(self, folder: str, name: str, *, is_named: bool) -> bool:
         """Return whether to list a file, given its path from a real folder."""
@@ -38,14 +38,6 @@ class Clone:
         steps = [step for step in git.upwards(path) if git.is_within(step, top)]
         repositories = filter(git.is_repository, steps)  # In a submodule, there are several.
         return bool(steps) and all(self._untracked_in(r).isdisjoint(steps) for r in repositories)
-
-    def _paths_not_committed(self, repository: str) -> set[str]:
-        """Return the untracked paths, and those of `git add -N`, which a commit leaves out too."""
-        index = os.environ.get("GIT_INDEX_FILE") if repository == self._committed else None
-        listing = ["diff-files", "-z", "--name-only", "--diff-filter=A", "--ignore-submodules"]
-        names = os.fsdecode(git.run(repository, *listing, index=index)).split("\0")[:-1]
-        intended = {os.path.normpath(os.path.join(repository, name)) for name in names}
-        return git.untracked_paths(repository) | intended
 
     def _ignores_any(self, paths: set[str], folder: str) -> bool:
         repository = git.repository_of(folder)
