@@ -78,7 +78,7 @@ class Resolution:
     def _obstacle(self, file: str) -> str | None:
         """Return why a file is not ours to merge, if it is not."""
         if file not in self._merge.blobs:
-            return f"in conflict, and not a descriptor or a build file; {_BY_HAND}"
+            return f"in conflict, and not a descriptor or a build file by its name; {_BY_HAND}"
         base, ours, theirs, _ = self._merge.blobs[file]
         if not (ours and theirs and os.path.lexists(file)):
             return "deleted or moved on a side; 'git rm' it, or settle any markers and 'git add' it"
