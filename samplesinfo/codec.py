@@ -206,7 +206,8 @@ def _raise_for_first_refused(source: Descriptor, codec: FieldCodec, values: list
 def encode(entry: Entry, renames: Mapping[str, Renames] | None = None) -> bytes:
     """Return the entry's source with only the changed fields rewritten.
 
-    A caller that knows which items became which passes `renames`, with a key for each field.
+    A caller that knows what it has edited passes `renames`. It has a key for each edited field, and
+    says which items became which. Other fields are then not looked at.
     """
     for name, field in group_fields(Entry).items():
         if not isinstance(group := getattr(entry, name), field.item_type):
@@ -215,6 +216,8 @@ def encode(entry: Entry, renames: Mapping[str, Renames] | None = None) -> bytes:
     origin, codecs = _origin_of(entry), field_codecs()
     changes, all_renames = {}, {}
     for name, codec in codecs.items():
+        if renames is not None and name not in renames:
+            continue
         items = codec.items_in(entry)
         if (items or name in origin.items) and not origin.is_untouched(codec, items):
             changes[name] = _encode_field(origin.source, codec, items)

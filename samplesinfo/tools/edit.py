@@ -115,6 +115,8 @@ class Assignments:
                 name = pattern.field.name
                 raise ValidationError(f"{name} holds a single value; use --set or --unset")
         self._to_find = [*self.removals, *(old for old, _ in self.replacements)]
+        edited = (pattern.field for pattern in (*self._to_find, *self.additions))
+        self.edited_fields = {field.name for field in (*self.new_values, *edited)}
         self.matched: set[Pattern] = set()
 
     def change_bytes(self, path: str, data: bytes) -> tuple[bytes, Outcome]:
@@ -152,7 +154,9 @@ class _EntryEdit:
     """Applies the assignments to one entry."""
 
     def __init__(self, assignments: Assignments, entry: Entry, path: str) -> None:
-        self._renames: dict[str, dict[Value, Value | None]] = {name: {} for name in field_codecs()}
+        self._renames: dict[str, dict[Value, Value | None]] = {
+            name: {} for name in assignments.edited_fields
+        }
         """By field, what each old value became: another with `--replace`, or None if removed."""
         self._assignments = assignments
         self._entry = entry
