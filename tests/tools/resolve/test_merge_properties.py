@@ -17,6 +17,7 @@ from tests.strategies.descriptors import documents, entries, values_of
 
 LISTS = ["files", "keyconcepts", "keywords", "libraries", "scopes", "sm_archs"]
 SHARED_FIELDS = ["description", *LISTS]
+ON_SMS = ["sm_archs", "supported_sm_architectures"]
 # Each example draws a whole document, and two edits of it.
 FEWER = settings(max_examples=settings().max_examples // 3)
 
@@ -55,10 +56,13 @@ def annotated(draw, data, side):
 
 @st.composite
 def versions(draw, apart=False):
-    """With `apart`, no field is edited by both sides."""
+    """With `apart`, no field is edited by both sides, and the SMs only along with their policy."""
     base = draw(documents(having=draw(st.lists(st.sampled_from(SHARED_FIELDS), max_size=4))))
     fields = draw(st.permutations(list(values_of(base.flat))))
-    shares = [fields[::2], fields[1::2]] if apart else [fields[:3] + SHARED_FIELDS] * 2
+    shares = [fields[:3] + SHARED_FIELDS] * 2
+    if apart:
+        others = [field for field in fields if field not in ON_SMS]
+        shares = draw(st.permutations([others[::2] + ON_SMS, others[1::2]]))
     sides = [
         annotated(draw, edited(draw, base.data, base.flat, share), side)
         for side, share in zip(("ours", "theirs"), shares, strict=True)
