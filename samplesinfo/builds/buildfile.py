@@ -7,10 +7,10 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import groupby
 
+from samplesinfo.builds.file_groups import Project, Scope
 from samplesinfo.builds.ignores import Ignores
 from samplesinfo.builds.readers import reader_for
 from samplesinfo.builds.readers.base import Kind, NoStatements, Occurrence, Reader, Statement, Word
-from samplesinfo.builds.scopes import Project, Scope
 from samplesinfo.builds.version_tests import VersionTests
 from samplesinfo.errors import MAX_BYTES, ParseError, ValidationError, check_edited_size, check_size
 from samplesinfo.text import Splice, apply_splices

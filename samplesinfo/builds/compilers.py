@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum, auto
 
 from samplesinfo.builds.buildfile import ABOUT_CUDA
+from samplesinfo.builds.file_groups import Scope, reachable
 from samplesinfo.builds.readers.base import Kind, Statement, Word
-from samplesinfo.builds.scopes import Scope, reachable
 from samplesinfo.errors import MAX_DEPTH
 from samplesinfo.tree.names import FileKind
 

@@ -9,8 +9,8 @@ from samplesinfo.arch.change import EditKind
 from samplesinfo.arch.toolkit import Toolkit, is_released
 from samplesinfo.builds.buildfile import BuildFile
 from samplesinfo.builds.cxx_standard import too_old_for_nvcc
+from samplesinfo.builds.file_groups import Scope
 from samplesinfo.builds.readers.base import Kind, Occurrence, Role
-from samplesinfo.builds.scopes import Scope
 from samplesinfo.errors import Fault
 from samplesinfo.text import Splice
 from samplesinfo.tree.names import FileKind

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from samplesinfo.arch.sm import CODE, VERSION, SmArch
 from samplesinfo.arch.toolkit import KNOWN, Toolkit
 from samplesinfo.builds.buildfile import ABOUT_CUDA, BuildFile
+from samplesinfo.builds.file_groups import Scope
 from samplesinfo.builds.readers import reader_for
 from samplesinfo.builds.readers.base import Reader, Role, Statement, Word, identifiers
-from samplesinfo.builds.scopes import Scope
 from samplesinfo.errors import MAX_DEPTH
 from samplesinfo.tree.names import FileKind
 

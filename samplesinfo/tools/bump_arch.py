@@ -24,7 +24,7 @@ from samplesinfo.tree.search import LeftOut, StrPath, Target, Tree
 from samplesinfo.tree.settings import NO_SETTINGS
 
 if TYPE_CHECKING:
-    from samplesinfo.builds.scopes import Project
+    from samplesinfo.builds.file_groups import Project
 
 _NEEDS_NEWER = "left alone: needs a newer toolkit, or a wider policy"
 
@@ -133,7 +133,7 @@ class _Job:
         # A run without --build-files would spend much of its time compiling their patterns.
         from samplesinfo.builds.buildfile import BuildFile
         from samplesinfo.builds.bump_file import Bump
-        from samplesinfo.builds.scopes import Project
+        from samplesinfo.builds.file_groups import Project
 
         self._project = self._project or Project(self._tree)
         path, change = target.path, self._change

@@ -10,8 +10,8 @@ from samplesinfo.builds.compilers import (
     compiler_of_word,
     may_be_in_a_command,
 )
+from samplesinfo.builds.file_groups import Scope
 from samplesinfo.builds.readers.base import Occurrence, Role
-from samplesinfo.builds.scopes import Scope
 from samplesinfo.tree.names import FileKind
 
 _ARCH_FLAG = re.compile(

@@ -20,7 +20,7 @@ from samplesinfo.tree.search import LeftOut, OnError, StrPath, Target, Tree, wit
 from samplesinfo.tree.settings import Settings
 
 if TYPE_CHECKING:
-    from samplesinfo.builds.scopes import Project
+    from samplesinfo.builds.file_groups import Project
 
 
 def lint(
@@ -128,7 +128,7 @@ class Linter:
     def _lint_build_file(self, target: Target, kind: FileKind, data: bytes) -> tuple[bytes, Report]:
         # The readers of build files are slow to import, and the default rules need none.
         from samplesinfo.builds.buildfile import BuildFile
-        from samplesinfo.builds.scopes import Project
+        from samplesinfo.builds.file_groups import Project
 
         self._project = self._project or Project(self.tree)
 

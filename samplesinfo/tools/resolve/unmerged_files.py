@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import PurePosixPath
 
 from samplesinfo.builds.buildfile import BuildFile
-from samplesinfo.builds.scopes import Project
+from samplesinfo.builds.file_groups import Project
 from samplesinfo.document.parse import encode_as_declared, parse
 from samplesinfo.errors import Notice, ParseError, SamplesInfoError, check_size, file_error
 from samplesinfo.layout.descriptor import Descriptor
