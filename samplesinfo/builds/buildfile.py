@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import groupby
 
-from samplesinfo.builds.file_groups import Project, Scope
+from samplesinfo.builds.file_groups import FileGroup, Project
 from samplesinfo.builds.ignores import Ignores
 from samplesinfo.builds.readers import reader_for
 from samplesinfo.builds.readers.base import Kind, NoStatements, Occurrence, Reader, Statement, Word
@@ -90,33 +90,33 @@ class BuildFile:
     @cached_property
     def is_about_cuda(self) -> bool:
         """Whether it, or a CMake file that inherits its settings, speaks of CUDA in a statement."""
-        scope = self.own_scope
+        group = self.own_group
         if self.kind is FileKind.CMAKE and self._folder is not None:
-            scope = self._project.below(scope, self._folder)
+            group = self._project.below(group, self._folder)
         return any(
             reader.is_in_statement(match.start())
-            for reader in scope.readers
+            for reader in group.readers
             for match in ABOUT_CUDA.finditer(reader.text)
         )
 
     @cached_property
-    def own_scope(self) -> Scope:
+    def own_group(self) -> FileGroup:
         """The file by itself."""
-        return Scope(self.reader.kind, [self.reader])
+        return FileGroup(self.reader.kind, [self.reader])
 
     @cached_property
-    def scopes(self) -> list[Scope]:
+    def groups(self) -> list[FileGroup]:
         """The file with those that it includes, and those that include it."""
         if self._folder is None:
-            return [self.own_scope]
-        return self._project.scopes_of(self.own_scope, self._folder, self._name)
+            return [self.own_group]
+        return self._project.groups_of(self.own_group, self._folder, self._name)
 
     @property
-    def folder_scope(self) -> Scope:
+    def folder_group(self) -> FileGroup:
         """The files of its kind in its folder, with those that they include."""
         if self._folder is None:
-            return self.own_scope
-        return self._project.scope_of_folder(self._folder, self.kind)
+            return self.own_group
+        return self._project.group_of_folder(self._folder, self.kind)
 
     def edited(self, splices: Sequence[Splice]) -> "BuildFile":
         """Return the file that `spliced` gives the bytes of."""

@@ -13,7 +13,7 @@ from samplesinfo.builds.compilers import (
     compiler_of_word,
     may_be_in_a_command,
 )
-from samplesinfo.builds.file_groups import Scope
+from samplesinfo.builds.file_groups import FileGroup
 from samplesinfo.builds.readers.base import Occurrence, Statement, Word
 from samplesinfo.tree.names import FileKind
 
@@ -49,27 +49,27 @@ def too_old_for_nvcc(file: BuildFile) -> Iterator[Occurrence]:
     """Return each old standard that nvcc gets or, in a file that is about CUDA, may get."""
     for found in standards(file):
         if standard.is_too_old(found.match["year"]):
-            compiler = max(_compiler_of(each, found.statement, found.word) for each in file.scopes)
+            compiler = max(_compiler_of(each, found.statement, found.word) for each in file.groups)
             if compiler is Compiler.NVCC or (compiler is Compiler.UNKNOWN and file.is_about_cuda):
                 yield found
 
 
-def _compiler_of(scope: Scope, statement: Statement, word: Word) -> Compiler:
+def _compiler_of(group: FileGroup, statement: Statement, word: Word) -> Compiler:
     """Return who gets a standard. CMake takes CUDA's from that of C++, unless it is a flag."""
     if "++" in word.text and (variable := assigned_variable(statement)):
-        return scope.ask(compiler_of_variable, variable)
-    if may_be_in_a_command(scope, word):
-        return compiler_of_word(scope, statement, word)
+        return group.ask(compiler_of_variable, variable)
+    if may_be_in_a_command(group, word):
+        return compiler_of_word(group, statement, word)
     # The targets come before any keyword: set_property(TARGET a b PROPERTY ...).
     texts = (each.text for each in statement.words if each.text != "TARGET")
     targets = {next(texts), *takewhile(lambda text: not _KEYWORD.fullmatch(text), texts)}
-    is_for_the_host = "LANGUAGE:CXX>" in word.text or targets <= scope.ask(_targets_without_cuda)
+    is_for_the_host = "LANGUAGE:CXX>" in word.text or targets <= group.ask(_targets_without_cuda)
     return Compiler.ANOTHER if is_for_the_host else Compiler.UNKNOWN
 
 
-def _targets_without_cuda(scope: Scope) -> set[str]:
+def _targets_without_cuda(group: FileGroup) -> set[str]:
     """Return the CMake targets whose sources and libraries are written out, with none for CUDA."""
-    text = "\n".join(reader.text for reader in scope.readers)
+    text = "\n".join(reader.text for reader in group.readers)
     if re.search(r"LANGUAGE\s+CUDA", text):  # Then any source may be one for CUDA.
         return set()
     commands = list(_TARGET_AND_INPUTS.finditer(text))

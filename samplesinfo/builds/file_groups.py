@@ -29,7 +29,7 @@ _NAME_AND_VALUE = re.compile(
 )
 
 
-class Scope:
+class FileGroup:
     """Files that are read together, such as a Makefile and all that it includes."""
 
     def __init__(self, kind: FileKind, readers: list[Reader]) -> None:
@@ -69,35 +69,36 @@ class Scope:
 
 
 class Project:
-    """Finds the scopes of build files for one run. All its paths are real ones."""
+    """Finds the groups of build files for one run. All its paths are real ones."""
 
     def __init__(self, tree: Tree | None = None) -> None:
         self._includers = tree.includers if tree else lambda path, kind: []
         self._read = lru_cache(_FILES_KEPT)(_read)
-        self._scope_from = lru_cache(_FILES_KEPT)(self._with_includes)
-        self.scope_of_folder = lru_cache(16)(self._scope_of_folder)
+        self._group_from = lru_cache(_FILES_KEPT)(self._with_includes)
+        self.group_of_folder = lru_cache(16)(self._group_of_folder)
 
-    def scopes_of(self, own: Scope, folder: str, name: str) -> list[Scope]:
-        """Return a file's scopes: one for each outermost file that includes it, or else its own."""
+    def groups_of(self, own: FileGroup, folder: str, name: str) -> list[FileGroup]:
+        """Return a file's groups: one for each outermost file that includes it, or else its own."""
         path, kind = os.path.join(folder, name), own.kind
         above = reachable(self._includers(path, kind), lambda each: self._includers(each, kind))
         outermost = [each for each in above if not self._includers(each, kind)]
-        return [self._scope_from(kind, each) for each in outermost] or [self.below(own, folder)]
+        return [self._group_from(kind, each) for each in outermost] or [self.below(own, folder)]
 
-    def below(self, own: Scope, folder: str) -> Scope:
+    def below(self, own: FileGroup, folder: str) -> FileGroup:
         """Return a file with all that it includes."""
         [reader] = own.readers
         included = self._with_includes(own.kind, *included_paths(reader.text, own.kind, folder))
-        return Scope(own.kind, [reader, *included.readers]) if included.readers else own
+        return FileGroup(own.kind, [reader, *included.readers]) if included.readers else own
 
-    def _scope_of_folder(self, folder: str, kind: FileKind) -> Scope:
-        """Return all of a folder's files of one kind as a scope."""
+    def _group_of_folder(self, folder: str, kind: FileKind) -> FileGroup:
+        """Return all of a folder's files of one kind as a group."""
         names = [name for name in names_in(folder) if build_kind(name) is kind]
         return self._with_includes(kind, *(os.path.join(folder, name) for name in names))
 
-    def _with_includes(self, kind: FileKind, *paths: str) -> Scope:
+    def _with_includes(self, kind: FileKind, *paths: str) -> FileGroup:
         all_paths = reachable(paths, lambda path: self._read(path, kind)[1])
-        return Scope(kind, [reader for path in all_paths if (reader := self._read(path, kind)[0])])
+        readers = (self._read(path, kind)[0] for path in all_paths)
+        return FileGroup(kind, [reader for reader in readers if reader])
 
 
 def reachable(
@@ -123,16 +124,16 @@ def _read(path: str, kind: FileKind) -> tuple[Reader | None, list[str]]:
     return None, []
 
 
-def _value_of(scope: Scope, name: str) -> Value:
+def _value_of(group: FileGroup, name: str) -> Value:
     return [
         (statement, word)
-        for reader in scope.readers
+        for reader in group.readers
         for statement in reader.statements_naming(name, only_setting=True)
-        for word in scope.ask(_words_by_variable, reader, statement.start).get(name, ())
+        for word in group.ask(_words_by_variable, reader, statement.start).get(name, ())
     ]
 
 
-def _words_by_variable(_: Scope, reader: Reader, start: int) -> dict[str, list[Word]]:
+def _words_by_variable(_: FileGroup, reader: Reader, start: int) -> dict[str, list[Word]]:
     """Sort a statement's words by variable. One may be set on the way: `make SMS="50 80"`."""
     words = defaultdict(list)
     variable, takes_the_rest = "", False

@@ -9,7 +9,7 @@ from samplesinfo.arch.change import EditKind
 from samplesinfo.arch.toolkit import Toolkit, is_released
 from samplesinfo.builds.buildfile import BuildFile
 from samplesinfo.builds.cxx_standard import too_old_for_nvcc
-from samplesinfo.builds.file_groups import Scope
+from samplesinfo.builds.file_groups import FileGroup
 from samplesinfo.builds.readers.base import Kind, Occurrence, Role
 from samplesinfo.errors import Fault
 from samplesinfo.text import Splice
@@ -101,8 +101,8 @@ def _other_versions(file: BuildFile) -> list[Occurrence]:
     CUDA_PATH = /opt/cuda-$(VERSION)
     """
     found = list(file.reader.find(_EXACT_PACKAGE)) if file.kind is FileKind.CMAKE else []
-    for name in {name for scope in file.scopes for name in scope.ask(_variables_in_paths)}:
-        for statement, word in file.own_scope.value_of(name):
+    for name in {name for group in file.groups for name in group.ask(_variables_in_paths)}:
+        for statement, word in file.own_group.value_of(name):
             match = _JUST_A_VERSION.fullmatch(file.text, word.start, word.end)
             is_for_a_program = word.is_in_call and word.role is Role.OTHER  # `$(shell cut -f 5)`
             if match and not is_for_a_program:
@@ -110,8 +110,8 @@ def _other_versions(file: BuildFile) -> list[Occurrence]:
     return _not_left_alone(file, found)
 
 
-def _variables_in_paths(scope: Scope) -> set[str]:
-    return scope.sources_of(each.match["name"] for each in scope.find(_VARIABLE_IN_A_PATH))
+def _variables_in_paths(group: FileGroup) -> set[str]:
+    return group.sources_of(each.match["name"] for each in group.find(_VARIABLE_IN_A_PATH))
 
 
 def _move_versions(file: BuildFile, toolkit: Toolkit) -> Iterator[Edit | Fault]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from samplesinfo.arch.sm import CODE, VERSION, SmArch
 from samplesinfo.arch.toolkit import KNOWN, Toolkit
 from samplesinfo.builds.buildfile import ABOUT_CUDA, BuildFile
-from samplesinfo.builds.file_groups import Scope
+from samplesinfo.builds.file_groups import FileGroup
 from samplesinfo.builds.readers import reader_for
 from samplesinfo.builds.readers.base import Reader, Role, Statement, Word, identifiers
 from samplesinfo.errors import MAX_DEPTH
@@ -100,9 +100,9 @@ class Variables:
         ]
         # The other files are read only if this one has a number that they could make an SM of.
         has_none = reader.kind in _WITH_VARIABLES and not any(self._bare_sms(Word(0, file.text)))
-        scopes = () if has_none else file.scopes
-        for name in {name for scope in scopes for name in scope.ask(_variables_with_sms)}:
-            for statement, word in file.own_scope.value_of(name):
+        groups = () if has_none else file.groups
+        for name in {name for group in groups for name in group.ask(_variables_with_sms)}:
+            for statement, word in file.own_group.value_of(name):
                 found += (Mention(*each, statement, word) for each in self._bare_sms(word))
         not_ignored = (each for each in found if not file.is_ignored(each.start))
         return sorted(not_ignored, key=lambda mention: mention.start)
@@ -138,7 +138,7 @@ class Variables:
         """Return a variable's SMs. They are certain if it is set once, under no condition."""
         if (name, depth) not in self._known_archs:
             found = self._known_archs[name, depth] = {}
-            value = self._file.own_scope.value_of(name)
+            value = self._file.own_group.value_of(name)
             is_set_once = len({statement.start for statement, _ in value}) == 1
             for statement, word in value:
                 is_left_alone = self._file.is_left_alone(statement)
@@ -155,11 +155,11 @@ class Variables:
 
     @cached_property
     def is_one_value_elsewhere(self) -> bool:
-        """Whether a file beside this one, or in one of its scopes, uses the list as one value."""
+        """Whether a file beside this one, or in one of its groups, uses the list as one value."""
         if self._reader.kind not in _WITH_VARIABLES:
             return False
-        scopes = [self._file.folder_scope, *self._file.scopes]
-        return any(scope.ask(_uses_list_as_one_value) for scope in scopes)
+        groups = [self._file.folder_group, *self._file.groups]
+        return any(group.ask(_uses_list_as_one_value) for group in groups)
 
     def _bare_sms(self, word: Word) -> Iterator[tuple[int, int, SmArch]]:
         """Return each number in a word that could be an SM, after its start and end."""
@@ -208,25 +208,25 @@ def _uses_through_lists(reader: Reader, variable: str) -> list[tuple[Word, Word]
     return uses
 
 
-def _uses_list_as_one_value(scope: Scope) -> bool:
+def _uses_list_as_one_value(group: FileGroup) -> bool:
     """Return whether some file does. One that cannot be read may, if it refers to the list."""
-    reference = rf"\$[({{]{reader_for(scope.kind).list_variable}\b"
+    reference = rf"\$[({{]{reader_for(group.kind).list_variable}\b"
     return any(
         _uses_of_list(reader).as_one_value
-        if reader.kind is scope.kind
+        if reader.kind is group.kind
         else re.search(reference, reader.text)
-        for reader in scope.readers
+        for reader in group.readers
     )
 
 
-def _variables_with_sms(scope: Scope) -> set[str]:
+def _variables_with_sms(group: FileGroup) -> set[str]:
     """Return the variables that hold SMs by their names or as in `sm_$(A)`, and their sources."""
-    names = {each.match["name"] for each in scope.find(_AFTER_A_PREFIX)}
-    for reader in scope.readers:
+    names = {each.match["name"] for each in group.find(_AFTER_A_PREFIX)}
+    for reader in group.readers:
         is_markup = reader.kind in (FileKind.VCXPROJ, FileKind.README)
         if not is_markup and ("GPU" in reader.text or ABOUT_CUDA.search(reader.text)):
             names.update(filter(_holds_sms, identifiers(reader.text)))
-    return scope.sources_of(names)
+    return group.sources_of(names)
 
 
 @lru_cache(maxsize=4096)

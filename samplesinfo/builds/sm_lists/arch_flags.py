@@ -10,7 +10,7 @@ from samplesinfo.builds.compilers import (
     compiler_of_word,
     may_be_in_a_command,
 )
-from samplesinfo.builds.file_groups import Scope
+from samplesinfo.builds.file_groups import FileGroup
 from samplesinfo.builds.readers.base import Occurrence, Role
 from samplesinfo.tree.names import FileKind
 
@@ -40,38 +40,38 @@ def lone_arch_flags(file: BuildFile) -> list[Occurrence]:
     if file.kind not in (FileKind.MAKEFILE, FileKind.CMAKE):
         return []
     flags = [flag for flag in file.find(_ARCH_FLAG, near="-arch") if flag.word.role.is_passed_on]
-    if flags and any(scope.ask(_depends_on_arch_flags) for scope in file.scopes):
+    if flags and any(group.ask(_depends_on_arch_flags) for group in file.groups):
         return []
-    return [flag for flag in flags if any(_is_for_nvcc(scope, flag) for scope in file.scopes)]
+    return [flag for flag in flags if any(_is_for_nvcc(group, flag) for group in file.groups)]
 
 
-def _depends_on_arch_flags(scope: Scope) -> bool:
-    has_code = any(flag.word.role is not Role.PRINTED for flag in scope.find(_CODE_FLAG))
-    roles = {flag.word.role for flag in scope.find(_ARCH_FLAG)}
+def _depends_on_arch_flags(group: FileGroup) -> bool:
+    has_code = any(flag.word.role is not Role.PRINTED for flag in group.find(_CODE_FLAG))
+    roles = {flag.word.role for flag in group.find(_ARCH_FLAG)}
     is_tested = not roles.isdisjoint([Role.COMPARED, Role.PROBED, Role.REMOVED])
-    return has_code or is_tested or _hands_variables_down(scope)
+    return has_code or is_tested or _hands_variables_down(group)
 
 
-def _hands_variables_down(scope: Scope) -> bool:
+def _hands_variables_down(group: FileGroup) -> bool:
     """Return whether a sub-make gets variables, to which it may add a `-code` that we cannot see.
 
     export ARCH = -arch=compute_61
     all:
         $(MAKE) -C src
     """
-    text = "\n".join(reader.text for reader in scope.readers)
-    arguments = _SUB_MAKE.findall(text) if scope.kind is FileKind.MAKEFILE else []
+    text = "\n".join(reader.text for reader in group.readers)
+    arguments = _SUB_MAKE.findall(text) if group.kind is FileKind.MAKEFILE else []
     return bool(arguments) and bool(_EXPORT.search(text) or "=" in "".join(arguments))
 
 
-def _is_for_nvcc(scope: Scope, flag: Occurrence) -> bool:
+def _is_for_nvcc(group: FileGroup, flag: Occurrence) -> bool:
     """Return False for a flag in another program's command, or in a Makefile's help text."""
-    if not may_be_in_a_command(scope, flag.word):
+    if not may_be_in_a_command(group, flag.word):
         return True
     if variable := assigned_variable(flag.statement):
-        return not scope.ask(_is_only_printed, variable)
-    return compiler_of_word(scope, flag.statement, flag.word) is Compiler.NVCC
+        return not group.ask(_is_only_printed, variable)
+    return compiler_of_word(group, flag.statement, flag.word) is Compiler.NVCC
 
 
-def _is_only_printed(scope: Scope, variable: str) -> bool:
-    return {word.role for _, word in scope.uses_of(variable)} == {Role.PRINTED}
+def _is_only_printed(group: FileGroup, variable: str) -> bool:
+    return {word.role for _, word in group.uses_of(variable)} == {Role.PRINTED}
